@@ -1,0 +1,16 @@
+/* Many allocations that are freed together. A zeroed arena is empty. For one thread at a time. */
+#pragma once
+
+#include "base/memory.h"
+
+typedef struct {
+    struct pq_arena_block *blocks;
+    size_t total_bytes;
+} pq_arena;
+
+#define PQ_AUTO_ARENA __attribute__((cleanup(pq_arena_free)))
+
+/* Zeroed, aligned for any type, and with PQ_SLACK readable bytes after it. */
+PQ_FRESH void *pq_arena_alloc(pq_arena *arena, size_t count, size_t size);
+PQ_FRESH char *pq_arena_copy(pq_arena *arena, pq_bytes bytes); /* with a NUL after it */
+void pq_arena_free(pq_arena *arena);                           /* and leaves it empty */

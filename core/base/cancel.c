@@ -1,0 +1,42 @@
+#include "base/cancel.h"
+
+#include <time.h>
+
+enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
+
+void pq_cancel_request(pq_cancel *cancel)
+{
+    atomic_store(&cancel->requested, true);
+}
+
+bool pq_cancel_requested(const pq_cancel *cancel)
+{
+    while (cancel && !atomic_load(&cancel->requested))
+        cancel = cancel->parent;
+    return cancel != NULL;
+}
+
+pq_status pq_cancel_check(const pq_cancel *cancel, pq_error *err)
+{
+    return pq_cancel_requested(cancel) ? pq_fail(err, PQ_CANCELLED, "interrupted") : PQ_OK;
+}
+
+pq_status pq_cancel_wait(const pq_cancel *cancel, pthread_cond_t *cond, pthread_mutex_t *lock,
+                         pq_error *err)
+{
+    /* Not pthread_cond_clockwait, whose unlocking ThreadSanitizer 14 does not see. */
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += (long)PQ_TICK_MS * NS_PER_MS;
+    until.tv_sec += until.tv_nsec / NS_PER_SECOND;
+    until.tv_nsec %= NS_PER_SECOND;
+    pthread_cond_timedwait(cond, lock, &until);
+    return pq_cancel_check(cancel, err);
+}
+
+uint64_t pq_clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / NS_PER_MS;
+}

@@ -1,0 +1,37 @@
+/* Stopping work that nobody waits for. Every call that can block takes a token, which may be NULL.
+ * Setting one is a single store, safe in a signal handler; those who wait look at it every tick. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { PQ_TICK_MS = 20 };
+
+typedef struct pq_cancel {
+    atomic_bool requested;
+    const struct pq_cancel *parent; /* cancels this one too; may be NULL */
+} pq_cancel;
+
+void pq_cancel_request(pq_cancel *cancel);
+bool pq_cancel_requested(const pq_cancel *cancel);
+PQ_CHECKED pq_status pq_cancel_check(const pq_cancel *cancel, pq_error *err);
+
+/* Waits on `cond` for at most a tick, then checks the token. Call it in a loop, with `lock`. */
+PQ_CHECKED pq_status pq_cancel_wait(const pq_cancel *cancel, pthread_cond_t *cond,
+                                    pthread_mutex_t *lock, pq_error *err);
+
+uint64_t pq_clock_ms(void); /* monotonic */
+
+/* Holds a mutex to the end of the scope. */
+#define PQ_LOCK(mutex)                                                                             \
+    __attribute__((cleanup(pq_unlock_variable), unused)) pthread_mutex_t *scope_lock =             \
+        (pthread_mutex_lock(mutex), (mutex))
+
+static inline void pq_unlock_variable(pthread_mutex_t **variable)
+{
+    pthread_mutex_unlock(*variable);
+}

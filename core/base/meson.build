@@ -1,0 +1,3 @@
+core_deps += dependency('libutf8proc')
+core_sources += files('arena.c', 'budget.c', 'buffer.c', 'cache.c', 'cancel.c', 'error.c',
+  'log.c', 'memory.c', 'pool.c', 'runtime.c')

@@ -1,0 +1,151 @@
+#include "base/pool.h"
+
+#include <signal.h>
+#include <utlist.h>
+
+typedef struct job {
+    void (*run)(void *context);
+    void *context;
+    struct job *prev, *next;
+} job;
+
+struct pq_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    job *queue;
+    unsigned queued, idle, started, max_threads;
+    bool closing;
+    pthread_t threads[];
+};
+
+static job *take_job(pq_pool *pool)
+{
+    PQ_LOCK(&pool->lock);
+    pool->idle++;
+    while (!pool->queue && !pool->closing)
+        pthread_cond_wait(&pool->wake, &pool->lock);
+    pool->idle--;
+    job *first = pool->queue;
+    if (first) {
+        DL_DELETE(pool->queue, first);
+        pool->queued--;
+    }
+    return first;
+}
+
+static void *work(void *pool)
+{
+    for (job *next; (next = take_job(pool)); free(next))
+        next->run(next->context);
+    return NULL;
+}
+
+/* Our threads block every signal, so that the one that waits for a signal gets it. */
+static void start_thread(pq_pool *pool)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&pool->threads[pool->started], NULL, work, pool) == 0)
+        pool->started++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+pq_pool *pq_pool_new(unsigned max_threads)
+{
+    pq_pool *pool = pq_alloc(1, sizeof *pool + max_threads * sizeof(pthread_t));
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->wake, NULL);
+    pool->max_threads = max_threads;
+    return pool;
+}
+
+void pq_pool_free(pq_pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->wake);
+    pthread_mutex_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->started; i++)
+        pthread_join(pool->threads[i], NULL);
+    free(pool);
+}
+
+static bool enqueue(pq_pool *pool, job entry)
+{
+    PQ_LOCK(&pool->lock);
+    if (pool->queued >= pool->idle && pool->started < pool->max_threads && !pool->closing)
+        start_thread(pool);
+    if (!pool->started)
+        return false;
+    job *added = pq_alloc(1, sizeof *added);
+    *added = entry;
+    DL_APPEND(pool->queue, added);
+    pool->queued++;
+    pthread_cond_signal(&pool->wake);
+    return true;
+}
+
+void pq_pool_submit(pq_pool *pool, void (*run)(void *), void *context)
+{
+    if (!enqueue(pool, (job){.run = run, .context = context}))
+        abort(); /* the system would not give us even one thread */
+}
+
+/* Shared, because a helper may get its turn after the loop is over. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t done;
+    pq_task *task;
+    void *context;
+    size_t next, end; /* a failure lowers `end` to its index */
+    size_t running;
+    pq_error error;
+} loop;
+
+static void run_tasks(loop *shared)
+{
+    PQ_LOCK(&shared->lock);
+    while (shared->next < shared->end) {
+        size_t index = shared->next++;
+        shared->running++;
+        pthread_mutex_unlock(&shared->lock);
+        pq_error err;
+        pq_status status = shared->task(shared->context, index, &err);
+        pthread_mutex_lock(&shared->lock);
+        if (status != PQ_OK && index < shared->end) {
+            shared->end = index;
+            shared->error = err;
+        }
+        if (--shared->running == 0)
+            pthread_cond_signal(&shared->done);
+    }
+}
+
+static void help(void *shared)
+{
+    run_tasks(shared);
+    pq_release(shared);
+}
+
+pq_status pq_pool_for(pq_pool *pool, size_t count, pq_task *task, void *context, pq_error *err)
+{
+    PQ_AUTO loop *shared = pq_shared_new(sizeof *shared, NULL);
+    pthread_mutex_init(&shared->lock, NULL);
+    pthread_cond_init(&shared->done, NULL);
+    shared->task = task;
+    shared->context = context;
+    shared->end = count;
+    for (size_t i = 1; i < PQ_MIN(count, pool->max_threads); i++)
+        pq_pool_submit(pool, help, pq_retain(shared));
+    run_tasks(shared);
+
+    PQ_LOCK(&shared->lock);
+    while (shared->running)
+        pthread_cond_wait(&shared->done, &shared->lock);
+    if (shared->error.status != PQ_OK)
+        *err = shared->error;
+    return shared->error.status;
+}

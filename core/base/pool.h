@@ -1,0 +1,19 @@
+/* Threads that run jobs in the order given. A thread starts when a job finds none idle, so a pool
+ * with a high limit serves work that blocks, and one that is never used costs nothing. */
+#pragma once
+
+#include "base/cancel.h"
+#include "base/memory.h"
+
+typedef struct pq_pool pq_pool;
+
+PQ_FRESH pq_pool *pq_pool_new(unsigned max_threads);
+void pq_pool_free(pq_pool *pool); /* runs the jobs that remain; accepts NULL */
+void pq_pool_submit(pq_pool *pool, void (*run)(void *context), void *context);
+
+typedef pq_status pq_task(void *context, size_t index, pq_error *err);
+
+/* Runs `task` for each index below `count`, in parallel, and waits. The caller works too, so a job
+ * may call this. After a failure no more start, and the error is that of the lowest index. */
+PQ_CHECKED pq_status pq_pool_for(pq_pool *pool, size_t count, pq_task *task, void *context,
+                                 pq_error *err);

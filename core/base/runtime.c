@@ -1,0 +1,44 @@
+#include "base/runtime.h"
+
+#include <sched.h>
+
+enum { MOST_SCAN_THREADS = 16, IO_THREADS = 32 };
+
+static unsigned processors(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed) : 1;
+}
+
+pq_runtime *pq_runtime_new(pq_settings settings)
+{
+    if (!settings.memory_bytes)
+        settings.memory_bytes = 256 * PQ_MIB;
+    if (!settings.max_page_bytes)
+        settings.max_page_bytes = 512 * PQ_MIB;
+    if (!settings.threads)
+        settings.threads = PQ_MIN(processors(), MOST_SCAN_THREADS);
+
+    uint64_t sixteenth = settings.memory_bytes / 16;
+    pq_runtime *runtime = pq_alloc(1, sizeof *runtime);
+    runtime->settings = settings;
+    runtime->scan_pool = pq_pool_new(settings.threads);
+    runtime->io_pool = pq_pool_new(IO_THREADS);
+    runtime->log = pq_log_new(settings.log_sink);
+    runtime->budget = pq_budget_new(10 * sixteenth);
+    runtime->cache = pq_cache_new(3 * sixteenth);
+    runtime->fetch_limit_bytes = 3 * sixteenth;
+    return runtime;
+}
+
+void pq_runtime_free(pq_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    pq_pool_free(runtime->scan_pool);
+    pq_pool_free(runtime->io_pool);
+    pq_cache_free(runtime->cache);
+    pq_budget_free(runtime->budget);
+    pq_log_free(runtime->log);
+    free(runtime);
+}

@@ -1,0 +1,40 @@
+/* What one mount or command shares: threads, memory, limits, counters and the log. It outlives
+ * everything made with it, and starts no thread until there is work. */
+#pragma once
+
+#include "base/budget.h"
+#include "base/cache.h"
+#include "base/log.h"
+#include "base/pool.h"
+
+/* A zero means the default. */
+typedef struct {
+    uint64_t memory_bytes;   /* 256 MiB */
+    uint64_t max_page_bytes; /* of a page or a row: 512 MiB */
+    unsigned threads;        /* one for each processor that we may use, up to 16 */
+    bool no_prune;
+    pq_log_sink log_sink;
+} pq_settings;
+
+/* For status.json, and for tests that count. */
+typedef struct {
+    _Atomic uint64_t bytes_read, requests; /* of the source itself: preads, or HTTP */
+    _Atomic uint64_t retries;
+    _Atomic uint64_t cache_hit_bytes, cache_written_bytes; /* of the disk cache */
+} pq_counters;
+
+typedef struct {
+    pq_settings settings; /* with the defaults filled in */
+    pq_pool *scan_pool;   /* decodes and encodes */
+    pq_pool *io_pool;     /* many threads, for work that mostly waits */
+    pq_log *log;
+    pq_counters counters;
+
+    /* The memory is divided once, so that no use can starve another. */
+    pq_budget *budget;          /* 5/8: scans and writers */
+    pq_cache *cache;            /* 3/16: footers, tables and reports, by keys with a prefix each */
+    uint64_t fetch_limit_bytes; /* 3/16: remote ranges that were fetched ahead */
+} pq_runtime;
+
+PQ_FRESH pq_runtime *pq_runtime_new(pq_settings settings);
+void pq_runtime_free(pq_runtime *runtime); /* waits for the pools; accepts NULL */

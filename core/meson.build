@@ -1,0 +1,15 @@
+# Each directory adds its sources, and the libraries that only it sees.
+core_sources = []
+core_deps = [dependency('threads'), cc.find_library('m'), dependency('libxxhash')]
+
+foreach layer : ['base', 'parquet', 'parquet/encoding', 'store', 'reader', 'table', 'query',
+                 'view', 'text', 'inspect', 'writer']
+  subdir(layer)
+endforeach
+
+core_include = include_directories('.')
+core = declare_dependency(
+  link_with: static_library('pqcore', core_sources,
+    include_directories: core_include, dependencies: core_deps),
+  include_directories: core_include,
+  dependencies: core_deps)

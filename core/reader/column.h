@@ -1,0 +1,23 @@
+/* A position in a chunk, from which rows are decoded. For one thread at a time. It can be freed
+ * and made again at any row, and can move from chunk to chunk, keeping its buffers. */
+#pragma once
+
+#include "reader/chunk.h"
+
+typedef struct pq_column pq_column;
+
+PQ_FRESH pq_column *pq_column_new(void);
+void pq_column_free(pq_column *column);
+
+/* Moves to a row of the row group, reading only the page that holds it where that can be done, and
+ * retains the chunk. `*ready` is how many rows start in that page from there on: at least 1. */
+PQ_CHECKED pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row,
+                                    const pq_cancel *cancel, uint64_t *ready, pq_error *err);
+
+/* Decodes `rows` rows, at most those that are ready; seek again before the next read. The vector
+ * is good until then. Reaching the row group's last row checks that no values are left over. */
+PQ_CHECKED pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel,
+                                    pq_vector *out, pq_error *err);
+
+/* Narrows the vector just read to some of its rows, given in rising order from 0. */
+void pq_column_keep(pq_column *column, const uint32_t *rows, size_t count, pq_vector *vector);

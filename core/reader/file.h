@@ -1,0 +1,32 @@
+/* An open Parquet file: one version of an object, and its footer. Shared and frozen. */
+#pragma once
+
+#include "parquet/footer.h"
+#include "parquet/page_index.h"
+#include "store/store.h"
+
+typedef struct {
+    pq_runtime *runtime;
+    pq_object *object;
+    pq_footer *footer;
+    char *name; /* for messages */
+    uint64_t size;
+    uint64_t footer_offset; /* pages, filters and indexes end here */
+    bool remote;
+} pq_file;
+
+/* The footer comes from the runtime's cache when it is there. An error names the file, and says
+ * what it is instead if it is not Parquet: empty, cut short, text, encrypted. */
+PQ_CHECKED pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path,
+                                  const pq_stat *stat, const pq_cancel *cancel, pq_file **out,
+                                  pq_error *err);
+
+/* Whether an extent from the footer is present, and lies between the magic and the footer. */
+bool pq_file_holds(const pq_file *file, pq_extent extent);
+
+/* Reads extents in one call to the store. One that the file does not hold gives NULL. */
+PQ_CHECKED pq_status pq_file_read(const pq_file *file, const pq_extent *extents, size_t count,
+                                  const pq_cancel *cancel, pq_blob **out, pq_error *err);
+
+/* Puts the file, row group and column before an error's message, and gives its status. */
+pq_status pq_file_fail_at(const pq_file *file, size_t group, uint32_t leaf, pq_error *err);

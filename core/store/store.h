@@ -1,0 +1,95 @@
+/* Where bytes come from: a local path, http(s)://, s3:// or hf://.
+ *
+ * A store is a tree of entries under the SOURCE that opened it. A path is relative to that root,
+ * with no slash at either end; the root's own is "", whether it is a file or a directory. Every
+ * call here is safe for any thread, and may block until it is cancelled. */
+#pragma once
+
+#include <time.h>
+
+#include "base/arena.h"
+#include "base/runtime.h"
+#include "store/disk_cache.h"
+
+/* A zero or NULL means the default. The store copies what it keeps. */
+typedef struct {
+    const char *header_file, *ca_file;
+    const char *endpoint, *region, *profile;
+    bool no_sign_request;
+    unsigned timeout_seconds;  /* 60 */
+    pq_disk_cache *disk_cache; /* borrowed; NULL for none */
+    const char *mountpoint;    /* an existing directory that a local store must never enter */
+} pq_store_options;
+
+typedef struct {
+    uint64_t high, low;
+} pq_version;
+
+typedef struct {
+    bool is_directory;
+    uint64_t size;
+    struct timespec mtime;
+    pq_version version; /* a hash of what tells this file, and its contents, from any other */
+} pq_stat;
+
+typedef struct {
+    const char *name; /* never empty, "." or "..", and with no slash */
+    pq_stat stat;
+    bool partial; /* the listing gave too little for a version: stat the path before opening it */
+} pq_entry;
+
+/* Shared and frozen; sorted by strcmp. Links are followed, except those that dangle or loop. */
+typedef struct {
+    size_t count;
+    pq_entry *entries;
+    pq_arena arena;
+} pq_listing;
+
+typedef struct pq_store pq_store;
+
+/* One version of one file. Shared. A local one holds a descriptor, so keep it only while reading.
+ */
+typedef struct pq_object pq_object;
+
+typedef struct {
+    uint64_t offset, size;
+    uint8_t *into; /* unused when fetching ahead */
+} pq_range;
+
+PQ_CHECKED pq_status pq_store_open(pq_runtime *runtime, const char *source,
+                                   const pq_store_options *options, const pq_cancel *cancel,
+                                   pq_store **out, pq_error *err);
+void pq_store_close(pq_store *store); /* after its objects are released; accepts NULL */
+
+bool pq_store_is_remote(const pq_store *store);
+
+/* What to call a path in messages: the SOURCE and the path, with no credentials or signature. */
+PQ_FRESH char *pq_store_describe(const pq_store *store, const char *path);
+
+/* These two ask the source every time; the caller decides how long an answer is good. */
+PQ_CHECKED pq_status pq_store_stat(pq_store *store, const char *path, const pq_cancel *cancel,
+                                   pq_stat *out, pq_error *err);
+PQ_CHECKED pq_status pq_store_list(pq_store *store, const char *path, const pq_cancel *cancel,
+                                   pq_listing **out, pq_error *err);
+
+/* Lists the directory `levels` above the root, to tell whether the root lies inside a table of
+ * another format. PQ_NOT_FOUND past the top of the file system, bucket, repository or site. */
+PQ_CHECKED pq_status pq_store_list_above(pq_store *store, unsigned levels, const char *path,
+                                         const pq_cancel *cancel, pq_listing **out, pq_error *err);
+
+/* Opens the version that `stat` describes. It makes no request. */
+PQ_CHECKED pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat,
+                                    pq_object **out, pq_error *err);
+
+/* Fills every range, or fails: with PQ_STALE if the file has changed, so versions never mix. The
+ * ranges lie within the file. A remote store merges neighbours and fetches the rest at once. */
+PQ_CHECKED pq_status pq_object_read(pq_object *object, const pq_range *ranges, size_t count,
+                                    const pq_cancel *cancel, pq_error *err);
+
+/* Says that these ranges will soon be read, most urgent first, perhaps in many small pieces. It
+ * never blocks. A remote store starts on the parts that it lacks, as memory allows, and abandons
+ * them when the object is released; a local one does nothing. */
+void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count);
+
+/* How much of a file's end the reader asks for first. A remote stat fetches the same bytes. */
+#define PQ_TAIL_BYTES (64 * PQ_KIB)

@@ -1,0 +1,90 @@
+/* Parquet files in order, under one schema: a single file, or the files beneath a directory.
+ *
+ * A table is shared, is safe for any thread, and stands for fixed versions of its files. It holds
+ * no descriptor. */
+#pragma once
+
+#include "parquet/vector.h"
+#include "reader/file.h"
+
+typedef struct pq_table pq_table;
+
+typedef struct {
+    bool schema_first; /* take the first file's schema, and open the others only to read them */
+    bool skip_bad_files;
+} pq_dataset_options;
+
+PQ_CHECKED pq_status pq_table_open_file(pq_runtime *runtime, pq_store *store, const char *path,
+                                        const pq_stat *stat, const pq_cancel *cancel,
+                                        pq_table **out, pq_error *err);
+
+PQ_CHECKED pq_status pq_table_open_dataset(pq_runtime *runtime, pq_store *store, const char *path,
+                                           const pq_dataset_options *options,
+                                           const pq_cancel *cancel, pq_table **out, pq_error *err);
+
+pq_runtime *pq_table_runtime(const pq_table *table);
+bool pq_table_is_dataset(const pq_table *table);
+bool pq_table_is_remote(const pq_table *table);
+pq_version pq_table_version(const pq_table *table); /* of all its files and options together */
+size_t pq_table_memory_bytes(const pq_table *table);
+
+/* A struct of the columns: the files' own, then the partition keys. */
+const pq_field *pq_table_root(const pq_table *table);
+
+/* The column `_file` or `_row`, which the root does not list; NULL for any other name. */
+const pq_field *pq_table_hidden_column(const pq_table *table, pq_bytes name);
+
+/* Its files are called parts, and are numbered from 0. */
+size_t pq_table_part_count(const pq_table *table);
+const char *pq_table_part_name(const pq_table *table, size_t part); /* the value of _file */
+uint64_t pq_table_part_bytes(const pq_table *table, size_t part);
+
+/* Gives NULL for a part that has no rows to offer: zero bytes, or bad under skip_bad_files. */
+PQ_CHECKED pq_status pq_table_part_open(const pq_table *table, size_t part, const pq_cancel *cancel,
+                                        pq_file **out, pq_error *err);
+
+typedef struct {
+    uint64_t rows;
+    size_t groups;
+} pq_part_size;
+
+/* Opens the part only if the table has not seen its footer. */
+PQ_CHECKED pq_status pq_table_part_size(const pq_table *table, size_t part, const pq_cancel *cancel,
+                                        pq_part_size *out, pq_error *err);
+
+/* Where one leaf of a column gets its values, in one part. */
+typedef struct {
+    enum { PQ_FROM_CHUNK, PQ_FROM_CONSTANT, PQ_FROM_ROW_NUMBER } from;
+    const pq_field *field; /* the leaf, within the binding's tree */
+    uint32_t leaf;         /* CHUNK: its number in the file */
+    bool widened;          /* CHUNK: the file's leaf has a narrower type than `field` */
+    pq_bytes constant;     /* CONSTANT: never null, with PQ_SLACK after it */
+} pq_origin;
+
+/* A column of the table as one part holds it. `field` has the table's names and order, the part's
+ * levels, and the types of the vectors that a scan yields: the table's where they widen, and the
+ * part's where they are mixed. What the part lacks, or a null partition value, is ABSENT. */
+typedef struct {
+    const pq_field *field;
+    const pq_origin *origins; /* field->leaf_count of them; leaf n's is n - field->first_leaf */
+} pq_binding;
+
+/* Binds a field under the root that is reached through structs only, or a hidden column. The
+ * result lasts as long as the table, `file` and `arena`. */
+PQ_CHECKED pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
+                                   const pq_field *column, pq_arena *arena, pq_binding *out,
+                                   pq_error *err);
+
+/* Binds a column whose value is known with the part unopened: `_file`, or a partition key that the
+ * file is not known to hold itself. False for any other. */
+bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *column,
+                            pq_arena *arena, pq_binding *out);
+
+/* For a partition key, which is text, the type by which it compares: an integer, a decimal or a
+ * date if every value is one. NULL for any other column, and for a key that compares as text. */
+const pq_type *pq_table_key_type(const pq_table *table, const pq_field *column);
+
+/* Rewrites a vector's values from one type to a wider one, into `storage`. Fails on a value that
+ * the wider type cannot hold after all, such as a far date in nanoseconds. */
+PQ_CHECKED pq_status pq_vector_widen(pq_vector *vector, const pq_type *from, const pq_type *to,
+                                     pq_buffer *storage, pq_error *err);

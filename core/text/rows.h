@@ -1,0 +1,42 @@
+/* Batches as CSV, TSV or JSON lines. A row's text depends on that row and the options alone. */
+#pragma once
+
+#include "view/batch.h"
+
+/* Part of each seek index's key: raise it whenever any row's text changes. */
+enum { PQ_RENDERER_VERSION = 1 };
+
+typedef enum { PQ_CSV, PQ_TSV, PQ_JSONL, PQ_VALUES /* values.txt */ } pq_text_format;
+
+/* Zeroed, these are the defaults. */
+typedef struct {
+    char delimiter; /* of CSV */
+    bool no_header;
+    const char *null_text;
+    bool binary_hex;
+    bool spreadsheet;
+} pq_text_options;
+
+/* For one thread at a time. It keeps scratch, and the text of dictionaries' entries. */
+typedef struct pq_renderer pq_renderer;
+
+/* Copies its arguments. A row whose text passes `max_row_bytes` is refused with PQ_LIMIT. */
+PQ_FRESH pq_renderer *pq_renderer_new(pq_text_format format, const pq_text_options *options,
+                                      const pq_bytes *labels, size_t column_count,
+                                      uint64_t max_row_bytes);
+void pq_renderer_free(pq_renderer *renderer); /* accepts NULL */
+
+/* Adds what comes before the first row, which may be nothing. */
+void pq_renderer_header(pq_renderer *renderer, pq_buffer *out);
+
+/* Adds the batch's rows, from its first, and says how many in `*rows`. It may stop early, after at
+ * least one, once it has added `enough_bytes`; its scratch stays in proportion to that, however
+ * large the values. On failure the `*rows` rows before the bad one have been added. */
+PQ_CHECKED pq_status pq_renderer_write(pq_renderer *renderer, const pq_batch *batch,
+                                       size_t enough_bytes, pq_buffer *out, size_t *rows,
+                                       pq_error *err);
+
+/* The same, but it only adds the length of that text to `*bytes`, which is quicker. */
+PQ_CHECKED pq_status pq_renderer_measure(pq_renderer *renderer, const pq_batch *batch,
+                                         size_t enough_bytes, uint64_t *bytes, size_t *rows,
+                                         pq_error *err);

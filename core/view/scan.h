@@ -1,0 +1,46 @@
+/* Reading a view. A scan prunes, and cuts what is left into slices, in order; cursors turn slices
+ * into batches, each on its own thread if the caller likes. The rows, taken together, never depend
+ * on where slices and batches are cut, but the cuts depend on pruning, pages and the caller. */
+#pragma once
+
+#include "query/prune.h"
+#include "view/batch.h"
+#include "view/view.h"
+
+typedef struct pq_scan pq_scan;
+typedef struct pq_cursor pq_cursor;
+
+/* A range of rows in one row group, with all that is needed to read them. */
+typedef struct {
+    struct pq_segment *segment; /* shared, for the caller to release; NULL at the end of the scan */
+    pq_span span;               /* the caller may move either end inwards */
+} pq_slice;
+
+/* `span` is the view's, or a part of it. Without `columns`, batches have rows but no columns, and
+ * only the filter's are read. This reads nothing. For one thread at a time. */
+PQ_FRESH pq_scan *pq_scan_new(const pq_view *view, pq_span span, bool columns);
+void pq_scan_free(pq_scan *scan); /* its slices stay good; accepts NULL */
+
+/* The next slice: about `rows` rows, ending where a page does if one is near. A remote source is
+ * asked for them now, and for more after them the longer the scan has run. */
+PQ_CHECKED pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel,
+                                  pq_slice *out, pq_error *err);
+
+/* Judged from the footer, for the row group that comes next; zeros at the end. */
+typedef struct {
+    uint64_t cursor_bytes; /* the memory that one cursor over all the columns needs, to lease */
+    uint64_t row_bytes;    /* the size of a row, decoded */
+} pq_scan_cost;
+
+PQ_CHECKED pq_status pq_scan_estimate(pq_scan *scan, const pq_cancel *cancel, pq_scan_cost *out,
+                                      pq_error *err);
+
+/* A cursor over `count` of the view's columns, starting at `first`. Keep it from slice to slice: it
+ * goes on from where it was. Each cursor runs the filter for itself. For one thread at a time. */
+PQ_FRESH pq_cursor *pq_cursor_new(size_t first, size_t count);
+void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
+
+/* Decodes the next rows of `slice` that match, and moves the slice's start past them. The batch is
+ * good until the next call. It has no rows only when the slice is used up. */
+PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel,
+                                    pq_batch *out, pq_error *err);

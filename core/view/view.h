@@ -1,0 +1,71 @@
+/* Some files, some rows, some columns. A table, a row group, a column and a query are all views.
+ *
+ * A view is its parent narrowed by one step, and making one reads nothing. Whatever the steps, it
+ * comes down to a span of the table's rows, predicates that must all hold, and a list of columns.
+ * Views are shared, and safe for any thread. */
+#pragma once
+
+#include "query/filter.h"
+
+typedef struct pq_view pq_view;
+
+/* The place just before a row of the table. Positions order as pairs. */
+typedef struct {
+    size_t part;
+    uint64_t row; /* in that file */
+} pq_position;
+
+typedef struct {
+    pq_position first, end;
+} pq_span;
+
+static inline bool pq_position_before(pq_position a, pq_position b)
+{
+    return a.part != b.part ? a.part < b.part : a.row < b.row;
+}
+
+PQ_FRESH pq_view *pq_view_of_table(const pq_table *table);
+
+/* These take a path component as typed. PQ_INVALID says what is wrong with it. Names resolve in
+ * the table, so a filter may use a column that an earlier select/ left out. */
+PQ_CHECKED pq_status pq_view_where(const pq_view *view, const char *text, pq_view **out,
+                                   pq_error *err);
+PQ_CHECKED pq_status pq_view_select(const pq_view *view, const char *text, pq_view **out,
+                                    pq_error *err);
+PQ_CHECKED pq_status pq_view_rows(const pq_view *view, const char *text, pq_view **out,
+                                  pq_error *err);
+
+/* One column alone: any field of the table that is reached through structs only. */
+PQ_FRESH pq_view *pq_view_column(const pq_view *view, const pq_field *column);
+
+/* One row group, by its number in its part. */
+PQ_FRESH pq_view *pq_view_row_group(const pq_view *view, size_t part, size_t group);
+
+typedef struct {
+    const pq_field *field; /* the table's */
+    pq_bytes label;        /* its heading: the stored names down to it, with dots between */
+} pq_view_heading;
+
+/* What a view comes down to, but for its span. */
+typedef struct {
+    const pq_table *table;
+    const pq_view_heading *columns;
+    size_t column_count;
+    const pq_predicate *const *predicates;
+    size_t predicate_count;
+    bool sliced; /* by rows/ */
+    bool in_row_group;
+    size_t part, group; /* if so */
+    const char *steps;  /* tells this view from every other of its table, for cache keys */
+} pq_view_shape;
+
+const pq_view_shape *pq_view_shape_of(const pq_view *view);
+
+/* A slice after a filter has to count matches to find its ends, so this may scan. It takes a
+ * lease if it does, and remembers the answer. */
+PQ_CHECKED pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *out,
+                                  pq_error *err);
+
+/* How many rows it has: from footers, unless it has predicates. Remembered likewise. */
+PQ_CHECKED pq_status pq_view_count(const pq_view *view, const pq_cancel *cancel, uint64_t *out,
+                                   pq_error *err);

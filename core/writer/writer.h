@@ -1,0 +1,22 @@
+/* A view, written as one Parquet file. Its bytes depend only on the rows and the options. */
+#pragma once
+
+#include "view/view.h"
+
+typedef struct {
+    pq_codec codec;
+    uint64_t row_group_bytes, page_bytes;
+    const char *bloom_columns; /* tree paths with colons between, or NULL */
+    pq_disk_cache *scratch;    /* where to spill; may be NULL */
+
+    void (*progress)(void *context, uint64_t rows, uint64_t bytes); /* so far; may be NULL */
+    void *context;
+} pq_writer_options;
+
+#define PQ_WRITER_DEFAULTS                                                                         \
+    ((pq_writer_options){                                                                          \
+        .codec = PQ_ZSTD, .row_group_bytes = 64 * PQ_MIB, .page_bytes = 256 * PQ_KIB})
+
+/* Writes front to back, from where `fd` stands. It takes a lease. */
+PQ_CHECKED pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, int fd,
+                                   const pq_cancel *cancel, pq_error *err);

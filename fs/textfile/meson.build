@@ -1,0 +1,1 @@
+tree_sources += files('loan.c')

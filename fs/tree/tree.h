@@ -1,0 +1,86 @@
+/* The namespace: a source as directories and generated files. It knows nothing of FUSE; the mount,
+ * the commands and the tests are its three callers.
+ *
+ * Everything is safe for any thread. A call that takes a token may block, on decoding or on the
+ * network; the others never do. Errors are not logged here. */
+#pragma once
+
+#include "textfile/textfile.h"
+#include "writer/writer.h"
+
+/* Its strings are borrowed for the life of the tree. */
+typedef struct {
+    pq_store_options store;
+    pq_text_options text;
+    pq_dataset_options dataset;
+    pq_writer_options writer;
+    double ttl_seconds;         /* negative for the default: 1 locally, 60 remotely */
+    uint64_t max_measure_bytes; /* 0 for no limit */
+    bool exact_sizes;           /* stat measures */
+} pq_tree_options;
+
+typedef struct pq_tree pq_tree;
+typedef struct pq_handle pq_handle;
+
+/* Shared, and light: the kernel may hold a great many. A file's bytes never change, so each version
+ * of a source has its own nodes. While a node is held, looking it up again gives that same node
+ * for as long as it is current. Only `volatile_bytes` files and directories that mirror the source
+ * (the root too) outlive a change. */
+typedef struct pq_node pq_node;
+
+typedef struct {
+    bool is_directory;
+    bool size_known;     /* once true, it stays so, and the size stays the same */
+    bool volatile_bytes; /* a snapshot taken at each open: only the handle knows its size */
+    uint64_t size;
+    uint64_t serial; /* for st_ino: a hash of its path */
+    struct timespec mtime;
+    double valid_seconds; /* how much longer its name is sure to mean this node */
+} pq_node_info;
+
+/* Fails if SOURCE is missing, or is a file that cannot be opened as Parquet. */
+PQ_CHECKED pq_status pq_tree_open(pq_runtime *runtime, const char *source,
+                                  const pq_tree_options *options, const pq_cancel *cancel,
+                                  pq_tree **out, pq_error *err);
+void pq_tree_close(pq_tree *tree); /* after its nodes and handles; accepts NULL */
+pq_node *pq_tree_root(pq_tree *tree);
+
+/* PQ_NOT_FOUND if there is no such child. The data files of a bad query resolve, and fail to open
+ * with PQ_INVALID and the reason. */
+PQ_CHECKED pq_status pq_node_lookup(pq_node *parent, const char *name, const pq_cancel *cancel,
+                                    pq_node **out, pq_error *err);
+
+/* Looks up each component of `path` from the root, with ".", ".." and extra slashes as usual. A
+ * path that leads on through a bad query or an unreadable file fails with the reason. */
+PQ_CHECKED pq_status pq_tree_resolve(pq_tree *tree, const char *path, const pq_cancel *cancel,
+                                     pq_node **out, pq_error *err);
+
+typedef void pq_node_visit(void *context, const char *name, bool is_directory, uint64_t serial);
+
+PQ_CHECKED pq_status pq_node_list(pq_node *directory, pq_node_visit *visit, void *context,
+                                  const pq_cancel *cancel, pq_error *err);
+
+/* What is known of a node now. */
+pq_node_info pq_node_peek(pq_node *node);
+
+/* First finds a file's size where stat must give it: if footers alone make the file, if the source
+ * is small and local, or under `exact_sizes`. A size that cannot be found stays unknown, and the
+ * open reports why; so this fails only if it is cancelled. */
+PQ_CHECKED pq_status pq_node_stat(pq_node *node, const pq_cancel *cancel, pq_node_info *out,
+                                  pq_error *err);
+
+/* The view that a data directory stands for; PQ_INVALID for any other node. */
+PQ_CHECKED pq_status pq_node_view(pq_node *node, const pq_cancel *cancel, pq_view **out,
+                                  pq_error *err);
+
+/* With `measure`, the size is known when this returns, or it fails: with PQ_TOO_BIG past
+ * `max_measure_bytes`. Without, rows are not decoded until they are read. */
+PQ_CHECKED pq_status pq_node_open(pq_node *file, bool measure, const pq_cancel *cancel,
+                                  pq_handle **out, pq_error *err);
+void pq_handle_close(pq_handle *handle);                /* when no read is running; accepts NULL */
+bool pq_handle_size(pq_handle *handle, uint64_t *size); /* false until it is known */
+
+/* As pq_stream_read() and pq_stream_try_read(), for any file. */
+PQ_CHECKED pq_status pq_handle_read(pq_handle *handle, uint64_t offset, size_t size, bool eager,
+                                    const pq_cancel *cancel, pq_loan *out, pq_error *err);
+bool pq_handle_try_read(pq_handle *handle, uint64_t offset, size_t size, bool eager, pq_loan *out);
