@@ -62,13 +62,14 @@ typedef struct {
     uint32_t encodings; /* bit n is set for encoding n */
     int64_t values;     /* level entries, so nulls too */
     int64_t uncompressed_bytes;
-    pq_extent pages;           /* from the lowest valid page offset, for the stated size */
-    int64_t data_page_offset;  /* as stated; may be the dictionary page's */
-    int64_t dictionary_offset; /* -1 also where it is stated as 0 */
-    int64_t data_page_count;   /* from encoding_stats */
-    bool all_dictionary;       /* encoding_stats prove that every data page uses the dictionary */
-    bool encrypted;            /* then the rest may be missing */
-    pq_bytes file_path;        /* the pages are in another file */
+    pq_extent pages;               /* from the lowest valid page offset, for the stated size */
+    int64_t data_page_offset;      /* as stated; may be the dictionary page's */
+    int64_t dictionary_offset;     /* -1 also where it is stated as 0 */
+    int64_t data_page_count;       /* from encoding_stats */
+    int64_t dictionary_page_count; /* of those, the ones that use the dictionary */
+    bool all_dictionary; /* encoding_stats prove that every data page uses the dictionary */
+    bool encrypted;      /* then the rest may be missing */
+    pq_bytes file_path;  /* the pages are in another file */
     pq_statistics statistics;
     pq_extent offset_index, column_index, bloom_filter; /* a filter may have no size */
 } pq_chunk_info;

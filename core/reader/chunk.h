@@ -25,3 +25,28 @@ typedef pq_status pq_page_visit(void *context, uint64_t offset, const pq_page_he
 /* Visits the header of every page, of any type, in the order stored. It ignores the index. */
 PQ_CHECKED pq_status pq_chunk_each_page(pq_chunk *chunk, pq_page_visit *visit, void *context,
                                         const pq_cancel *cancel, pq_error *err);
+
+/* The start of the last page that begins after `first` and not after `end`; `end` if there is none,
+ * or if it cannot be found by reading headers from a local file. */
+uint64_t pq_chunk_page_start(pq_chunk *chunk, uint64_t first, uint64_t end);
+
+/* The stored bytes that some rows need. */
+typedef struct {
+    pq_range dictionary; /* if one of their pages may use it */
+    pq_range pages;      /* exact with an offset index; otherwise a guess, from the chunk's start */
+} pq_chunk_need;
+
+pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end);
+
+/* Adds to `ranges`, an array of pq_range, what a remote source should now be asked for if these
+ * rows are to be read, less what has been asked for already. */
+void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
+
+const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk);
+
+/* The memory that reading a chunk takes, judged from its entry in the footer. */
+typedef struct {
+    uint64_t shared_bytes, column_bytes; /* for the chunk; and for each pq_column on it */
+} pq_chunk_memory;
+
+pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info);

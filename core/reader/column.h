@@ -10,9 +10,13 @@ PQ_FRESH pq_column *pq_column_new(void);
 void pq_column_free(pq_column *column);
 
 /* Moves to a row of the row group, reading only the page that holds it where that can be done, and
- * retains the chunk. `*ready` is how many rows start in that page from there on: at least 1. */
+ * retains the chunk. `*ready` is how many rows one read may take: at least 1, and all starting in
+ * that page. */
 PQ_CHECKED pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row,
                                     const pq_cancel *cancel, uint64_t *ready, pq_error *err);
+
+/* Whether that seek would stay within the page that is loaded. */
+bool pq_column_holds(const pq_column *column, const pq_chunk *chunk, uint64_t row);
 
 /* Decodes `rows` rows, at most those that are ready; seek again before the next read. The vector
  * is good until then. Reaching the row group's last row checks that no values are left over. */

@@ -24,9 +24,24 @@ PQ_CHECKED pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const ch
 /* Whether an extent from the footer is present, and lies between the magic and the footer. */
 bool pq_file_holds(const pq_file *file, pq_extent extent);
 
-/* Reads extents in one call to the store. One that the file does not hold gives NULL. */
+/* Reads extents in one call to the store. One that the file does not hold, or that is over the
+ * limit of a page, gives NULL. */
 PQ_CHECKED pq_status pq_file_read(const pq_file *file, const pq_extent *extents, size_t count,
                                   const pq_cancel *cancel, pq_blob **out, pq_error *err);
 
-/* Puts the file, row group and column before an error's message, and gives its status. */
-pq_status pq_file_fail_at(const pq_file *file, size_t group, uint32_t leaf, pq_error *err);
+/* These put the file, or the file, row group and column, before an error's message. */
+void pq_file_blame(const pq_file *file, pq_error *err);
+void pq_file_blame_chunk(const pq_file *file, size_t group, uint32_t leaf, pq_error *err);
+
+static inline pq_status pq_file_fail(const pq_file *file, pq_error *err)
+{
+    pq_file_blame(file, err);
+    return pq_error_status(err);
+}
+
+static inline pq_status pq_file_fail_at(const pq_file *file, size_t group, uint32_t leaf,
+                                        pq_error *err)
+{
+    pq_file_blame_chunk(file, group, leaf, err);
+    return pq_error_status(err);
+}

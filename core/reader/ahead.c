@@ -1,0 +1,102 @@
+/* What reading a chunk will take, before it is read: bytes from the source, and memory. */
+#include "reader/chunk_private.h"
+
+#define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit, for pages and for dictionaries */
+#define LEAST_AHEAD_BYTES (128 * PQ_KIB)
+
+static uint64_t stated_dictionary_bytes(const pq_chunk_info *info)
+{
+    bool stated = info->dictionary_offset >= 0 && info->data_page_offset > info->dictionary_offset;
+    return stated ? (uint64_t)(info->data_page_offset - info->dictionary_offset) : 0;
+}
+
+static pq_chunk_need indexed_need(const pq_chunk *chunk, uint64_t first, uint64_t end)
+{
+    const pq_offset_index *index = chunk->index;
+    const pq_page_location *from = &index->pages[pq_offset_index_find(index, first)];
+    size_t after = pq_offset_index_find(index, end - 1) + 1;
+    uint64_t to = after < index->count ? index->pages[after].offset : chunk->end;
+
+    /* Writers start with the dictionary, and never go back to it after they have given it up. */
+    int64_t using = chunk->info.dictionary_page_count;
+    bool may_use = using < 0 || from - index->pages < using;
+    return (pq_chunk_need){
+        .dictionary = {.offset = chunk->start,
+                       .size = may_use ? index->pages[0].offset - chunk->start : 0},
+        .pages = {.offset = from->offset, .size = to - from->offset},
+    };
+}
+
+pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end)
+{
+    if (pq_chunk_index(chunk))
+        return indexed_need(chunk, first, end);
+
+    uint64_t size = chunk->end - chunk->start;
+    uint64_t dictionary = PQ_MIN(stated_dictionary_bytes(&chunk->info), size);
+    uint64_t data = size - dictionary;
+    uint64_t page = chunk->info.data_page_count > 0 ? data / (uint64_t)chunk->info.data_page_count
+                                                    : USUAL_PAGE_BYTES;
+    uint64_t share = (uint64_t)((double)data * ((double)end / (double)chunk->rows));
+    return (pq_chunk_need){.pages = {.offset = chunk->start,
+                                     .size = PQ_MIN(dictionary + share + page + PQ_KIB, size)}};
+}
+
+/* Cuts off the part of a range that has been asked for, and notes that the rest now has. */
+static pq_range claim(pq_chunk *chunk, uint64_t offset, uint64_t end)
+{
+    uint64_t asked = chunk->asked_end;
+    while (asked < end && !atomic_compare_exchange_weak(&chunk->asked_end, &asked, end))
+        continue;
+    offset = PQ_MAX(offset, asked);
+    return (pq_range){.offset = offset, .size = end > offset ? end - offset : 0};
+}
+
+static uint64_t most_at_once(const pq_chunk *chunk)
+{
+    return chunk->file->runtime->fetch_limit_bytes / 6;
+}
+
+void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+{
+    pq_chunk_need need = pq_chunk_needs(chunk, first, end);
+    if (need.dictionary.size && !atomic_exchange(&chunk->asked_dictionary, true))
+        pq_buffer_add(ranges, &need.dictionary, sizeof need.dictionary);
+
+    /* A long way to the first row is left for the walk to ask for as it goes. */
+    uint64_t to = need.pages.offset + need.pages.size;
+    if (!pq_chunk_index(chunk))
+        to = PQ_MIN(to, PQ_MAX(chunk->start, chunk->asked_end) + most_at_once(chunk));
+    pq_range fresh = claim(chunk, need.pages.offset, to);
+    if (fresh.size)
+        pq_buffer_add(ranges, &fresh, sizeof fresh);
+}
+
+void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
+{
+    if (!chunk->file->remote || pq_chunk_index(chunk) || offset + size <= chunk->asked_end)
+        return;
+    uint64_t more = PQ_MIN(2 * (offset - chunk->start) + LEAST_AHEAD_BYTES, most_at_once(chunk));
+    pq_range fresh = claim(chunk, offset, PQ_MIN(offset + size + more, chunk->end));
+    if (fresh.size)
+        pq_object_prefetch(chunk->file->object, &fresh, 1);
+}
+
+pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info)
+{
+    const uint64_t no_page_is_larger = INT32_MAX;
+    uint64_t total = (uint64_t)PQ_MAX(PQ_MAX(info->uncompressed_bytes, info->pages.size), 0);
+
+    /* With no count of its pages, the chunk may be a single one, as DuckDB writes it. */
+    uint64_t page = total / (uint64_t)PQ_MAX(info->data_page_count, 1);
+    page = PQ_MIN(page, no_page_is_larger);
+    uint64_t dictionary = 0;
+    if (info->encodings & (1U << PQ_PLAIN_DICTIONARY | 1U << PQ_RLE_DICTIONARY)) {
+        uint64_t stored = PQ_MIN(stated_dictionary_bytes(info), no_page_is_larger);
+        dictionary = PQ_MIN(total, stored ? 4 * stored : 2 * USUAL_PAGE_BYTES);
+    }
+    return (pq_chunk_memory){
+        .shared_bytes = dictionary + PQ_MIN(total, PQ_RECENT_PAGE_BYTES) + PQ_KIB,
+        .column_bytes = page + page / 2, /* the page, and for a moment its stored bytes */
+    };
+}

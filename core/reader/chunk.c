@@ -1,0 +1,244 @@
+/* Reading a chunk's headers and pages by offset.
+ *
+ * Writers have misstated every offset and size but the first, so the pages are taken as they come,
+ * each by its own header, until they have as many values as the footer says. No byte is read twice
+ * but the few by which a header is shorter than the one before it. */
+#include "parquet/encoding/codec.h"
+#include "reader/chunk_private.h"
+#include "reader/tail.h"
+
+enum { SMALL_CHUNK_BYTES = 64 * 1024, FIRST_HEADER_GUESS = 64, HEADER_MARGIN = 4 };
+
+static void destroy(void *object)
+{
+    pq_chunk *chunk = object;
+    pq_cache_free(chunk->recent);
+    pq_cache_free(chunk->dictionary);
+    pq_buffer_free(&chunk->entries);
+    pq_release(chunk->whole);
+    pq_release(chunk->index);
+    pq_release(chunk->file);
+}
+
+static pq_status check_readable(const pq_chunk *chunk, pq_error *err)
+{
+    const pq_chunk_info *info = &chunk->info;
+    if (info->encrypted)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "the column is encrypted, and encryption is not supported");
+    if (info->file_path.size)
+        return pq_fail(err, PQ_UNSUPPORTED, "its pages are in another file, %.*s",
+                       PQ_BYTES_ARG(info->file_path));
+    if (!chunk->rows)
+        return PQ_OK; /* the offsets of an empty row group are often nonsense */
+    if (!pq_file_holds(chunk->file, (pq_extent){info->pages.offset, 1}))
+        return pq_fail(err, PQ_CORRUPT,
+                       "its pages start at %lld, outside the file's data (%d-%llu)",
+                       (long long)info->pages.offset, PQ_MAGIC_BYTES,
+                       (unsigned long long)chunk->file->footer_offset);
+    if (info->values < (int64_t)chunk->rows)
+        return pq_fail(err, PQ_CORRUPT, "it has %lld values, but its row group has %llu rows",
+                       (long long)info->values, (unsigned long long)chunk->rows);
+    return pq_codec_check(info->codec, err);
+}
+
+static void note_quirks(pq_chunk *chunk)
+{
+    const pq_creator *creator = &chunk->file->footer->creator;
+    /* These said is_compressed = false of v2 pages that they had compressed. */
+    chunk->format.always_compressed = pq_creator_before(creator, "parquet-cpp", 2, 0, 0);
+    /* These began a page with a prefix of the last value of the page before. */
+    chunk->chained = (chunk->info.encodings >> PQ_DELTA_BYTE_ARRAY & 1) &&
+                     pq_creator_before(creator, "parquet-mr", 1, 8, 0);
+}
+
+pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
+                        const pq_offset_index *index, pq_chunk **out, pq_error *err)
+{
+    PQ_AUTO pq_chunk *chunk = pq_shared_new(sizeof *chunk, destroy);
+    chunk->file = pq_retain(file);
+    chunk->group = group;
+    chunk->leaf = leaf;
+    chunk->rows = file->footer->groups[group].rows;
+    if (pq_footer_chunk(file->footer, group, leaf, &chunk->info, err) != PQ_OK ||
+        check_readable(chunk, err) != PQ_OK)
+        return pq_file_fail_at(file, group, leaf, err);
+
+    chunk->format.leaf = file->footer->schema.leaves[leaf];
+    chunk->format.codec = chunk->info.codec;
+    note_quirks(chunk);
+    if (chunk->rows) {
+        chunk->start = (uint64_t)chunk->info.pages.offset;
+        uint64_t size = (uint64_t)PQ_MAX(chunk->info.pages.size, 1);
+        chunk->end = PQ_MIN(chunk->start + size, file->footer_offset);
+    }
+    if (index && !chunk->chained && index->pages[0].offset >= chunk->start &&
+        index->pages[index->count - 1].offset < chunk->end)
+        chunk->index = pq_retain(index);
+    chunk->walk.offset = chunk->start;
+    chunk->recent = pq_cache_new(PQ_RECENT_PAGE_BYTES);
+    chunk->dictionary = pq_cache_new(0);
+    pthread_mutex_init(&chunk->lock, NULL);
+    pthread_cond_init(&chunk->walked, NULL);
+    *out = PQ_STEAL(chunk);
+    return PQ_OK;
+}
+
+const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk)
+{
+    return &chunk->info;
+}
+
+/* Reads `size` bytes at `offset`, of which the first are in `known`. */
+static pq_status read_blob(pq_chunk *chunk, uint64_t offset, uint64_t size, pq_bytes known,
+                           const pq_cancel *cancel, pq_blob **out, pq_error *err)
+{
+    PQ_AUTO pq_blob *blob = NULL;
+    PQ_TRY(pq_blob_new(size, &blob, err));
+    if (known.size)
+        memcpy(blob->data, known.data, known.size);
+    pq_range range = {offset + known.size, size - known.size, blob->data + known.size};
+    pq_chunk_stay_ahead(chunk, range.offset, range.size);
+    if (range.size)
+        PQ_TRY(pq_object_read(chunk->file->object, &range, 1, cancel, err));
+    *out = PQ_STEAL(blob);
+    return PQ_OK;
+}
+
+/* Replaces what `*owner` and `*out` hold, which is nothing or the start of the same bytes. */
+pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const pq_cancel *cancel,
+                         pq_blob **owner, pq_bytes *out, pq_error *err)
+{
+    if (offset + size > chunk->file->footer_offset)
+        return pq_fail(err, PQ_CORRUPT, "%llu bytes from there run past the file's data",
+                       (unsigned long long)size);
+    pq_blob *blob = chunk->whole;
+    bool in_whole = blob && offset + size <= chunk->end;
+    if (in_whole)
+        pq_retain(blob);
+    else
+        PQ_TRY(read_blob(chunk, offset, size, *out, cancel, &blob, err));
+    pq_release(*owner);
+    *owner = blob;
+    *out = (pq_bytes){blob->data + (in_whole ? offset - chunk->start : 0), size};
+    return PQ_OK;
+}
+
+static pq_status read_whole_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_error *err)
+{
+    if (chunk->whole || chunk->end - chunk->start > SMALL_CHUNK_BYTES)
+        return PQ_OK;
+    pq_blob *whole, *none = NULL;
+    PQ_TRY(read_blob(chunk, chunk->start, chunk->end - chunk->start, (pq_bytes){0}, cancel, &whole,
+                     err));
+    if (!atomic_compare_exchange_strong(&chunk->whole, &none, whole))
+        pq_release(whole);
+    return PQ_OK;
+}
+
+/* Fetches `guess` bytes, and more until they hold a header: statistics can make one very long. */
+static pq_status read_header(pq_chunk *chunk, uint64_t offset, uint64_t guess,
+                             const pq_cancel *cancel, pq_blob **owner, pq_bytes *bytes,
+                             pq_page_header *out, pq_statistics *statistics, pq_error *err)
+{
+    uint64_t most =
+        PQ_MIN(chunk->file->footer_offset - offset, chunk->file->runtime->settings.max_page_bytes);
+    uint64_t size = offset < chunk->end ? PQ_MIN(guess, chunk->end - offset) : guess;
+    for (;; size += size / 2 + HEADER_MARGIN) {
+        size = PQ_MIN(size, most);
+        PQ_TRY(pq_chunk_fetch(chunk, offset, size, cancel, owner, bytes, err));
+        pq_status status = pq_page_header_decode(*bytes, out, statistics, err);
+        if (status != PQ_SHORT)
+            return status;
+        if (size == most)
+            return pq_fail(err, PQ_CORRUPT, "its header has no end");
+    }
+}
+
+static pq_status fail_at_page(uint64_t offset, pq_error *err)
+{
+    return pq_fail_at(err, "page at offset %llu", (unsigned long long)offset);
+}
+
+bool pq_walk_is_over(const pq_chunk *chunk, const pq_walk *walk)
+{
+    /* Old parquet-mr and fastparquet left the dictionary, or its header, out of the size. */
+    uint64_t end = PQ_MIN(chunk->end + walk->dictionary_size, chunk->file->footer_offset);
+    return walk->offset >= end || walk->values >= (uint64_t)chunk->info.values;
+}
+
+pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, void *context,
+                       const pq_cancel *cancel, pq_page_header *out, pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    PQ_TRY(read_whole_if_small(chunk, cancel, err));
+    PQ_AUTO pq_blob *owner = NULL;
+    pq_bytes bytes = {0};
+    pq_statistics statistics;
+    uint64_t guess = walk->header_guess ? walk->header_guess : FIRST_HEADER_GUESS;
+    if (read_header(chunk, walk->offset, guess, cancel, &owner, &bytes, out,
+                    visit ? &statistics : NULL, err) != PQ_OK)
+        return fail_at_page(walk->offset, err);
+    if (visit)
+        PQ_TRY(visit(context, walk->offset, out, &statistics, err));
+
+    uint64_t size = (uint64_t)out->header_bytes + out->compressed_bytes;
+    walk->offset += size;
+    if (out->type == PQ_DICTIONARY_PAGE) {
+        walk->dictionary_size = size;
+    } else if (out->type == PQ_DATA_PAGE || out->type == PQ_DATA_PAGE_V2) {
+        walk->values += out->values;
+        walk->header_guess = out->header_bytes + HEADER_MARGIN;
+    }
+    return PQ_OK;
+}
+
+pq_status pq_chunk_each_page(pq_chunk *chunk, pq_page_visit *visit, void *context,
+                             const pq_cancel *cancel, pq_error *err)
+{
+    pq_page_header header;
+    for (pq_walk walk = {.offset = chunk->start}; !pq_walk_is_over(chunk, &walk);)
+        if (pq_walk_step(chunk, &walk, visit, context, cancel, &header, err) != PQ_OK)
+            return pq_file_fail_at(chunk->file, chunk->group, chunk->leaf, err);
+    return PQ_OK;
+}
+
+static pq_status check_size(const pq_chunk *chunk, const pq_page_header *header, pq_error *err)
+{
+    uint64_t limit = chunk->file->runtime->settings.max_page_bytes;
+    uint32_t size = PQ_MAX(header->compressed_bytes, header->uncompressed_bytes);
+    if (size <= limit)
+        return PQ_OK;
+    bool round = limit % PQ_MIB == 0;
+    return pq_fail(err, PQ_LIMIT, "a page of %u bytes is over the limit of %llu %s (-o max_page)",
+                   size, (unsigned long long)(round ? limit / PQ_MIB : limit),
+                   round ? "MiB" : "bytes");
+}
+
+static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *known, uint64_t size,
+                      const pq_cancel *cancel, pq_page **out, pq_error *err)
+{
+    PQ_AUTO pq_blob *owner = NULL;
+    pq_bytes bytes = {0}, body;
+    pq_page_header header;
+    if (known)
+        header = *known;
+    else
+        PQ_TRY(read_header(chunk, offset, size, cancel, &owner, &bytes, &header, NULL, err));
+    PQ_TRY(check_size(chunk, &header, err));
+
+    pq_take(&bytes, known ? 0 : header.header_bytes, &body);
+    if (!owner || bytes.size < header.compressed_bytes)
+        PQ_TRY(pq_chunk_fetch(chunk, offset + header.header_bytes, header.compressed_bytes, cancel,
+                              &owner, &bytes, err));
+    body = (pq_bytes){bytes.data, header.compressed_bytes};
+    return pq_page_open(&chunk->format, &header, owner, body, out, err);
+}
+
+pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
+                        uint64_t size, const pq_cancel *cancel, pq_page **out, pq_error *err)
+{
+    if (load(chunk, offset, header, size, cancel, out, err) != PQ_OK)
+        return fail_at_page(offset, err);
+    return PQ_OK;
+}

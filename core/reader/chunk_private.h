@@ -1,0 +1,93 @@
+/* The inside of a chunk, for the files of this directory. Errors here name the page's offset; the
+ * public functions add the file, row group and column. */
+#pragma once
+
+#include "parquet/encoding/page.h"
+#include "reader/chunk.h"
+
+/* Loaded pages are kept for a moment, for the thread whose rows begin where another's end. */
+#define PQ_RECENT_PAGE_BYTES (3 * PQ_MIB / 2)
+
+/* A position in the chunk's run of pages. */
+typedef struct {
+    uint64_t offset;
+    uint64_t values;          /* in the data pages before it */
+    uint64_t dictionary_size; /* with its header, once it has been passed */
+    uint32_t header_guess;    /* how many bytes to read for the next header */
+} pq_walk;
+
+typedef struct {
+    uint64_t offset, first_row, rows;
+    pq_page_header header;
+} pq_page_entry;
+
+struct pq_chunk {
+    const pq_file *file;
+    size_t group;
+    uint32_t leaf;
+    uint64_t rows;
+    pq_chunk_info info;
+    pq_page_format format;
+    uint64_t start, end;
+    bool chained; /* a page cannot be decoded without those before it */
+
+    const pq_offset_index *index;
+    atomic_bool index_is_wrong;
+
+    pq_cache *recent, *dictionary;
+    pq_blob *_Atomic whole; /* a small chunk is read in one piece */
+
+    /* A remote source has been asked for the pages up to here, and for the dictionary. */
+    _Atomic uint64_t asked_end;
+    atomic_bool asked_dictionary;
+
+    /* The directory that walking has made so far. One thread walks at a time, without the lock. */
+    pthread_mutex_t lock;
+    pthread_cond_t walked;
+    bool walking;
+    pq_walk walk;
+    uint64_t walked_rows;
+    pq_buffer entries;              /* a pq_page_entry for each data page that has values */
+    pq_page_entry dictionary_entry; /* its offset is 0 until one is seen */
+};
+
+/* A loaded page, and where it is. */
+typedef struct {
+    pq_page *page; /* a reference; NULL past the last */
+    uint64_t offset, first_row;
+} pq_place;
+
+static inline const pq_offset_index *pq_chunk_index(const pq_chunk *chunk)
+{
+    return chunk->index_is_wrong ? NULL : chunk->index;
+}
+
+/* The number of the page that an index gives for a row. */
+size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row);
+
+/* chunk.c: stored bytes, headers and pages, by offset. */
+PQ_CHECKED pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size,
+                                    const pq_cancel *cancel, pq_blob **owner, pq_bytes *out,
+                                    pq_error *err);
+bool pq_walk_is_over(const pq_chunk *chunk, const pq_walk *walk);
+
+/* Reads the header at the walk, and moves it past that page. `visit` may be NULL. */
+PQ_CHECKED pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit,
+                                  void *context, const pq_cancel *cancel, pq_page_header *out,
+                                  pq_error *err);
+
+/* Loads a page from its header, or if that is NULL, from about how many bytes it has. */
+PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
+                                   uint64_t size, const pq_cancel *cancel, pq_page **out,
+                                   pq_error *err);
+
+/* directory.c: pages, by row. */
+PQ_CHECKED pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,
+                                     pq_place *out, pq_error *err);
+PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_place *place,
+                                     const pq_cancel *cancel, pq_place *out, pq_error *err);
+PQ_CHECKED pq_status pq_chunk_get_dictionary(pq_chunk *chunk, const pq_cancel *cancel,
+                                             pq_dictionary **out, pq_error *err);
+
+/* ahead.c: keeps a walk over a remote chunk from making a request for each header. */
+void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size);

@@ -1,0 +1,356 @@
+/* Decoding rows from a chunk's pages.
+ *
+ * Reading and skipping are one motion: the repetition levels say how many entries make up the rows,
+ * the definition levels how many of those have values, and the values follow. A read starts all of
+ * its rows in one page, but the last may run on into later ones, in another encoding even. */
+#include "reader/column_private.h"
+
+enum { AHEAD_LEVELS = 4096, READ_ENTRIES = 64 * 1024 };
+#define READ_BUILT_BYTES (4 * PQ_MIB)
+
+pq_column *pq_column_new(void)
+{
+    return pq_alloc(1, sizeof(pq_column));
+}
+
+static void hold(pq_column *column, const void *object)
+{
+    pq_retain(object);
+    pq_buffer_add(&column->held, &object, sizeof object);
+}
+
+static void clear_vector(pq_column *column)
+{
+    for (size_t at = 0; at < column->held.size; at += sizeof(void *))
+        pq_release_variable(column->held.data + at);
+    column->held.size = column->rep_out.size = column->def_out.size = 0;
+    column->values_out.size = column->indices_out.size = column->entries = column->count = 0;
+}
+
+static void leave_chunk(pq_column *column)
+{
+    clear_vector(column);
+    pq_release(PQ_STEAL(column->place.page));
+    pq_release(PQ_STEAL(column->dictionary));
+    pq_release(PQ_STEAL(column->chunk));
+}
+
+void pq_column_free(pq_column *column)
+{
+    if (!column)
+        return;
+    leave_chunk(column);
+    pq_values_free(&column->values);
+    pq_buffer *buffers[] = {&column->ahead,      &column->rep_out,     &column->def_out,
+                            &column->values_out, &column->indices_out, &column->held};
+    for (size_t i = 0; i < PQ_COUNT(buffers); i++)
+        pq_buffer_free(buffers[i]);
+    free(column);
+}
+
+static const pq_field *leaf_of(const pq_column *column)
+{
+    return column->chunk->format.leaf;
+}
+
+static pq_status fail_in_page(const pq_column *column, pq_error *err)
+{
+    return pq_fail_at(err, "page at offset %llu", (unsigned long long)column->place.offset);
+}
+
+/* Takes over the reference in `place`. */
+static pq_status enter(pq_column *column, pq_place place, pq_error *err)
+{
+    const pq_page *page = place.page;
+    pq_release(column->place.page);
+    column->place = place;
+    column->row = place.first_row;
+    column->left = page->header.values;
+    column->rep = page->rep;
+    column->def = page->def;
+    column->ahead.size = column->ahead_at = 0;
+    if (!column->chunk->chained || place.first_row == 0)
+        column->values.previous.size = 0;
+
+    uint64_t total = page->header.values;
+    pq_levels def = page->def;
+    if ((pq_values_need_total(page->header.encoding) &&
+         pq_levels_skip(&def, total, def.greatest, &total, err) != PQ_OK) ||
+        pq_values_start(&column->values, page->header.encoding, &leaf_of(column)->type,
+                        page->values, total, err) != PQ_OK)
+        return fail_in_page(column, err);
+    return PQ_OK;
+}
+
+/* How many of `count` levels come before the one that would start a row too many. */
+static size_t levels_of_rows(const uint8_t *levels, size_t count, uint64_t *rows)
+{
+    enum { STRIDE = 128 };
+    size_t at = 0;
+    for (size_t starts; at + STRIDE <= count; at += STRIDE, *rows -= starts) {
+        starts = pq_levels_count(levels + at, STRIDE, 0);
+        if (starts > *rows)
+            break;
+    }
+    for (; at < count && (levels[at] || *rows); at++)
+        *rows -= levels[at] == 0;
+    return at;
+}
+
+static pq_status check_row_size(const pq_column *column, uint64_t entries, pq_error *err)
+{
+    uint64_t limit = column->values.max_bytes;
+    if (entries > READ_ENTRIES && entries * (pq_type_stride(&leaf_of(column)->type) + 2) > limit)
+        return pq_fail(err, PQ_LIMIT,
+                       "a row of %llu values or more is over the limit of %llu bytes (-o max_page)",
+                       (unsigned long long)entries, (unsigned long long)limit);
+    return PQ_OK;
+}
+
+/* Passes the repetition levels of the rest of the current row and of `rows` more, as far as this
+ * page goes, and counts them. */
+static pq_status pass_repetitions(pq_column *column, uint64_t rows, bool keep, uint64_t *entries,
+                                  pq_error *err)
+{
+    pq_buffer *ahead = &column->ahead;
+    for (*entries = 0; *entries < column->left;) {
+        if (column->ahead_at == ahead->size) {
+            size_t count = PQ_MIN(column->left - *entries, AHEAD_LEVELS);
+            ahead->size = column->ahead_at = 0;
+            PQ_TRY(pq_levels_read(&column->rep, count, pq_buffer_extend(ahead, count), err));
+        }
+        const uint8_t *levels = ahead->data + column->ahead_at;
+        size_t taken = levels_of_rows(levels, ahead->size - column->ahead_at, &rows);
+        column->ahead_at += taken;
+        *entries += taken;
+        if (keep) {
+            PQ_TRY(check_row_size(column, column->entries + *entries, err));
+            pq_buffer_add(&column->rep_out, levels, taken);
+        }
+        if (column->ahead_at < ahead->size)
+            break;
+    }
+    return PQ_OK;
+}
+
+/* Adds the definition levels of the next entries, and says how many have values. They are left out
+ * while every entry has one, unless the leaf repeats. */
+static pq_status read_definitions(pq_column *column, size_t entries, size_t *count, pq_error *err)
+{
+    *count = entries;
+    if (!leaf_of(column)->rep && pq_levels_skip_greatest(&column->def, entries))
+        return PQ_OK;
+    uint8_t *levels = pq_buffer_extend(&column->def_out, entries);
+    PQ_TRY(pq_levels_read(&column->def, entries, levels, err));
+    *count = pq_levels_count(levels, entries, column->def.greatest);
+    return PQ_OK;
+}
+
+static pq_status read_indices(pq_column *column, size_t count, pq_error *err)
+{
+    if (!column->dictionary)
+        return pq_fail(err, PQ_CORRUPT, "it uses a dictionary, but the chunk has none");
+    uint32_t *indices = pq_buffer_extend(&column->indices_out, count * sizeof *indices);
+    PQ_TRY(pq_values_read(&column->values, count, indices, err));
+
+    /* A dictionary has under 2^31 entries, so the sign bit shows an index that is out of range. */
+    uint32_t last = (uint32_t)column->dictionary->count - 1, signs = 0;
+    for (size_t i = 0; i < count; i++)
+        signs |= (last - indices[i]) | indices[i];
+    if (signs >> 31)
+        return pq_fail(err, PQ_CORRUPT, "an index is past the dictionary's %zu entries",
+                       column->dictionary->count);
+    return PQ_OK;
+}
+
+/* Turns the indices read so far into values, for a row that spans pages of both kinds. */
+static void give_up_indices(pq_column *column)
+{
+    const pq_type *type = &leaf_of(column)->type;
+    size_t count = column->indices_out.size / sizeof(uint32_t);
+    if (count)
+        pq_dictionary_gather(column->dictionary, type, (const uint32_t *)column->indices_out.data,
+                             count,
+                             pq_buffer_extend(&column->values_out, count * pq_type_stride(type)));
+    column->indices_out.size = 0;
+}
+
+static pq_status read_values(pq_column *column, size_t count, pq_error *err)
+{
+    if (pq_encoding_has_indices(column->place.page->header.encoding)) {
+        PQ_TRY(read_indices(column, count, err));
+        if (column->values_out.size)
+            give_up_indices(column);
+        return PQ_OK;
+    }
+    give_up_indices(column);
+    size_t bytes = count * pq_type_stride(&leaf_of(column)->type);
+    if (column->values.built && column->values_out.size)
+        hold(column, column->values.built);
+    return pq_values_read(&column->values, count, pq_buffer_extend(&column->values_out, bytes),
+                          err);
+}
+
+/* Moves over the rest of the current row and `rows` more, as far as this page goes. */
+static pq_status advance(pq_column *column, uint64_t rows, bool keep, pq_error *err)
+{
+    uint64_t entries = rows;
+    if (leaf_of(column)->rep)
+        PQ_TRY(pass_repetitions(column, rows, keep, &entries, err));
+    column->left -= entries;
+    column->row += rows;
+    if (!keep) {
+        uint64_t count;
+        PQ_TRY(pq_levels_skip(&column->def, entries, column->def.greatest, &count, err));
+        return pq_values_skip(&column->values, count, err);
+    }
+    size_t count;
+    PQ_TRY(read_definitions(column, entries, &count, err));
+    column->entries += entries;
+    column->count += count;
+    return count ? read_values(column, count, err) : PQ_OK;
+}
+
+static pq_status advance_in_page(pq_column *column, uint64_t rows, bool keep, pq_error *err)
+{
+    return advance(column, rows, keep, err) == PQ_OK ? PQ_OK : fail_in_page(column, err);
+}
+
+static uint64_t rows_to_come(const pq_column *column)
+{
+    return column->place.first_row + column->place.page->rows - column->row;
+}
+
+bool pq_column_holds(const pq_column *column, const pq_chunk *chunk, uint64_t row)
+{
+    return column->chunk == chunk && column->place.page && row >= column->place.first_row &&
+           row - column->place.first_row < column->place.page->rows;
+}
+
+/* Loads the dictionary if this page is the first to use it. */
+static pq_status prepare_dictionary(pq_column *column, const pq_cancel *cancel, pq_error *err)
+{
+    if (column->dictionary || !pq_encoding_has_indices(column->place.page->header.encoding))
+        return PQ_OK;
+    return pq_chunk_get_dictionary(column->chunk, cancel, &column->dictionary, err);
+}
+
+/* For a chained chunk: decodes its way to the page that holds a row. */
+static pq_status crawl(pq_column *column, uint64_t row, const pq_cancel *cancel, pq_error *err)
+{
+    while (!pq_column_holds(column, column->chunk, row)) {
+        pq_place next;
+        PQ_TRY(advance_in_page(column, rows_to_come(column), false, err));
+        PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
+        if (!next.page)
+            return pq_fail(err, PQ_CORRUPT, "its pages end before row %llu",
+                           (unsigned long long)row);
+        PQ_TRY(enter(column, next, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status seek(pq_column *column, uint64_t row, const pq_cancel *cancel, pq_error *err)
+{
+    pq_chunk *chunk = column->chunk;
+    bool behind = column->place.page && column->row <= row;
+    bool here = pq_column_holds(column, chunk, row);
+    if (!behind || (!here && !chunk->chained)) {
+        pq_place place = column->place;
+        if (here && !chunk->chained)
+            pq_retain(place.page);
+        else
+            PQ_TRY(pq_chunk_locate(chunk, chunk->chained ? 0 : row, cancel, &place, err));
+        PQ_TRY(enter(column, place, err));
+    }
+    PQ_TRY(crawl(column, row, cancel, err));
+    if (row > column->row || !column->place.page->starts_row)
+        PQ_TRY(advance_in_page(column, row - column->row, false, err));
+    return prepare_dictionary(column, cancel, err);
+}
+
+/* Fewer than the page has, where they would decode to much more than it holds. */
+static uint64_t rows_ready(const pq_column *column)
+{
+    uint64_t rows = rows_to_come(column);
+    uint64_t largest = PQ_MAX(column->values.longest, leaf_of(column)->type.width);
+    uint64_t entries = PQ_MIN(READ_BUILT_BYTES / PQ_MAX(largest, 1), READ_ENTRIES);
+    uint64_t ready = PQ_MIN(rows, entries * rows / column->left);
+    /* A last row that may run on is read alone, so that damage in the next page costs only it. */
+    if (leaf_of(column)->rep && ready == rows)
+        ready--;
+    return PQ_MAX(ready, 1);
+}
+
+static pq_status fail(pq_column *column, pq_error *err)
+{
+    pq_file_blame_chunk(column->chunk->file, column->chunk->group, column->chunk->leaf, err);
+    leave_chunk(column);
+    return pq_error_status(err);
+}
+
+pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,
+                         uint64_t *ready, pq_error *err)
+{
+    clear_vector(column);
+    if (column->chunk != chunk) {
+        leave_chunk(column);
+        column->chunk = pq_retain(chunk);
+        column->values.max_bytes = chunk->file->runtime->settings.max_page_bytes;
+    }
+    if (seek(column, row, cancel, err) != PQ_OK)
+        return fail(column, err);
+    *ready = rows_ready(column);
+    return PQ_OK;
+}
+
+/* Reads on until a page shows the start of another row. The spec has v2 and indexed pages begin
+ * rows, but not every writer obeys. */
+static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error *err)
+{
+    while (leaf_of(column)->rep && !column->left) {
+        pq_place next;
+        PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
+        if (!next.page)
+            break;
+        hold(column, column->place.page);
+        PQ_TRY(enter(column, next, err));
+        if (next.page->starts_row)
+            break;
+        PQ_TRY(prepare_dictionary(column, cancel, err));
+        PQ_TRY(advance_in_page(column, 0, true, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status check_end(const pq_column *column, pq_error *err)
+{
+    const pq_chunk *chunk = column->chunk;
+    bool more =
+        column->left || (!leaf_of(column)->rep && chunk->info.values > (int64_t)chunk->rows);
+    if (column->row == chunk->rows && more)
+        return pq_fail(err, PQ_CORRUPT, "it holds more than its row group's %llu rows",
+                       (unsigned long long)chunk->rows);
+    return PQ_OK;
+}
+
+pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel, pq_vector *out,
+                         pq_error *err)
+{
+    if (advance_in_page(column, rows, true, err) != PQ_OK ||
+        finish_row(column, cancel, err) != PQ_OK || check_end(column, err) != PQ_OK)
+        return fail(column, err);
+
+    pq_buffer_room(&column->values_out, 0); /* even an empty array has its slack */
+    bool indexed = column->indices_out.size > 0;
+    *out = (pq_vector){
+        .entries = column->entries,
+        .def = column->count < column->entries ? column->def_out.data : NULL,
+        .rep = leaf_of(column)->rep ? column->rep_out.data : NULL,
+        .count = column->count,
+        .values = indexed ? column->dictionary->values : column->values_out.data,
+        .indices = indexed ? (const uint32_t *)column->indices_out.data : NULL,
+        .dictionary = indexed ? column->dictionary : NULL,
+    };
+    return PQ_OK;
+}

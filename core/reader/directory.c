@@ -1,0 +1,267 @@
+/* Finding the page that holds a row.
+ *
+ * An offset index is believed for as long as each page that it leads to agrees with it. Without
+ * one, or once it has been caught out, the headers are walked from the start of the chunk, only as
+ * far as anyone has asked, and what the walk learns is kept for every thread. */
+#include "reader/chunk_private.h"
+
+typedef struct {
+    pq_chunk *chunk;
+    const pq_cancel *cancel;
+    uint64_t offset;
+    const pq_page_header *header;
+    uint64_t size;
+} request;
+
+static pq_status load_page(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const request *r = context;
+    pq_page *page;
+    PQ_TRY(pq_chunk_load(r->chunk, r->offset, r->header, r->size, r->cancel, &page, err));
+    *object = page;
+    *bytes = page->memory_bytes;
+    return PQ_OK;
+}
+
+static pq_status get_page(request r, pq_page **out, pq_error *err)
+{
+    pq_bytes key = {(const uint8_t *)&r.offset, sizeof r.offset};
+    void *page;
+    PQ_TRY(pq_cache_get(r.chunk->recent, key, load_page, &r, r.cancel, &page, err));
+    *out = page;
+    return PQ_OK;
+}
+
+static bool is_data(const pq_page_header *header)
+{
+    return (header->type == PQ_DATA_PAGE || header->type == PQ_DATA_PAGE_V2) && header->values;
+}
+
+/* How many rows start in a page. Only a leaf that repeats needs more than the header: its whole
+ * page, or just the levels of a v2 page that the walk is likely to pass over. */
+static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t wanted_row,
+                            const pq_cancel *cancel, pq_error *err)
+{
+    const pq_page_header *header = &entry->header;
+    uint8_t greatest = chunk->format.leaf->rep;
+    entry->rows = header->values;
+    if (!greatest)
+        return PQ_OK;
+    if (header->type == PQ_DATA_PAGE_V2 && entry->first_row + header->rows <= wanted_row &&
+        header->rep_bytes <= PQ_MIN(header->compressed_bytes, PQ_RECENT_PAGE_BYTES)) {
+        PQ_AUTO pq_blob *owner = NULL;
+        pq_bytes bytes = {0};
+        PQ_TRY(pq_chunk_fetch(chunk, entry->offset + header->header_bytes, header->rep_bytes,
+                              cancel, &owner, &bytes, err));
+        pq_levels levels = pq_levels_start_v2(bytes, greatest);
+        return pq_levels_skip(&levels, header->values, 0, &entry->rows, err);
+    }
+    PQ_AUTO pq_page *page = NULL;
+    PQ_TRY(get_page((request){chunk, cancel, entry->offset, header, 0}, &page, err));
+    entry->rows = page->rows;
+    if (entry->first_row == 0 && entry->rows && !page->starts_row)
+        return pq_fail(err, PQ_CORRUPT, "its first value continues a row that never began");
+    return PQ_OK;
+}
+
+static pq_status record(pq_chunk *chunk, const pq_walk *walk, const pq_page_entry *entry,
+                        pq_error *err)
+{
+    if (entry->header.type == PQ_DICTIONARY_PAGE) {
+        if (chunk->dictionary_entry.offset)
+            return pq_fail(err, PQ_CORRUPT, "a second dictionary is at offset %llu",
+                           (unsigned long long)entry->offset);
+        chunk->dictionary_entry = *entry;
+    } else if (is_data(&entry->header)) {
+        pq_buffer_add(&chunk->entries, entry, sizeof *entry);
+        chunk->walked_rows += entry->rows;
+    }
+    chunk->walk = *walk;
+    return PQ_OK;
+}
+
+/* Takes the walk one page further, or waits while another thread does. The lock is held. */
+static pq_status walk_on(pq_chunk *chunk, uint64_t wanted_row, const pq_cancel *cancel,
+                         pq_error *err)
+{
+    if (chunk->walking)
+        return pq_cancel_wait(cancel, &chunk->walked, &chunk->lock, err);
+    pq_walk walk = chunk->walk;
+    pq_page_entry entry = {.offset = walk.offset, .first_row = chunk->walked_rows};
+    chunk->walking = true;
+    pthread_mutex_unlock(&chunk->lock);
+
+    pq_status status = pq_walk_step(chunk, &walk, NULL, NULL, cancel, &entry.header, err);
+    if (status == PQ_OK && is_data(&entry.header))
+        status = count_rows(chunk, &entry, wanted_row, cancel, err);
+
+    pthread_mutex_lock(&chunk->lock);
+    chunk->walking = false;
+    pthread_cond_broadcast(&chunk->walked);
+    return status == PQ_OK ? record(chunk, &walk, &entry, err) : status;
+}
+
+/* Finds the first data page that lies at or after `offset` and whose rows end at or after
+ * `end_row`. Its offset is 0 if there is none. */
+static pq_status find_entry(pq_chunk *chunk, uint64_t offset, uint64_t end_row,
+                            const pq_cancel *cancel, pq_page_entry *out, pq_error *err)
+{
+    PQ_LOCK(&chunk->lock);
+    for (size_t low = 0;;) {
+        const pq_page_entry *entries = (const pq_page_entry *)chunk->entries.data;
+        size_t count = chunk->entries.size / sizeof *entries;
+        for (size_t high = count; low < high;) {
+            const pq_page_entry *middle = &entries[(low + high) / 2];
+            if (middle->offset >= offset && middle->first_row + middle->rows >= end_row)
+                high = (size_t)(middle - entries);
+            else
+                low = (size_t)(middle - entries) + 1;
+        }
+        if (low < count || pq_walk_is_over(chunk, &chunk->walk)) {
+            *out = low < count ? entries[low] : (pq_page_entry){.first_row = chunk->walked_rows};
+            return PQ_OK;
+        }
+        PQ_TRY(walk_on(chunk, end_row ? end_row - 1 : 0, cancel, err));
+    }
+}
+
+static pq_status load_entry(pq_chunk *chunk, const pq_page_entry *entry, const pq_cancel *cancel,
+                            pq_place *out, pq_error *err)
+{
+    *out = (pq_place){.offset = entry->offset, .first_row = entry->first_row};
+    if (!entry->offset)
+        return PQ_OK;
+    return get_page((request){chunk, cancel, entry->offset, &entry->header, 0}, &out->page, err);
+}
+
+size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row)
+{
+    size_t low = 0;
+    for (size_t high = index->count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        if (index->pages[middle].first_row <= row)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Leaves `out` with no page if the index proves wrong. A damaged page looks the same from here, and
+ * the walk will come to it and say so. */
+static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *cancel,
+                              pq_place *out, pq_error *err)
+{
+    const pq_page_location *at = &chunk->index->pages[number];
+    uint64_t end_row = number + 1 < chunk->index->count ? at[1].first_row : chunk->rows;
+    *out = (pq_place){.offset = at->offset, .first_row = at->first_row};
+
+    PQ_AUTO pq_page *page = NULL;
+    pq_status status = get_page((request){chunk, cancel, at->offset, NULL, at->size}, &page, err);
+    if (status != PQ_OK && status != PQ_CORRUPT)
+        return status;
+    if (page && is_data(&page->header) && page->starts_row && page->rows == end_row - at->first_row)
+        out->page = PQ_STEAL(page);
+    else
+        chunk->index_is_wrong = true;
+    return PQ_OK;
+}
+
+pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel, pq_place *out,
+                          pq_error *err)
+{
+    if (pq_chunk_index(chunk)) {
+        PQ_TRY(load_indexed(chunk, pq_offset_index_find(chunk->index, row), cancel, out, err));
+        if (out->page)
+            return PQ_OK;
+    }
+    pq_page_entry entry;
+    PQ_TRY(find_entry(chunk, 0, row + 1, cancel, &entry, err));
+    if (!entry.offset)
+        return pq_fail(err, PQ_CORRUPT, "its pages hold %llu rows, but its row group has %llu",
+                       (unsigned long long)entry.first_row, (unsigned long long)chunk->rows);
+    return load_entry(chunk, &entry, cancel, out, err);
+}
+
+pq_status pq_chunk_follow(pq_chunk *chunk, const pq_place *place, const pq_cancel *cancel,
+                          pq_place *out, pq_error *err)
+{
+    if (pq_chunk_index(chunk)) {
+        size_t next = pq_offset_index_find(chunk->index, place->first_row) + 1;
+        *out = (pq_place){0};
+        if (next == chunk->index->count)
+            return PQ_OK;
+        PQ_TRY(load_indexed(chunk, next, cancel, out, err));
+        if (out->page)
+            return PQ_OK;
+    }
+    pq_page_entry entry;
+    PQ_TRY(find_entry(chunk, place->offset + 1, 0, cancel, &entry, err));
+    if (entry.first_row != place->first_row + place->page->rows)
+        return pq_fail(err, PQ_CORRUPT,
+                       "its offset index misnumbers the rows; -o noprune reads without it");
+    return load_entry(chunk, &entry, cancel, out, err);
+}
+
+uint64_t pq_chunk_page_start(pq_chunk *chunk, uint64_t first, uint64_t end)
+{
+    uint64_t start = end;
+    pq_page_entry entry;
+    pq_error ignored; /* whoever reads the page will meet the fault */
+    if (pq_chunk_index(chunk))
+        start = chunk->index->pages[pq_offset_index_find(chunk->index, end)].first_row;
+    else if (!chunk->file->remote && !chunk->format.leaf->rep &&
+             find_entry(chunk, 0, end + 1, NULL, &entry, &ignored) == PQ_OK && entry.offset)
+        start = entry.first_row;
+    return start > first ? start : end;
+}
+
+/* An offset index never lists the dictionary, but a gap before its first page is one. */
+static pq_status find_dictionary_page(pq_chunk *chunk, const pq_cancel *cancel, pq_page **out,
+                                      pq_error *err)
+{
+    if (pq_chunk_index(chunk)) {
+        uint64_t gap = chunk->index->pages[0].offset - chunk->start;
+        return gap ? pq_chunk_load(chunk, chunk->start, NULL, gap, cancel, out, err) : PQ_OK;
+    }
+    pq_page_entry entry;
+    PQ_TRY(find_entry(chunk, 0, 0, cancel, &entry, err));
+    pthread_mutex_lock(&chunk->lock);
+    entry = chunk->dictionary_entry;
+    pthread_mutex_unlock(&chunk->lock);
+    if (!entry.offset)
+        return PQ_OK;
+    return pq_chunk_load(chunk, entry.offset, &entry.header, 0, cancel, out, err);
+}
+
+static pq_status load_dictionary(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const request *r = context;
+    PQ_AUTO pq_page *page = NULL;
+    pq_dictionary *dictionary = NULL;
+    PQ_TRY(find_dictionary_page(r->chunk, r->cancel, &page, err));
+    if (page && page->header.type == PQ_DICTIONARY_PAGE)
+        PQ_TRY(pq_dictionary_decode(page, &r->chunk->format.leaf->type, &dictionary, err));
+    *object = dictionary;
+    *bytes = 0;
+    return PQ_OK;
+}
+
+pq_status pq_chunk_get_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dictionary **out,
+                                  pq_error *err)
+{
+    request r = {.chunk = chunk, .cancel = cancel};
+    void *dictionary;
+    PQ_TRY(pq_cache_get(chunk->dictionary, pq_bytes_of("dictionary"), load_dictionary, &r, cancel,
+                        &dictionary, err));
+    *out = dictionary;
+    return PQ_OK;
+}
+
+pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dictionary **out,
+                              pq_error *err)
+{
+    if (pq_chunk_get_dictionary(chunk, cancel, out, err) != PQ_OK)
+        return pq_file_fail_at(chunk->file, chunk->group, chunk->leaf, err);
+    return PQ_OK;
+}

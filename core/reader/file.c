@@ -1,0 +1,99 @@
+#include "reader/file.h"
+
+#include "reader/tail.h"
+
+static void destroy(void *object)
+{
+    pq_file *file = object;
+    pq_release(file->object);
+    pq_release(file->footer);
+    free(file->name);
+}
+
+typedef struct {
+    const pq_file *file;
+    const pq_cancel *cancel;
+} footer_request;
+
+static pq_status load_footer(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const footer_request *request = context;
+    pq_footer *footer;
+    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, request->cancel, &footer,
+                               err));
+    *object = footer;
+    *bytes = footer->memory_bytes;
+    return PQ_OK;
+}
+
+pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, const pq_stat *stat,
+                       const pq_cancel *cancel, pq_file **out, pq_error *err)
+{
+    PQ_AUTO pq_file *file = pq_shared_new(sizeof *file, destroy);
+    file->runtime = runtime;
+    file->name = pq_store_describe(store, path);
+    file->size = stat->size;
+    file->remote = pq_store_is_remote(store);
+    PQ_TRY(pq_object_open(store, path, stat, &file->object, err));
+
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_buffer_add_text(&key, "footer:");
+    pq_buffer_add(&key, &stat->version, sizeof stat->version);
+    footer_request request = {file, cancel};
+    void *footer;
+    if (pq_cache_get(runtime->cache, pq_buffer_bytes(&key), load_footer, &request, cancel, &footer,
+                     err) != PQ_OK)
+        return pq_file_fail(file, err);
+    file->footer = footer;
+    file->footer_offset = file->size - PQ_TRAILER_BYTES - file->footer->encoded.size;
+    *out = PQ_STEAL(file);
+    return PQ_OK;
+}
+
+bool pq_file_holds(const pq_file *file, pq_extent extent)
+{
+    return extent.offset >= PQ_MAGIC_BYTES && extent.size > 0 &&
+           (uint64_t)extent.offset + (uint64_t)extent.size <= file->footer_offset;
+}
+
+static pq_status read_extents(const pq_file *file, const pq_extent *extents, size_t count,
+                              const pq_cancel *cancel, pq_blob **out, pq_error *err)
+{
+    PQ_AUTO_FREE pq_range *ranges = pq_alloc(count, sizeof *ranges);
+    size_t held = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!pq_file_holds(file, extents[i]) ||
+            (uint64_t)extents[i].size > file->runtime->settings.max_page_bytes)
+            continue;
+        PQ_TRY(pq_blob_new((size_t)extents[i].size, &out[i], err));
+        ranges[held++] = (pq_range){(uint64_t)extents[i].offset, out[i]->size, out[i]->data};
+    }
+    return held ? pq_object_read(file->object, ranges, held, cancel, err) : PQ_OK;
+}
+
+pq_status pq_file_read(const pq_file *file, const pq_extent *extents, size_t count,
+                       const pq_cancel *cancel, pq_blob **out, pq_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = NULL;
+    if (read_extents(file, extents, count, cancel, out, err) == PQ_OK)
+        return PQ_OK;
+    for (size_t i = 0; i < count; i++)
+        pq_release(PQ_STEAL(out[i]));
+    return pq_file_fail(file, err);
+}
+
+void pq_file_blame(const pq_file *file, pq_error *err)
+{
+    /* A store names the file in its own errors. */
+    if (!strstr(err->message, file->name))
+        pq_error_prefix(err, "%s", file->name);
+}
+
+void pq_file_blame_chunk(const pq_file *file, size_t group, uint32_t leaf, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer column = {0};
+    pq_field_path(file->footer->schema.leaves[leaf], &column);
+    pq_error_prefix(err, "row group %zu, column %s", group, pq_buffer_text(&column));
+    pq_file_blame(file, err);
+}

@@ -1,0 +1,96 @@
+#include "reader/tail.h"
+
+#include <ctype.h>
+
+static bool starts_with(pq_bytes bytes, const char *prefix)
+{
+    pq_bytes front;
+    return pq_take(&bytes, strlen(prefix), &front) && pq_bytes_is(front, prefix);
+}
+
+static bool is_text(pq_bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.data[i] < ' ' && !isspace(bytes.data[i]))
+            return false;
+    return true;
+}
+
+/* The files that people most often mistake for Parquet, by how they start. */
+static const char *what_it_is(pq_bytes head)
+{
+    static const struct {
+        const char *start, *words;
+    } kinds[] = {
+        {"version https://git-lfs", "it is a Git LFS pointer; run `git lfs pull`"},
+        {"\x1F\x8B", "it is gzip data; decompress it first"},
+        {"\x28\xB5\x2F\xFD", "it is zstd data; decompress it first"},
+        {"PK\x03\x04", "it is a zip archive"},
+        {"ARROW1", "it is an Arrow (Feather) file"},
+        {"Obj\x01", "it is an Avro file"},
+        {"\xFF\xFE", "it is UTF-16 text, such as CSV"},
+        {"<", "it is text, such as HTML or XML"},
+    };
+    for (size_t i = 0; i < PQ_COUNT(kinds); i++)
+        if (starts_with(head, kinds[i].start))
+            return kinds[i].words;
+    return is_text(head) ? "it is text, such as CSV or JSON"
+                         : "it neither starts nor ends with PAR1";
+}
+
+static pq_status explain(pq_object *object, uint64_t size, const pq_cancel *cancel, pq_error *err)
+{
+    if (!size)
+        return pq_fail(err, PQ_CORRUPT, "not a Parquet file: it is empty");
+    uint8_t start[256];
+    pq_range range = {0, PQ_MIN(size, sizeof start), start};
+    PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
+    pq_bytes head = {start, range.size};
+    if (starts_with(head, "PAR1") || starts_with(head, "PARE"))
+        return pq_fail(err, PQ_CORRUPT,
+                       "the file is truncated, or is still being written: it starts as Parquet, "
+                       "but its %llu bytes do not end with a footer",
+                       (unsigned long long)size);
+    return pq_fail(err, PQ_CORRUPT, "not a Parquet file: %s", what_it_is(head));
+}
+
+static pq_status check_length(uint64_t length, uint64_t size, pq_error *err)
+{
+    if (length > size - PQ_MAGIC_BYTES - PQ_TRAILER_BYTES)
+        return pq_fail(err, PQ_CORRUPT, "the footer claims %llu bytes, but the file has %llu",
+                       (unsigned long long)length, (unsigned long long)size);
+    if (length > PQ_MAX_FOOTER_BYTES)
+        return pq_fail(err, PQ_LIMIT, "the footer has %llu bytes, over the limit of 256 MiB",
+                       (unsigned long long)length);
+    return PQ_OK;
+}
+
+pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_cancel *cancel,
+                              pq_footer **out, pq_error *err)
+{
+    if (size < PQ_MAGIC_BYTES + PQ_TRAILER_BYTES)
+        return explain(object, size, cancel, err);
+    PQ_AUTO pq_blob *tail = NULL;
+    PQ_TRY(pq_blob_new(PQ_MIN(size, PQ_TAIL_BYTES), &tail, err));
+    pq_range range = {size - tail->size, tail->size, tail->data};
+    PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
+
+    const uint8_t *trailer = tail->data + tail->size - PQ_TRAILER_BYTES;
+    pq_bytes magic = {trailer + 4, PQ_MAGIC_BYTES};
+    if (pq_bytes_is(magic, "PARE"))
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "the footer is encrypted, and encryption is not supported");
+    if (!pq_bytes_is(magic, "PAR1"))
+        return explain(object, size, cancel, err);
+    uint64_t length = pq_load32(trailer);
+    PQ_TRY(check_length(length, size, err));
+
+    PQ_AUTO pq_blob *encoded = NULL;
+    PQ_TRY(pq_blob_new(length, &encoded, err));
+    uint64_t have = PQ_MIN(length, tail->size - PQ_TRAILER_BYTES);
+    memcpy(encoded->data + length - have, trailer - have, have);
+    range = (pq_range){size - PQ_TRAILER_BYTES - length, length - have, encoded->data};
+    if (range.size)
+        PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
+    return pq_footer_decode(encoded, out, err);
+}
