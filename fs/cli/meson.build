@@ -1,1 +1,1 @@
-program_sources += files()
+program_sources += files('progress.c', 'report.c')

@@ -1,0 +1,37 @@
+/* The commands that need no mount. main() parses the options, checks the number of operands, opens
+ * the source, and only then calls one. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/options.h"
+
+enum { PQ_EXIT_OK = 0, PQ_EXIT_FAILURE = 1, PQ_EXIT_USAGE = 2 };
+
+typedef struct {
+    const pq_options *options; /* tree.store and tree.writer already hold the disk cache */
+    const char *source;
+    const char *const *operands; /* those after SOURCE: for export, VIEW and OUT */
+    size_t operand_count;
+
+    pq_runtime *runtime;       /* its log goes to stderr */
+    pq_disk_cache *disk_cache; /* NULL under nocache */
+    pq_tree *tree;             /* NULL for verify, which must report a file that does not open */
+
+    /* Set by SIGINT, SIGTERM and SIGHUP. The command cleans up and returns, and main() then dies
+     * of that signal. SIGPIPE and SIGXFSZ are ignored, so a write fails with EPIPE or EFBIG. */
+    const pq_cancel *cancel;
+} pq_command;
+
+/* Each gives the exit status. main() flushes stdout afterwards, and reports a failure to. */
+int pq_command_ls(const pq_command *command);
+int pq_command_cat(const pq_command *command);
+int pq_command_verify(const pq_command *command);
+int pq_command_export(const pq_command *command);
+
+/* Prints "parquetfs: MESSAGE" on stderr, escaped, unless the work was cancelled. Gives
+ * PQ_EXIT_FAILURE. */
+int pq_report(const pq_error *err);
+
+/* Prints one line, escaped so that it cannot drive a terminal. The newline is added. */
+void pq_print_line(FILE *to, const char *format, ...) PQ_PRINTF(2, 3);
