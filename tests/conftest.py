@@ -1,0 +1,140 @@
+"""What every test may ask for, and what every test is held to. docs/testing.md describes both."""
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.mounts import Mount, option_arguments
+from support.needs import need
+
+ROOT = Path(__file__).resolve().parent.parent
+TIMEOUT_SECONDS = 120
+SANITIZERS = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
+
+
+def pytest_configure():
+    # No test may reach a real account, or send a loopback request through a proxy.
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "HF_", "HUGGING")) or name.lower().endswith("_proxy"):
+            del os.environ[name]
+    # The peers' programs lie beside their Python. They come last, so that the system's own
+    # programs are the ones tested on a mount. Debian keeps nginx in sbin.
+    folders = [os.environ["PATH"], str(Path(sys.executable).parent), "/usr/sbin", "/sbin"]
+    os.environ["PATH"] = os.pathsep.join(folders)
+
+
+def refuse_skip_in_ci(report):
+    if report.skipped and os.environ.get("CI") == "true" and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI runs every test, but this one was skipped: {report.longrepr[2]}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    refuse_skip_in_ci((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    refuse_skip_in_ci((yield).get_result())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(tmp_path_factory):
+    """A function that fails if a sanitizer has spoken. Reports go to files: a daemon has no stderr,
+    and a test that expects a failure would not notice the exit status."""
+    folder = tmp_path_factory.mktemp("sanitizers")
+    for name in SANITIZERS:
+        os.environ[name] = f"{os.environ.get(name, '')}:log_path={folder}/report"
+
+    def check():
+        reports = []
+        for path in folder.iterdir():
+            reports.append(path.read_text(errors="replace"))
+            path.unlink()
+        if reports:
+            pytest.fail("\n".join(reports), pytrace=False)
+
+    yield check
+    check()
+
+
+def private_home(patch, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    patch.setenv("HOME", str(home))
+    patch.setenv("XDG_CACHE_HOME", str(home / ".cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory):
+    """Keeps fixtures that outlive a test away from the user's cache and credentials too."""
+    with pytest.MonkeyPatch.context() as patch:
+        private_home(patch, tmp_path_factory)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def isolated_test(monkeypatch, tmp_path_factory, sanitizer_reports):
+    private_home(monkeypatch, tmp_path_factory)
+    yield
+    sanitizer_reports()
+
+
+@pytest.fixture(scope="session")
+def program():
+    path = Path(os.environ.get("PARQUETFS", ROOT / "build/parquetfs")).resolve()
+    assert path.is_file(), f"{path} is not built: run scripts/test"
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    return ROOT / "tests/data"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    path = Path(os.environ.get("PARQUETFS_CORPUS", ROOT.parent / "shared/corpus")).resolve()
+    need(path.is_dir(), f"needs a corpus at {path}, or at $PARQUETFS_CORPUS")
+    return path
+
+
+@pytest.fixture(scope="session")
+def run(program):
+    def run(*args, status=0, env=None, **popen):
+        """Runs the program. `env` adds to the environment; `status=None` accepts any exit."""
+        done = subprocess.run(
+            [program, *(arg if isinstance(arg, bytes) else str(arg) for arg in args)],
+            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+            capture_output=True, timeout=TIMEOUT_SECONDS, **popen)
+        assert done.returncode >= 0 and status in (None, done.returncode), (
+            f"{args} ended with status {done.returncode}: {done.stderr.decode(errors='replace')}")
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cat(run):
+    def cat(source, path, *options):
+        return run("cat", *option_arguments(options), source, path).stdout
+
+    return cat
+
+
+@pytest.fixture
+def mount(program, tmp_path_factory):
+    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
+         "needs /dev/fuse and fusermount3")
+    with contextlib.ExitStack() as mounts:
+        def mount(source, *options):
+            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
+            mounts.callback(made.close)
+            made.wait_until_ready()
+            return made.path
+
+        yield mount
