@@ -7,7 +7,8 @@
 
 typedef struct pq_disk_cache pq_disk_cache;
 
-/* A NULL `directory` means $XDG_CACHE_HOME/parquetfs. */
+/* A NULL `directory` means $XDG_CACHE_HOME/parquetfs, and a capacity of 0 means 2 GiB. The disk is
+ * not touched until the first use. Gives NULL if there is no home to put it in. */
 pq_disk_cache *pq_disk_cache_open(pq_runtime *runtime, const char *directory,
                                   uint64_t capacity_bytes);
 void pq_disk_cache_close(pq_disk_cache *cache);
@@ -15,6 +16,18 @@ void pq_disk_cache_close(pq_disk_cache *cache);
 /* A key is any bytes; only its hash is stored. */
 pq_blob *pq_disk_cache_get(pq_disk_cache *cache, pq_bytes key); /* NULL on a miss */
 void pq_disk_cache_put(pq_disk_cache *cache, pq_bytes key, pq_bytes value);
+
+/* A key can also hold any number of pieces of one large value, which may overlap. */
+typedef struct {
+    uint64_t offset, size;
+} pq_piece;
+
+/* Adds to `pieces` a pq_piece for each that the key holds now, in no order. */
+void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_buffer *pieces);
+pq_blob *pq_disk_cache_get_piece(pq_disk_cache *cache, pq_bytes key, pq_piece piece);
+void pq_disk_cache_put_piece(pq_disk_cache *cache, pq_bytes key, uint64_t offset, pq_bytes value);
+
+uint64_t pq_disk_cache_capacity(const pq_disk_cache *cache); /* 0 for a NULL cache */
 
 /* An unlinked file for bytes that do not fit in memory: beside the cache, or else in $TMPDIR. */
 PQ_CHECKED pq_status pq_disk_cache_scratch(pq_disk_cache *cache, int *fd, pq_error *err);

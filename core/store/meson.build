@@ -1,1 +1,2 @@
-core_sources += files()
+core_sources += files('cache_entry.c', 'cache_space.c', 'disk_cache.c', 'listing.c', 'local.c',
+                      'path.c', 'store.c', 'walk.c')

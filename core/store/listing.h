@@ -1,0 +1,16 @@
+/* Building a listing from names that nobody vouches for. */
+#pragma once
+
+#include "store/store.h"
+
+PQ_FRESH pq_listing *pq_listing_new(void);
+
+/* Gives the entry to fill, or NULL for a name that cannot be one component of a path. */
+pq_entry *pq_listing_add(pq_listing *listing, pq_bytes name);
+
+/* Sorts, and keeps one entry of each name. A bucket can hold both `a` and `a/b`: the file wins,
+ * as it does in a stat, unless it is empty, which is how some writers mark a directory. */
+void pq_listing_finish(pq_listing *listing);
+
+const pq_entry *pq_listing_find(const pq_listing *finished, const char *name);
+bool pq_name_is_component(pq_bytes name);

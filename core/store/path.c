@@ -1,0 +1,53 @@
+#include "store/path.h"
+
+#include <unistd.h>
+
+char *pq_path_join(const char *front, const char *back)
+{
+    bool needs_slash = *front && *back && front[strlen(front) - 1] != '/';
+    return pq_format("%s%s%s", front, needs_slash ? "/" : "", back);
+}
+
+char *pq_path_absolute(const char *path)
+{
+    PQ_AUTO_FREE char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    return pq_path_join(here ? here : "", path);
+}
+
+bool pq_path_climb(char *path, unsigned levels)
+{
+    for (; levels; levels--) {
+        if (!*path)
+            return false;
+        char *slash = strrchr(path, '/');
+        *(slash ? slash : path) = '\0';
+    }
+    return true;
+}
+
+bool pq_path_within(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return strncmp(path, directory, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+const char *pq_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+char *pq_path_home(const char *below)
+{
+    const char *home = pq_environment("HOME");
+    return home ? pq_path_join(home, below) : NULL;
+}
+
+char *pq_path_cache_home(const char *below)
+{
+    const char *chosen = pq_environment("XDG_CACHE_HOME");
+    if (chosen && *chosen == '/')
+        return pq_path_join(chosen, below);
+    PQ_AUTO_FREE char *usual = pq_path_home(".cache");
+    return usual ? pq_path_join(usual, below) : NULL;
+}

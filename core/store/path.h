@@ -1,0 +1,24 @@
+/* Paths as text. */
+#pragma once
+
+#include "base/memory.h"
+
+/* Joins with one slash. Either may be empty. */
+PQ_FRESH char *pq_path_join(const char *front, const char *back);
+
+/* A path that survives a change of working directory. Links stay as they are. */
+PQ_FRESH char *pq_path_absolute(const char *path);
+
+/* Drops the last `levels` components in place; false if there are fewer. "/a" leaves "". */
+bool pq_path_climb(char *path, unsigned levels);
+
+bool pq_path_within(const char *path, const char *directory); /* or equal to it */
+
+/* The value of an environment variable; NULL if it is unset or empty. */
+const char *pq_environment(const char *name);
+
+/* `below` in the user's home directory; NULL if there is none. */
+char *pq_path_home(const char *below);
+
+/* `below` in $XDG_CACHE_HOME, or in its default; NULL if there is neither. */
+char *pq_path_cache_home(const char *below);

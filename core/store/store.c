@@ -1,0 +1,120 @@
+/* The public calls: each checks its arguments, asks the backend, and names the file on failure. */
+#include <xxhash.h>
+
+#include "store/backend.h"
+#include "store/listing.h"
+#include "store/path.h"
+
+pq_version pq_version_of(pq_bytes identity)
+{
+    XXH128_hash_t hash = XXH3_128bits(identity.data, identity.size);
+    return (pq_version){hash.high64, hash.low64};
+}
+
+pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_options *options,
+                        const pq_cancel *cancel, pq_store **out, pq_error *err)
+{
+    (void)cancel;
+    if (!*source)
+        return pq_fail(err, PQ_INVALID, "SOURCE is empty");
+    return pq_local_open(runtime, source, options, out, err);
+}
+
+void pq_store_close(pq_store *store)
+{
+    if (!store)
+        return;
+    PQ_AUTO_FREE char *name = store->name;
+    store->backend->close(store);
+}
+
+bool pq_store_is_remote(const pq_store *store)
+{
+    return store->backend->remote;
+}
+
+char *pq_store_describe(const pq_store *store, const char *path)
+{
+    return pq_path_join(store->name, path);
+}
+
+static pq_status named(const pq_store *store, const char *path, pq_status status, pq_error *err)
+{
+    if (status == PQ_OK)
+        return PQ_OK;
+    PQ_AUTO_FREE char *name = pq_store_describe(store, path);
+    return pq_fail_at(err, "%s", name);
+}
+
+/* No path may climb out of the root, whoever made it. */
+static pq_status check_path(const char *path, pq_error *err)
+{
+    for (const char *at = path; *at;) {
+        size_t length = strcspn(at, "/");
+        if (!pq_name_is_component((pq_bytes){(const uint8_t *)at, length}))
+            return pq_fail(err, PQ_NOT_FOUND, "%s is not a path beneath the source", path);
+        at += length + (at[length] == '/');
+    }
+    return PQ_OK;
+}
+
+pq_status pq_store_stat(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
+                        pq_error *err)
+{
+    PQ_TRY(check_path(path, err));
+    return named(store, path, store->backend->stat(store, path, cancel, out, err), err);
+}
+
+pq_status pq_store_list_above(pq_store *store, unsigned levels, const char *path,
+                              const pq_cancel *cancel, pq_listing **out, pq_error *err)
+{
+    PQ_TRY(check_path(path, err));
+    PQ_AUTO pq_listing *listing = pq_listing_new();
+    pq_status status = store->backend->list(store, levels, path, cancel, listing, err);
+    PQ_TRY(named(store, levels ? ".." : path, status, err));
+    pq_listing_finish(listing);
+    *out = PQ_STEAL(listing);
+    return PQ_OK;
+}
+
+pq_status pq_store_list(pq_store *store, const char *path, const pq_cancel *cancel,
+                        pq_listing **out, pq_error *err)
+{
+    return pq_store_list_above(store, 0, path, cancel, out, err);
+}
+
+pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat, pq_object **out,
+                         pq_error *err)
+{
+    PQ_TRY(check_path(path, err));
+    pq_status status = stat->is_directory ? pq_fail(err, PQ_INVALID, "it is a directory")
+                                          : store->backend->open(store, path, stat, out, err);
+    return named(store, path, status, err);
+}
+
+static pq_status check_ranges(uint64_t size, const pq_range *ranges, size_t count, pq_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].offset > size || ranges[i].size > size - ranges[i].offset)
+            return pq_fail(err, PQ_CORRUPT, "%llu bytes at offset %llu lie past its end, at %llu",
+                           (unsigned long long)ranges[i].size, (unsigned long long)ranges[i].offset,
+                           (unsigned long long)size);
+    return PQ_OK;
+}
+
+pq_status pq_object_read(pq_object *object, const pq_range *ranges, size_t count,
+                         const pq_cancel *cancel, pq_error *err)
+{
+    pq_status status = check_ranges(object->stat.size, ranges, count, err);
+    if (status == PQ_OK)
+        status = object->store->backend->read(object, ranges, count, cancel, err);
+    return named(object->store, object->path, status, err);
+}
+
+void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count)
+{
+    const pq_backend *backend = object->store->backend;
+    pq_error unused;
+    if (backend->prefetch && check_ranges(object->stat.size, ranges, count, &unused) == PQ_OK)
+        backend->prefetch(object, ranges, count);
+}
