@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('bounds.c', 'nearest.c', 'order.c', 'trust.c')

@@ -1,0 +1,24 @@
+/* The order of a type's values: by what they mean, not by how they are stored. */
+#pragma once
+
+#include "parquet/type.h"
+
+/* False for intervals, geometry and the null type, and where the annotation was dropped. */
+bool pq_type_is_ordered(const pq_type *type);
+bool pq_type_is_float(const pq_type *type); /* of any width */
+
+/* The values given to all that follow have the right size for their type, and need no slack. */
+
+bool pq_value_is_nan(const pq_type *type, pq_bytes value); /* false for any other type */
+
+/* Negative, zero or positive. The two zeros are equal, and a NaN lies beyond the infinity of its
+ * sign. A type with no order compares as its physical type does. */
+int pq_value_compare(const pq_type *type, pq_bytes a, pq_bytes b);
+
+/* Most types order as a whole number, the value's rank, and neighbours differ in it by one. It is
+ * the stored integer, an INT96's nanoseconds since 1970, or a float's bits with their sign. */
+typedef __int128 pq_rank;
+
+bool pq_type_has_rank(const pq_type *type); /* all but bytes, and decimals that may be over 16 */
+pq_rank pq_value_rank(const pq_type *type, pq_bytes value);
+pq_rank pq_infinity_rank(const pq_type *type); /* of a float type */
