@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# The peers (pyarrow, DuckDB, Polars, fastparquet, MinIO) come from conda-forge, into one prefix:
+# $PARQUETFS_PEERS if that names one, or else .peers in the checkout. Expects $root.
+
+peers=${PARQUETFS_PEERS:-${root:?}/.peers}
+peer_packages=(python=3.12 pyarrow=25 python-duckdb=1.5 duckdb-cli=1.5 polars=1.44 fastparquet
+    pandas numpy pytest minio-server=2025.01.20.14.49.07)
+
+# Succeeds if the peers are there, or micromamba is and has installed them.
+install_peers() {
+    if [[ -n ${PARQUETFS_PEERS:-} ]]; then
+        [[ -x $peers/bin/python ]] && return
+        echo "PARQUETFS_PEERS is $peers, which has no bin/python" >&2
+        exit 1
+    fi
+    # Written last, so that an interrupted or outdated install is made again.
+    local stamp=$peers/.packages
+    [[ -f $stamp && $(<"$stamp") == "${peer_packages[*]}" ]] && return
+    command -v micromamba >/dev/null || return
+    echo "Installing the peers from conda-forge into $peers" >&2
+    rm -rf "$peers"
+    micromamba create --quiet --yes --prefix "$peers" --override-channels --channel conda-forge \
+        "${peer_packages[@]}" >&2 || return
+    echo "${peer_packages[*]}" >"$stamp"
+}
+
+# Becomes the peers' Python, running a module of scripts/lib.
+exec_with_peers() {
+    if ! install_peers; then
+        echo "$0 needs pyarrow and DuckDB: install micromamba, or see docs/testing.md" >&2
+        exit 1
+    fi
+    PYTHONPATH=$root/scripts/lib:$root/tests exec "$peers/bin/python" -P -m "$@"
+}
