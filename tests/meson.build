@@ -1,4 +1,4 @@
-cmocka = dependency('cmocka', required: false)
+cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('unit')
 endif

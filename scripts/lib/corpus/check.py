@@ -1,0 +1,52 @@
+"""Running parquetfs on one file, and saying where it first departs from what is expected."""
+import itertools
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from corpus.oracle import Expectation
+from textmodel.formats import FORMATS
+
+TIMEOUT_SECONDS = 120
+EXCERPT_BYTES = 60
+
+
+def first_difference(expected: bytes, actual: bytes) -> str:
+    pairs = itertools.zip_longest(expected.splitlines(True), actual.splitlines(True), fillvalue=b"")
+    number, (want, got) = next(item for item in enumerate(pairs, 1) if item[1][0] != item[1][1])
+    column = next((i for i, (a, b) in enumerate(zip(want, got)) if a != b), 0)
+    excerpt = slice(max(0, column - EXCERPT_BYTES), column + EXCERPT_BYTES)
+    return f"line {number}\n    expected {want[excerpt]!r}\n    but got  {got[excerpt]!r}"
+
+
+def fault(program: Path, path: Path, expectation: Expectation) -> str | None:
+    """None if all is well."""
+    command = [program, "cat", "-o", "nocache", path, *(f"data.{name}" for name in FORMATS)]
+    try:
+        done = subprocess.run(list(map(os.fspath, command)), capture_output=True,
+                              timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"still running after {TIMEOUT_SECONDS} s"
+    error = done.stderr.decode(errors="replace").replace(str(path), "FILE").strip()
+
+    if done.returncode not in (0, 1):
+        return f"ended with status {done.returncode}: {error}"
+    if expectation.table is None and expectation.refusal is None:
+        return None
+    if done.returncode == 1:
+        if expectation.refusal is None:
+            return f"refused: {error}"
+        if re.search(expectation.refusal, error, re.IGNORECASE):
+            return None
+        return f"refused, but without saying /{expectation.refusal}/: {error}"
+    if expectation.table is None:
+        return f"read, but should be refused with /{expectation.refusal}/"
+
+    rest = done.stdout
+    for name, render in FORMATS.items():
+        text = render(expectation.table)
+        if not rest.startswith(text):
+            return f"data.{name} differs at {first_difference(text, rest)}"
+        rest = rest[len(text):]
+    return f"has text after its last row: {rest[:EXCERPT_BYTES]!r}" if rest else None

@@ -1,0 +1,37 @@
+# shellcheck shell=bash disable=SC2034
+# Every Debian 12 package that the project uses, by what needs it.
+
+build_packages=(gcc g++ libc6-dev meson ninja-build pkg-config scdoc fuse3 libfuse3-dev
+    libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libxxhash-dev
+    libdragonbox-dev libcurl4-openssl-dev ca-certificates libssl-dev libjansson-dev libexpat1-dev
+    libinih-dev uthash-dev libutf8proc-dev)
+test_packages=(libcmocka-dev python3-pytest acl busybox miller nginx-light nodejs openssl ripgrep
+    rsync sqlite3 unzip util-linux zip zsh)
+sanitizer_packages=(clang libclang-rt-14-dev llvm-14)
+lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
+release_packages=(dpkg-dev git)
+
+# Installs those of its arguments that are missing, as root or through sudo.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian: going on as if the equivalents of these are installed: $*" >&2
+        return
+    fi
+    local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+    for package; do
+        dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -x installed >/dev/null || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo "${as_root[@]}")
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
