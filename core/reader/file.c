@@ -26,8 +26,9 @@ static pq_status load_footer(void *context, void **object, size_t *bytes, pq_err
     return PQ_OK;
 }
 
-pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, const pq_stat *stat,
-                       const pq_cancel *cancel, pq_file **out, pq_error *err)
+pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
+                         const pq_stat *stat, const pq_footer *known, const pq_cancel *cancel,
+                         pq_file **out, pq_error *err)
 {
     PQ_AUTO pq_file *file = pq_shared_new(sizeof *file, destroy);
     file->runtime = runtime;
@@ -40,14 +41,20 @@ pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, c
     pq_buffer_add_text(&key, "footer:");
     pq_buffer_add(&key, &stat->version, sizeof stat->version);
     footer_request request = {file, cancel};
-    void *footer;
-    if (pq_cache_get(runtime->cache, pq_buffer_bytes(&key), load_footer, &request, cancel, &footer,
-                     err) != PQ_OK)
+    void *footer = pq_retain(known);
+    if (!footer && pq_cache_get(runtime->cache, pq_buffer_bytes(&key), load_footer, &request,
+                                cancel, &footer, err) != PQ_OK)
         return pq_file_fail(file, err);
     file->footer = footer;
     file->footer_offset = file->size - PQ_TRAILER_BYTES - file->footer->encoded.size;
     *out = PQ_STEAL(file);
     return PQ_OK;
+}
+
+pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, const pq_stat *stat,
+                       const pq_cancel *cancel, pq_file **out, pq_error *err)
+{
+    return pq_file_reopen(runtime, store, path, stat, NULL, cancel, out, err);
 }
 
 bool pq_file_holds(const pq_file *file, pq_extent extent)

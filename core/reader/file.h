@@ -21,6 +21,11 @@ PQ_CHECKED pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const ch
                                   const pq_stat *stat, const pq_cancel *cancel, pq_file **out,
                                   pq_error *err);
 
+/* The same for one who holds this version's footer, which the cache may have dropped, or NULL. */
+PQ_CHECKED pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
+                                    const pq_stat *stat, const pq_footer *known,
+                                    const pq_cancel *cancel, pq_file **out, pq_error *err);
+
 /* Whether an extent from the footer is present, and lies between the magic and the footer. */
 bool pq_file_holds(const pq_file *file, pq_extent extent);
 

@@ -1,1 +1,2 @@
-core_sources += files()
+core_sources += files('bind.c', 'datafile.c', 'dataset.c', 'hive.c', 'inventory.c', 'managed.c',
+  'parts.c', 'table.c', 'unite.c', 'widen.c')

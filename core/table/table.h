@@ -39,7 +39,7 @@ size_t pq_table_part_count(const pq_table *table);
 const char *pq_table_part_name(const pq_table *table, size_t part); /* the value of _file */
 uint64_t pq_table_part_bytes(const pq_table *table, size_t part);
 
-/* Gives NULL for a part that has no rows to offer: zero bytes, or bad under skip_bad_files. */
+/* Gives NULL for a part that has no rows to offer: one that is bad, under skip_bad_files. */
 PQ_CHECKED pq_status pq_table_part_open(const pq_table *table, size_t part, const pq_cancel *cancel,
                                         pq_file **out, pq_error *err);
 
@@ -51,6 +51,17 @@ typedef struct {
 /* Opens the part only if the table has not seen its footer. */
 PQ_CHECKED pq_status pq_table_part_size(const pq_table *table, size_t part, const pq_cancel *cancel,
                                         pq_part_size *out, pq_error *err);
+
+/* Opens, in parallel, every part whose footer the table has not seen. Only under schema_first is
+ * there any. A bad file is no failure here, but only when it is asked for. */
+PQ_CHECKED pq_status pq_table_survey(const pq_table *table, const pq_cancel *cancel, pq_error *err);
+
+/* Row groups are numbered across the parts. PQ_NOT_FOUND for a number past the last. */
+PQ_CHECKED pq_status pq_table_group_count(const pq_table *table, const pq_cancel *cancel,
+                                          size_t *out, pq_error *err);
+PQ_CHECKED pq_status pq_table_group_find(const pq_table *table, size_t number,
+                                         const pq_cancel *cancel, size_t *part, size_t *group,
+                                         pq_error *err);
 
 /* Where one leaf of a column gets its values, in one part. */
 typedef struct {

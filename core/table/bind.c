@@ -1,0 +1,175 @@
+/* Finding a table's column in one of its files.
+ *
+ * The binding is a copy of the table's field, walked in step with the file's. Wherever the two
+ * cannot be reconciled, the file's field is copied as it stands, and prints its own text. */
+#include "table/table_private.h"
+#include "table/unite.h"
+#include "table/widen.h"
+
+typedef struct {
+    pq_arena *arena;
+    pq_origin *origins; /* with room for every leaf of the file's field */
+    uint32_t leaves;
+} binder;
+
+static void bind_absent(const binder *b, pq_field *out)
+{
+    *out = (pq_field){.name = out->name,
+                      .tree_name = out->tree_name,
+                      .parent = out->parent,
+                      .shape = PQ_SHAPE_ABSENT,
+                      .nullable = true,
+                      .def = (uint8_t)(out->parent->def + 1),
+                      .rep = out->parent->rep,
+                      .first_leaf = b->leaves};
+}
+
+static void bind_leaf(binder *b, const pq_field *wanted, const pq_field *stored, pq_field *out)
+{
+    bool widened = !wanted->mixed && !pq_type_equal(&stored->type, &wanted->type) &&
+                   pq_type_widens_to(&stored->type, &wanted->type);
+    if (widened) {
+        out->type = wanted->type;
+        out->element = wanted->element;
+    }
+    b->origins[b->leaves++] = (pq_origin){
+        .from = PQ_FROM_CHUNK, .field = out, .leaf = stored->first_leaf, .widened = widened};
+}
+
+/* `out` comes with its names and parent. */
+static void bind_field(binder *b, const pq_field *wanted, const pq_field *stored, pq_field *out)
+{
+    if (!stored) {
+        bind_absent(b, out);
+        return;
+    }
+    pq_field named = *out;
+    *out = *stored;
+    out->name = named.name;
+    out->tree_name = named.tree_name;
+    out->parent = named.parent;
+    out->mixed = wanted->mixed;
+    out->first_leaf = b->leaves;
+    if (wanted->shape != stored->shape || wanted->shape == PQ_SHAPE_VARIANT)
+        wanted = stored;
+    if (stored->shape == PQ_SHAPE_LEAF)
+        bind_leaf(b, wanted, stored, out);
+
+    out->child_count = wanted->child_count;
+    out->children = pq_arena_alloc(b->arena, wanted->child_count, sizeof *out->children);
+    for (uint32_t i = 0; i < wanted->child_count; i++) {
+        const pq_field *child = &wanted->children[i];
+        out->children[i] =
+            (pq_field){.name = child->name, .tree_name = child->tree_name, .parent = out};
+        bind_field(b, child, wanted == stored ? child : pq_field_counterpart(wanted, i, stored),
+                   &out->children[i]);
+    }
+    out->leaf_count = b->leaves - out->first_leaf;
+
+    /* With none of its leaves, nothing would say in which rows the field is null. */
+    if (!out->leaf_count && stored->leaf_count)
+        bind_field(b, stored, stored, out);
+}
+
+static const pq_field *find_stored(const pq_field *column, const pq_footer *footer)
+{
+    if (!column->parent)
+        return &footer->schema.root;
+    const pq_field *parent = find_stored(column->parent, footer);
+    if (!parent || parent->shape != column->parent->shape)
+        return NULL;
+    return pq_field_counterpart(column->parent, (uint32_t)(column - column->parent->children),
+                                parent);
+}
+
+static pq_field *start_binding(const pq_field *column, pq_arena *arena)
+{
+    pq_field *field = pq_arena_alloc(arena, 1, sizeof *field);
+    *field =
+        (pq_field){.name = column->name, .tree_name = column->tree_name, .parent = column->parent};
+    return field;
+}
+
+static pq_binding bind_stored(const pq_field *column, const pq_field *stored, pq_arena *arena)
+{
+    if (stored && stored->shape == PQ_SHAPE_LEAF && stored->type.kind == PQ_KIND_NULL &&
+        !(column->shape == PQ_SHAPE_LEAF && pq_type_equal(&column->type, &stored->type)))
+        stored = NULL;
+    binder b = {.arena = arena};
+    b.origins = pq_arena_alloc(arena, stored ? stored->leaf_count : 0, sizeof *b.origins);
+    pq_field *field = start_binding(column, arena);
+    bind_field(&b, column, stored, field);
+    return (pq_binding){field, b.origins};
+}
+
+static pq_binding bind_computed(const pq_field *column, pq_type type, pq_origin origin,
+                                pq_arena *arena)
+{
+    pq_field *field = start_binding(column, arena);
+    field->shape = PQ_SHAPE_LEAF;
+    field->type = type;
+    field->mixed = column->mixed;
+    field->leaf_count = 1;
+    pq_origin *kept = pq_arena_alloc(arena, 1, sizeof *kept);
+    *kept = origin;
+    kept->field = field;
+    return (pq_binding){field, kept};
+}
+
+static pq_binding bind_text(const pq_field *column, pq_bytes text, pq_arena *arena)
+{
+    if (!text.data)
+        return bind_stored(column, NULL, arena);
+    pq_origin origin = {.from = PQ_FROM_CONSTANT, .constant = text};
+    return bind_computed(column, pq_text_type, origin, arena);
+}
+
+static const pq_partition_key *key_of(const pq_table *table, const pq_field *column)
+{
+    if (!table->key_of_column || column->parent != table->root ||
+        column == &table->hidden[PQ_HIDDEN_FILE] || column == &table->hidden[PQ_HIDDEN_ROW])
+        return NULL;
+    return table->key_of_column[column - table->root->children];
+}
+
+bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *column,
+                            pq_arena *arena, pq_binding *out)
+{
+    if (column == &table->hidden[PQ_HIDDEN_FILE]) {
+        *out = bind_text(column, pq_bytes_of(pq_table_part_name(table, part)), arena);
+        return true;
+    }
+    const pq_partition_key *key = key_of(table, column);
+    if (!key)
+        return false;
+
+    /* Under schema_first every file is taken to be like the first, so that a value never depends
+     * on whether its file has been opened. A bad file may hold the key if any other does. */
+    const pq_footer *like = table->options.schema_first ? NULL : table->parts[part].schema;
+    if (find_stored(column, like ? like : table->footers[0]))
+        return false;
+    *out = bind_text(column, key->values[part], arena);
+    return true;
+}
+
+pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
+                        const pq_field *column, pq_arena *arena, pq_binding *out, pq_error *err)
+{
+    (void)err;
+    if (column == &table->hidden[PQ_HIDDEN_ROW]) {
+        *out = bind_computed(column, column->type, (pq_origin){.from = PQ_FROM_ROW_NUMBER}, arena);
+        return PQ_OK;
+    }
+    if (pq_table_bind_unopened(table, part, column, arena, out))
+        return PQ_OK;
+    const pq_field *stored = table->inventory ? find_stored(column, file->footer) : column;
+    const pq_partition_key *key = stored ? NULL : key_of(table, column);
+    *out = key ? bind_text(column, key->values[part], arena) : bind_stored(column, stored, arena);
+    return PQ_OK;
+}
+
+const pq_type *pq_table_key_type(const pq_table *table, const pq_field *column)
+{
+    const pq_partition_key *key = key_of(table, column);
+    return key && (!column->element || column->mixed) ? key->compare_as : NULL;
+}

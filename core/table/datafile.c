@@ -1,0 +1,162 @@
+#include "table/datafile.h"
+
+#include <ctype.h>
+#include <strings.h>
+#include <xxhash.h>
+
+#define DIGITS "0123456789"
+
+enum { MAGIC_BYTES = 4, SMALLEST_FILE_BYTES = 12 };
+
+/* Spark ends the files of a Hive table with a counter, as in part-00000-UUID.c000. */
+static bool is_counter(const char *extension)
+{
+    return extension[0] == 'c' && strspn(extension + 1, DIGITS) == 3 && !extension[4];
+}
+
+pq_naming pq_datafile_naming(const char *name)
+{
+    static const char *const extensions[] = {"parquet", "parq", "pq"};
+    const char *dot = strrchr(name, '.');
+    if (!dot || is_counter(dot + 1))
+        return PQ_NAMED_NOTHING;
+    for (size_t i = 0; i < PQ_COUNT(extensions); i++)
+        if (strcasecmp(dot + 1, extensions[i]) == 0)
+            return PQ_NAMED_PARQUET;
+    return PQ_NAMED_OTHER;
+}
+
+typedef struct {
+    pq_store *store;
+    const char *path;
+    const pq_stat *stat;
+    const pq_cancel *cancel;
+} probe;
+
+static bool is_magic(const uint8_t *bytes)
+{
+    return memcmp(bytes, "PAR1", MAGIC_BYTES) == 0 || memcmp(bytes, "PARE", MAGIC_BYTES) == 0;
+}
+
+static pq_status load_verdict(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const probe *asked = context;
+    PQ_AUTO pq_object *file = NULL;
+    PQ_TRY(pq_object_open(asked->store, asked->path, asked->stat, &file, err));
+    uint8_t magic[MAGIC_BYTES];
+    pq_range range = {asked->stat->size - MAGIC_BYTES, MAGIC_BYTES, magic};
+    PQ_TRY(pq_object_read(file, &range, 1, asked->cancel, err));
+    bool found = is_magic(magic);
+    if (!found) {
+        range.offset = 0;
+        PQ_TRY(pq_object_read(file, &range, 1, asked->cancel, err));
+        found = memcmp(magic, "PAR1", MAGIC_BYTES) == 0;
+    }
+    bool *verdict = pq_shared_new(sizeof *verdict, NULL);
+    *verdict = found;
+    *object = verdict;
+    *bytes = 64;
+    return PQ_OK;
+}
+
+pq_status pq_datafile_probe(pq_runtime *runtime, pq_store *store, const char *path,
+                            const pq_stat *stat, const pq_cancel *cancel, bool *out, pq_error *err)
+{
+    *out = false;
+    if (stat->size < SMALLEST_FILE_BYTES)
+        return PQ_OK;
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_buffer_add_text(&key, "magic:");
+    pq_buffer_add(&key, &stat->version, sizeof stat->version);
+    probe asked = {store, path, stat, cancel};
+    PQ_AUTO void *verdict = NULL;
+    PQ_TRY(pq_cache_get(runtime->cache, pq_buffer_bytes(&key), load_verdict, &asked, cancel,
+                        &verdict, err));
+    *out = *(const bool *)verdict;
+    return PQ_OK;
+}
+
+const char *pq_datafile_ignored(const char *name, bool is_directory)
+{
+    if (name[0] == '.')
+        return "its name starts with a dot";
+    if (name[0] == '_' && !(is_directory && strchr(name, '=')))
+        return "its name starts with an underscore";
+    if (pq_path_ends_with(name, "._COPYING_"))
+        return "Hadoop is still copying it";
+    if (pq_path_ends_with(name, "_$folder$"))
+        return "it only marks a folder";
+    if (is_directory && strcmp(name, "lost+found") == 0)
+        return "it belongs to the file system";
+    return NULL;
+}
+
+bool pq_datafile_is_bad(pq_status status)
+{
+    return status == PQ_CORRUPT || status == PQ_SHORT || status == PQ_UNSUPPORTED ||
+           status == PQ_LIMIT || status == PQ_DENIED;
+}
+
+/* Compares the runs of digits at the front of both, and moves past them. */
+static int compare_numbers(const char **a, const char **b)
+{
+    const char *left = *a + strspn(*a, "0"), *right = *b + strspn(*b, "0");
+    size_t left_digits = strspn(left, DIGITS), right_digits = strspn(right, DIGITS);
+    *a = left + left_digits;
+    *b = right + right_digits;
+    if (left_digits != right_digits)
+        return left_digits < right_digits ? -1 : 1;
+    return memcmp(left, right, left_digits);
+}
+
+static bool ends_component(char letter)
+{
+    return letter == '/' || letter == '\0';
+}
+
+static int compare_components(const char *a, const char *b)
+{
+    while (!ends_component(*a) && !ends_component(*b)) {
+        int order = isdigit((uint8_t)*a) && isdigit((uint8_t)*b) ? compare_numbers(&a, &b)
+                                                                 : (uint8_t)*a++ - (uint8_t)*b++;
+        if (order)
+            return order;
+    }
+    return ends_component(*b) - ends_component(*a);
+}
+
+int pq_path_compare(const char *a, const char *b)
+{
+    for (;;) {
+        pq_bytes left = {(const uint8_t *)a, strcspn(a, "/")};
+        pq_bytes right = {(const uint8_t *)b, strcspn(b, "/")};
+        int spelling = pq_bytes_compare(left, right); /* settles 01 against 1 */
+        if (spelling) {
+            int order = compare_components(a, b);
+            return order ? order : spelling;
+        }
+        a += left.size;
+        b += right.size;
+        if (!*a || !*b)
+            return *a - *b;
+        a++;
+        b++;
+    }
+}
+
+char *pq_path_join(const char *directory, const char *name)
+{
+    return pq_format("%s%s%s", directory, *directory && *name ? "/" : "", name);
+}
+
+bool pq_path_ends_with(const char *path, const char *suffix)
+{
+    size_t length = strlen(path), tail = strlen(suffix);
+    return length >= tail && strcmp(path + length - tail, suffix) == 0;
+}
+
+pq_version pq_version_of(pq_bytes description)
+{
+    XXH128_hash_t hash = XXH3_128bits(description.data, description.size);
+    return (pq_version){hash.high64, hash.low64};
+}

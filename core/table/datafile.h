@@ -1,0 +1,33 @@
+/* Telling Parquet files from the rest of a directory, and putting them in order. */
+#pragma once
+
+#include "store/store.h"
+
+typedef enum {
+    PQ_NAMED_PARQUET, /* .parquet, .parq or .pq, in any case */
+    PQ_NAMED_NOTHING, /* no extension: probe it */
+    PQ_NAMED_OTHER,
+} pq_naming;
+
+pq_naming pq_datafile_naming(const char *name);
+
+/* Whether the file has Parquet's magic. One end is enough: a data file that was cut short must be
+ * reported, not passed over. The answer is remembered for that version. */
+PQ_CHECKED pq_status pq_datafile_probe(pq_runtime *runtime, pq_store *store, const char *path,
+                                       const pq_stat *stat, const pq_cancel *cancel, bool *out,
+                                       pq_error *err);
+
+/* Why writers' conventions keep this entry out of a dataset, or NULL. */
+const char *pq_datafile_ignored(const char *name, bool is_directory);
+
+/* Whether a failure to open a file will last as long as that version does. A lost connection, or a
+ * file that has changed, says nothing of the file, and must never get it skipped. */
+bool pq_datafile_is_bad(pq_status status);
+
+/* A total order on paths: by component, with runs of digits compared as numbers. */
+int pq_path_compare(const char *a, const char *b);
+
+PQ_FRESH char *pq_path_join(const char *directory, const char *name); /* either may be "" */
+bool pq_path_ends_with(const char *path, const char *suffix);
+
+pq_version pq_version_of(pq_bytes description);

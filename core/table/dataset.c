@@ -1,0 +1,277 @@
+/* Making one table of many files. Footers are read in parallel, and only one of each distinct
+ * schema is kept, so that all the work after that grows with the schemas and not with the files. */
+#include "table/dataset.h"
+
+#include <uthash.h>
+
+#include "table/datafile.h"
+#include "table/table_private.h"
+#include "table/unite.h"
+
+typedef struct {
+    UT_hash_handle hh;
+    pq_version fingerprint;
+    pq_footer *footer; /* of the first part that has this schema */
+    size_t first_part;
+    size_t first_with_rows; /* SIZE_MAX if none has any */
+} schema_entry;
+
+typedef struct {
+    pq_table *table;
+    const pq_cancel *cancel;
+    pthread_mutex_t lock;
+    schema_entry *schemas;
+    schema_entry **schema_of_part;
+} loader;
+
+static void intern(loader *l, size_t part, const pq_footer *footer)
+{
+    pq_version fingerprint = pq_field_fingerprint(&footer->schema.root);
+    PQ_LOCK(&l->lock);
+    schema_entry *entry;
+    HASH_FIND(hh, l->schemas, &fingerprint, sizeof fingerprint, entry);
+    if (!entry) {
+        entry = pq_alloc(1, sizeof *entry);
+        entry->fingerprint = fingerprint;
+        entry->first_part = entry->first_with_rows = SIZE_MAX;
+        HASH_ADD(hh, l->schemas, fingerprint, sizeof fingerprint, entry);
+    }
+    if (part < entry->first_part) {
+        pq_release(entry->footer);
+        entry->footer = pq_retain(footer);
+        entry->first_part = part;
+    }
+    if (footer->rows)
+        entry->first_with_rows = PQ_MIN(entry->first_with_rows, part);
+    l->schema_of_part[part] = entry;
+}
+
+static pq_status load_part(void *context, size_t part, pq_error *err)
+{
+    loader *l = context;
+    PQ_TRY(pq_cancel_check(l->cancel, err));
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_part_try(l->table, part, l->cancel, &file, err));
+    if (file)
+        intern(l, part, file->footer);
+    return PQ_OK;
+}
+
+static pq_status load_parts(loader *l, pq_error *err)
+{
+    const pq_table *table = l->table;
+    if (!table->options.schema_first)
+        return pq_pool_for(table->runtime->io_pool, table->part_count, load_part, l, err);
+    for (size_t part = 0; part < table->part_count && !l->schemas; part++)
+        PQ_TRY(load_part(l, part, err));
+    return PQ_OK;
+}
+
+/* One column that every schema has settles it, and nearly always there is one. */
+static bool share_a_column(const loader *l)
+{
+    const pq_field *first = &l->table->footers[0]->schema.root;
+    for (uint32_t column = 0; column < first->child_count; column++) {
+        const schema_entry *entry = l->schemas;
+        while (entry && pq_field_counterpart(first, column, &entry->footer->schema.root))
+            entry = entry->hh.next;
+        if (!entry)
+            return true;
+    }
+    return false;
+}
+
+static pq_status check_one_table(const loader *l, pq_error *err)
+{
+    if (share_a_column(l))
+        return PQ_OK;
+    for (const schema_entry *a = l->schemas; a; a = a->hh.next) {
+        PQ_TRY(pq_cancel_check(l->cancel, err));
+        for (const schema_entry *b = a->hh.next; b; b = b->hh.next) {
+            if (a->first_with_rows == SIZE_MAX || b->first_with_rows == SIZE_MAX ||
+                pq_structs_overlap(&a->footer->schema.root, &b->footer->schema.root))
+                continue;
+            return pq_fail(err, PQ_UNSUPPORTED,
+                           "%s and %s share no column, so they are not one table; "
+                           "use the _all/ of a directory that holds one table",
+                           pq_table_part_name(l->table, a->first_with_rows),
+                           pq_table_part_name(l->table, b->first_with_rows));
+        }
+    }
+    return PQ_OK;
+}
+
+static int by_first_part(const schema_entry *a, const schema_entry *b)
+{
+    return (a->first_part > b->first_part) - (a->first_part < b->first_part);
+}
+
+static pq_status adopt_schemas(loader *l, pq_error *err)
+{
+    pq_table *table = l->table;
+    if (!l->schemas)
+        return pq_fail(err, PQ_UNSUPPORTED, "no file of the dataset can be read: %s",
+                       pq_dataset_part_fault(table, 0));
+    HASH_SORT(l->schemas, by_first_part);
+    for (const schema_entry *entry = l->schemas; entry; entry = entry->hh.next)
+        table->footers[table->footer_count++] = pq_retain(entry->footer);
+    for (size_t i = 0; i < table->part_count; i++)
+        table->parts[i].schema = l->schema_of_part[i] ? l->schema_of_part[i]->footer : NULL;
+    return check_one_table(l, err);
+}
+
+static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_AUTO_FREE schema_entry **of_part = pq_alloc(table->part_count, sizeof(schema_entry *));
+    loader l = {table, cancel, PTHREAD_MUTEX_INITIALIZER, NULL, of_part};
+    pq_status status = load_parts(&l, err);
+    if (status == PQ_OK)
+        status = adopt_schemas(&l, err);
+
+    schema_entry *entry = l.schemas;
+    HASH_CLEAR(hh, l.schemas);
+    for (schema_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        pq_release(entry->footer);
+        free(entry);
+    }
+    return status;
+}
+
+static uint32_t column_named(const pq_field *root, pq_bytes name)
+{
+    uint32_t column = 0;
+    while (column < root->child_count && !pq_bytes_equal(root->children[column].name, name))
+        column++;
+    return column;
+}
+
+static bool supplies_a_file(const pq_table *table, const pq_partition_key *key)
+{
+    for (size_t i = 0; i < table->part_count; i++) {
+        const pq_field *own = pq_dataset_part_schema(table, i);
+        if (own && key->values[i].data && column_named(own, key->name) == own->child_count)
+            return true;
+    }
+    return false;
+}
+
+/* A key that files hold too is one column, in which the directory fills in for those that don't. */
+static void add_key(pq_table *table, pq_field *draft, const pq_partition_key *key)
+{
+    pq_field text = {.name = key->name, .type = pq_text_type, .nullable = key->has_null};
+    uint32_t column = column_named(draft, key->name);
+    if (column == draft->child_count)
+        pq_draft_append(draft, &text);
+    else if (supplies_a_file(table, key))
+        pq_draft_unite(&draft->children[column], &text);
+    table->key_of_column[column] = key;
+}
+
+/* A file that has not been read may lack any column. */
+static void allow_nulls(pq_field *draft)
+{
+    for (uint32_t i = 0; i < draft->child_count; i++)
+        draft->children[i].nullable = true;
+}
+
+static void build_root(pq_table *table)
+{
+    pq_field draft = pq_draft_copy(&table->footers[0]->schema.root);
+    for (size_t i = 1; i < table->footer_count; i++)
+        pq_draft_unite(&draft, &table->footers[i]->schema.root);
+    if (table->options.schema_first && table->part_count > 1)
+        allow_nulls(&draft);
+    const pq_partitions *partitions = &table->partitions;
+    table->key_of_column = pq_arena_alloc(&table->arena, draft.child_count + partitions->count,
+                                          sizeof(pq_partition_key *));
+    for (size_t i = 0; i < partitions->count; i++)
+        add_key(table, &draft, &partitions->keys[i]);
+    pq_table_set_root(table, pq_draft_finish(&draft, &table->arena));
+}
+
+static pq_version version_of(const pq_table *table)
+{
+    PQ_AUTO_BUFFER pq_buffer description = {0};
+    pq_buffer_add(&description, &table->inventory->version, sizeof(pq_version));
+    pq_buffer_add_byte(&description, table->options.schema_first);
+    pq_buffer_add_byte(&description, table->options.skip_bad_files);
+    /* Permission to read a file can change while the file does not. */
+    for (size_t i = 0; i < table->part_count; i++)
+        pq_buffer_add_byte(&description, pq_dataset_part_fault(table, i) != NULL);
+    return pq_version_of(pq_buffer_bytes(&description));
+}
+
+static pq_status check_inventory(const pq_store *store, const pq_inventory *inventory,
+                                 pq_error *err)
+{
+    if (inventory->managed)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "%s. Its folder keeps the files of deleted and rewritten rows, so their "
+                       "union would be a wrong answer. Each file can still be browsed by itself",
+                       inventory->managed);
+    if (inventory->file_count)
+        return PQ_OK;
+    PQ_AUTO_FREE char *where = pq_store_describe(store, inventory->path);
+    if (!inventory->left_out_count)
+        return pq_fail(err, PQ_UNSUPPORTED, "there is no Parquet file beneath %s", where);
+    return pq_fail(err, PQ_UNSUPPORTED,
+                   "there is no Parquet file beneath %s; %s, for one, is left out because %s",
+                   where, inventory->left_out->name, inventory->left_out->reason);
+}
+
+pq_status pq_dataset_open(pq_runtime *runtime, pq_store *store, const pq_inventory *inventory,
+                          const pq_dataset_options *options, const pq_cancel *cancel,
+                          pq_table **out, pq_error *err)
+{
+    PQ_TRY(check_inventory(store, inventory, err));
+    PQ_AUTO pq_table *table = pq_table_new(runtime, store, inventory->file_count);
+    table->inventory = pq_retain(inventory);
+    table->options = *options;
+    for (size_t i = 0; i < table->part_count; i++)
+        table->parts[i].item = &inventory->files[i];
+    PQ_TRY(pq_partitions_parse(inventory->files, inventory->file_count, &table->arena,
+                               &table->partitions, err));
+    PQ_TRY(read_schemas(table, cancel, err));
+    build_root(table);
+    pq_parts_number(table);
+    table->version = version_of(table);
+    *out = PQ_STEAL(table);
+    return PQ_OK;
+}
+
+pq_status pq_table_open_dataset(pq_runtime *runtime, pq_store *store, const char *path,
+                                const pq_dataset_options *options, const pq_cancel *cancel,
+                                pq_table **out, pq_error *err)
+{
+    PQ_AUTO pq_inventory *inventory = NULL;
+    PQ_TRY(pq_inventory_take(runtime, store, path, cancel, &inventory, err));
+    return pq_dataset_open(runtime, store, inventory, options, cancel, out, err);
+}
+
+const pq_inventory *pq_dataset_inventory(const pq_table *table)
+{
+    return table->inventory;
+}
+
+const pq_partitions *pq_dataset_partitions(const pq_table *table)
+{
+    return &table->partitions;
+}
+
+const pq_dataset_options *pq_dataset_options_of(const pq_table *table)
+{
+    return &table->options;
+}
+
+const char *pq_dataset_part_fault(const pq_table *table, size_t part)
+{
+    const pq_error *fault = table->parts[part].fault;
+    return fault ? fault->message : NULL;
+}
+
+const pq_field *pq_dataset_part_schema(const pq_table *table, size_t part)
+{
+    const pq_footer *footer = table->parts[part].schema;
+    return footer ? &footer->schema.root : NULL;
+}

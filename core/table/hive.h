@@ -1,0 +1,22 @@
+/* The columns that `key=value` directories give a dataset. */
+#pragma once
+
+#include "parquet/type.h"
+#include "table/inventory.h"
+
+typedef struct {
+    pq_bytes name;
+    pq_bytes *values;          /* for each file, with PQ_SLACK after it; no data for a null */
+    const pq_type *compare_as; /* NULL for text */
+    bool has_null;
+    const char *conflict; /* a file whose path gives the key two values, or NULL */
+} pq_partition_key;
+
+typedef struct {
+    pq_partition_key *keys; /* in the order in which they first appear */
+    size_t count;
+} pq_partitions;
+
+/* Where a path repeats a key, the innermost directory wins. Everything is put in `arena`. */
+PQ_CHECKED pq_status pq_partitions_parse(const pq_inventory_item *files, size_t file_count,
+                                         pq_arena *arena, pq_partitions *out, pq_error *err);

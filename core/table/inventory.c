@@ -1,0 +1,229 @@
+/* The walk goes a level at a time, listing all of a level's directories at once, so a remote
+ * dataset costs one round trip for each level. Files that their listing cannot settle, for want of
+ * an extension or a version, are then asked about at once too. */
+#include "table/inventory.h"
+
+#include "table/datafile.h"
+#include "table/managed.h"
+
+enum { MAX_DEPTH = 100 };
+
+typedef struct {
+    pq_inventory_item item;
+    bool partial, needs_probe, left_out;
+    char *failure;       /* set in parallel, so not in the arena */
+    pq_listing *listing; /* of a directory */
+} candidate;
+
+typedef struct {
+    pq_runtime *runtime;
+    pq_store *store;
+    const pq_cancel *cancel;
+    pq_inventory *inventory;
+    pq_buffer level, next_level, found; /* of candidates */
+} walk;
+
+static candidate *candidates(const pq_buffer *list)
+{
+    return (candidate *)list->data;
+}
+
+static size_t count_of(const pq_buffer *list)
+{
+    return list->size / sizeof(candidate);
+}
+
+static void clear(pq_buffer *list)
+{
+    for (size_t i = 0; i < count_of(list); i++) {
+        free(candidates(list)[i].failure);
+        pq_release(candidates(list)[i].listing);
+    }
+    pq_buffer_free(list);
+}
+
+/* What vanished since it was listed is simply not there. */
+static pq_status note_failure(candidate *c, pq_status status, const pq_error *err)
+{
+    if (status == PQ_NOT_FOUND) {
+        c->left_out = true;
+        c->item.reason = "it is listed, but does not exist";
+    } else if (pq_datafile_is_bad(status)) {
+        c->failure = pq_strdup(err->message);
+    } else {
+        return status;
+    }
+    return PQ_OK;
+}
+
+static pq_status list_directory(void *context, size_t index, pq_error *err)
+{
+    const walk *w = context;
+    candidate *c = &candidates(&w->level)[index];
+    PQ_TRY(pq_cancel_check(w->cancel, err));
+    pq_status status = pq_store_list(w->store, c->item.path, w->cancel, &c->listing, err);
+    return *c->item.name ? note_failure(c, status, err) : status;
+}
+
+static void add_entry(walk *w, const candidate *directory, const pq_entry *entry)
+{
+    pq_inventory *inventory = w->inventory;
+    PQ_AUTO_FREE char *joined = pq_path_join(directory->item.path, entry->name);
+    const char *path = pq_arena_copy(&inventory->arena, pq_bytes_of(joined));
+    const char *name = path + strlen(inventory->path) + (*inventory->path != '\0');
+    bool is_directory = entry->stat.is_directory;
+    pq_naming naming = pq_datafile_naming(entry->name);
+
+    const char *reason = pq_datafile_ignored(entry->name, is_directory);
+    if (!reason && !is_directory && naming == PQ_NAMED_OTHER)
+        reason = "its extension is not .parquet, .parq or .pq";
+    candidate added = {.item = {path, name, entry->stat, reason},
+                       .partial = entry->partial,
+                       .needs_probe = naming == PQ_NAMED_NOTHING,
+                       .left_out = reason != NULL};
+    pq_buffer_add(is_directory && !reason ? &w->next_level : &w->found, &added, sizeof added);
+}
+
+static void note_managed(pq_inventory *inventory, char *words)
+{
+    if (words && !inventory->managed)
+        inventory->managed = pq_arena_copy(&inventory->arena, pq_bytes_of(words));
+    free(words);
+}
+
+static void descend(walk *w)
+{
+    for (size_t i = 0; i < count_of(&w->level); i++) {
+        candidate *directory = &candidates(&w->level)[i];
+        const pq_listing *listing = directory->listing;
+        if (!listing) {
+            pq_buffer_add(&w->found, directory, sizeof *directory);
+            directory->failure = NULL;
+            continue;
+        }
+        note_managed(w->inventory, pq_managed_here(w->store, directory->item.path, listing));
+        for (size_t j = 0; j < listing->count; j++)
+            add_entry(w, directory, &listing->entries[j]);
+    }
+    clear(&w->level);
+    w->level = w->next_level;
+    w->next_level = (pq_buffer){0};
+}
+
+static pq_status examine(const walk *w, candidate *c, pq_error *err)
+{
+    pq_inventory_item *item = &c->item;
+    if (c->partial)
+        PQ_TRY(pq_store_stat(w->store, item->path, w->cancel, &item->stat, err));
+    bool is_parquet = true;
+    if (c->needs_probe)
+        PQ_TRY(pq_datafile_probe(w->runtime, w->store, item->path, &item->stat, w->cancel,
+                                 &is_parquet, err));
+    if (!item->stat.size)
+        item->reason = "it is empty";
+    else if (!is_parquet)
+        item->reason = "it has no extension, and is not Parquet";
+    c->left_out = item->reason != NULL;
+    return PQ_OK;
+}
+
+static pq_status settle(void *context, size_t index, pq_error *err)
+{
+    const walk *w = context;
+    candidate *c = &candidates(&w->found)[index];
+    if (c->left_out || c->failure)
+        return PQ_OK;
+    PQ_TRY(pq_cancel_check(w->cancel, err));
+    return note_failure(c, examine(w, c, err), err);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return pq_path_compare(((const candidate *)a)->item.name, ((const candidate *)b)->item.name);
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+static void add_string(pq_buffer *description, const char *text)
+{
+    pq_buffer_add_text(description, text ? text : "");
+    pq_buffer_add_byte(description, 0);
+}
+
+static void publish(walk *w)
+{
+    pq_inventory *inventory = w->inventory;
+    size_t count = count_of(&w->found), file_count = 0;
+    candidate *all = candidates(&w->found);
+    if (count)
+        qsort(all, count, sizeof *all, by_name);
+    for (size_t i = 0; i < count; i++)
+        file_count += !all[i].left_out;
+    pq_inventory_item *files = pq_arena_alloc(&inventory->arena, count, sizeof *files);
+    pq_inventory_item *left_out = files + file_count;
+
+    PQ_AUTO_BUFFER pq_buffer description = {0};
+    add_string(&description, inventory->managed);
+    for (size_t i = 0; i < count; i++) {
+        pq_inventory_item item = all[i].item;
+        if (all[i].failure)
+            item.reason = pq_arena_copy(&inventory->arena, pq_bytes_of(all[i].failure));
+        add_string(&description, item.name);
+        add_string(&description, item.reason);
+        if (all[i].left_out) {
+            left_out[inventory->left_out_count++] = item;
+            continue;
+        }
+        files[inventory->file_count++] = item;
+        pq_buffer_add(&description, &item.stat.version, sizeof item.stat.version);
+        if (is_later(item.stat.mtime, inventory->mtime))
+            inventory->mtime = item.stat.mtime;
+    }
+    inventory->files = files;
+    inventory->left_out = left_out;
+    inventory->version = pq_version_of(pq_buffer_bytes(&description));
+}
+
+static pq_status run(walk *w, pq_error *err)
+{
+    pq_pool *pool = w->runtime->io_pool;
+    candidate top = {.item = {.path = w->inventory->path, .name = ""}};
+    pq_buffer_add(&w->level, &top, sizeof top);
+    for (unsigned depth = 0; w->level.size; depth++) {
+        if (depth > MAX_DEPTH)
+            return pq_fail(err, PQ_LIMIT, "directories nest over the limit of %d deep, at %s",
+                           MAX_DEPTH, candidates(&w->level)->item.name);
+        PQ_TRY(pq_pool_for(pool, count_of(&w->level), list_directory, w, err));
+        descend(w);
+    }
+    PQ_TRY(pq_pool_for(pool, count_of(&w->found), settle, w, err));
+    if (!w->inventory->managed) {
+        char *words;
+        PQ_TRY(pq_managed_above(w->runtime, w->store, top.item.path, w->cancel, &words, err));
+        note_managed(w->inventory, words);
+    }
+    publish(w);
+    return PQ_OK;
+}
+
+static void destroy(void *object)
+{
+    pq_arena_free(&((pq_inventory *)object)->arena);
+}
+
+pq_status pq_inventory_take(pq_runtime *runtime, pq_store *store, const char *path,
+                            const pq_cancel *cancel, pq_inventory **out, pq_error *err)
+{
+    PQ_AUTO pq_inventory *inventory = pq_shared_new(sizeof *inventory, destroy);
+    inventory->path = pq_arena_copy(&inventory->arena, pq_bytes_of(path));
+    walk w = {.runtime = runtime, .store = store, .cancel = cancel, .inventory = inventory};
+    pq_status status = run(&w, err);
+    clear(&w.level);
+    clear(&w.found);
+    if (status == PQ_OK)
+        *out = PQ_STEAL(inventory);
+    return status;
+}

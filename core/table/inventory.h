@@ -1,0 +1,32 @@
+/* The data files beneath a directory, and what was passed over. Taking an inventory reads no
+ * footer. It is shared and frozen. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    const char *path; /* in the store */
+    const char *name; /* below the directory */
+    pq_stat stat;
+
+    /* Of a file: NULL, or why it cannot be read. Of what is left out: why it is. */
+    const char *reason;
+} pq_inventory_item;
+
+typedef struct {
+    /* Both are in natural order. A directory that may not be listed counts as a file with a reason,
+     * since it may hide data. */
+    const pq_inventory_item *files, *left_out;
+    size_t file_count, left_out_count;
+
+    /* NULL, or words that say which Delta Lake, Iceberg or Hudi table these files belong to. */
+    const char *managed;
+
+    const char *path;
+    pq_version version;    /* of all of the above */
+    struct timespec mtime; /* of the newest file */
+    pq_arena arena;
+} pq_inventory;
+
+PQ_CHECKED pq_status pq_inventory_take(pq_runtime *runtime, pq_store *store, const char *path,
+                                       const pq_cancel *cancel, pq_inventory **out, pq_error *err);

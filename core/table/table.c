@@ -1,0 +1,132 @@
+#include "table/datafile.h"
+#include "table/table_private.h"
+
+static void destroy(void *object)
+{
+    pq_table *table = object;
+    for (size_t i = 0; i < table->part_count; i++)
+        free(table->parts[i].fault);
+    for (size_t i = 0; i < table->footer_count; i++)
+        pq_release(table->footers[i]);
+    pq_release(table->inventory);
+    pq_arena_free(&table->arena);
+}
+
+pq_table *pq_table_new(pq_runtime *runtime, pq_store *store, size_t part_count)
+{
+    pq_table *table = pq_shared_new(sizeof *table, destroy);
+    table->runtime = runtime;
+    table->store = store;
+    table->part_count = part_count;
+    table->parts = pq_arena_alloc(&table->arena, part_count, sizeof *table->parts);
+    table->footers = pq_arena_alloc(&table->arena, part_count, sizeof(pq_footer *));
+    return table;
+}
+
+static pq_field hidden_column(const pq_field *root, const char *name, pq_type type)
+{
+    return (pq_field){.name = pq_bytes_of(name),
+                      .tree_name = name,
+                      .shape = PQ_SHAPE_LEAF,
+                      .type = type,
+                      .leaf_count = 1,
+                      .parent = root};
+}
+
+void pq_table_set_root(pq_table *table, const pq_field *root)
+{
+    pq_type row_type = {
+        .physical = PQ_INT64, .kind = PQ_KIND_INT, .width = 8, .bits = 64, .edge_algorithm = -1};
+    table->root = root;
+    table->hidden[PQ_HIDDEN_FILE] = hidden_column(root, "_file", pq_text_type);
+    table->hidden[PQ_HIDDEN_ROW] = hidden_column(root, "_row", row_type);
+}
+
+static const pq_inventory_item *lone_item(pq_table *table, const char *path, const pq_stat *stat)
+{
+    PQ_AUTO_FREE char *described = *path ? pq_strdup(path) : pq_store_describe(table->store, path);
+    const char *slash = strrchr(described, '/');
+    pq_inventory_item *item = pq_arena_alloc(&table->arena, 1, sizeof *item);
+    item->path = pq_arena_copy(&table->arena, pq_bytes_of(path));
+    item->name = pq_arena_copy(&table->arena, pq_bytes_of(slash ? slash + 1 : described));
+    item->stat = *stat;
+    return item;
+}
+
+pq_status pq_table_open_file(pq_runtime *runtime, pq_store *store, const char *path,
+                             const pq_stat *stat, const pq_cancel *cancel, pq_table **out,
+                             pq_error *err)
+{
+    PQ_AUTO pq_table *table = pq_table_new(runtime, store, 1);
+    table->parts->item = lone_item(table, path, stat);
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_table_part_open(table, 0, cancel, &file, err));
+    table->footers[table->footer_count++] = pq_retain(file->footer);
+    table->parts->schema = file->footer;
+    pq_table_set_root(table, &file->footer->schema.root);
+    pq_parts_number(table);
+
+    /* Two links to one file differ in _file. */
+    PQ_AUTO_BUFFER pq_buffer description = {0};
+    pq_buffer_add(&description, &stat->version, sizeof stat->version);
+    pq_buffer_add_text(&description, table->parts->item->name);
+    table->version = pq_version_of(pq_buffer_bytes(&description));
+    *out = PQ_STEAL(table);
+    return PQ_OK;
+}
+
+pq_runtime *pq_table_runtime(const pq_table *table)
+{
+    return table->runtime;
+}
+
+bool pq_table_is_dataset(const pq_table *table)
+{
+    return table->inventory != NULL;
+}
+
+bool pq_table_is_remote(const pq_table *table)
+{
+    return pq_store_is_remote(table->store);
+}
+
+pq_version pq_table_version(const pq_table *table)
+{
+    return table->version;
+}
+
+size_t pq_table_memory_bytes(const pq_table *table)
+{
+    size_t bytes = sizeof *table + table->arena.total_bytes;
+    for (size_t i = 0; i < table->footer_count; i++)
+        bytes += table->footers[i]->memory_bytes;
+    return bytes + (table->inventory ? table->inventory->arena.total_bytes : 0);
+}
+
+const pq_field *pq_table_root(const pq_table *table)
+{
+    return table->root;
+}
+
+const pq_field *pq_table_hidden_column(const pq_table *table, pq_bytes name)
+{
+    for (size_t i = 0; i < PQ_COUNT(table->hidden); i++)
+        if (pq_bytes_equal(name, table->hidden[i].name))
+            return &table->hidden[i];
+    return NULL;
+}
+
+size_t pq_table_part_count(const pq_table *table)
+{
+    return table->part_count;
+}
+
+const char *pq_table_part_name(const pq_table *table, size_t part)
+{
+    return table->parts[part].item->name;
+}
+
+uint64_t pq_table_part_bytes(const pq_table *table, size_t part)
+{
+    return table->parts[part].item->stat.size;
+}

@@ -1,0 +1,56 @@
+/* What the files of core/table share. */
+#pragma once
+
+#include "table/hive.h"
+#include "table/table.h"
+
+typedef struct {
+    const pq_inventory_item *item;
+    const pq_footer *schema; /* the first footer with the same schema; NULL if it was not read */
+    size_t first_group;      /* across the table, for the first `numbered_parts` */
+
+    /* Set once the footer has been tried, by any thread, and always to the same. */
+    atomic_bool seen;
+    _Atomic uint64_t rows;
+    atomic_size_t groups;
+    _Atomic(pq_error *) fault; /* of a bad file */
+} pq_part;
+
+struct pq_table {
+    pq_runtime *runtime;
+    pq_store *store;
+    pq_version version;
+    const pq_field *root;
+    pq_field hidden[2];
+
+    pq_part *parts;
+    size_t part_count, numbered_parts;
+
+    /* One for each distinct schema, in the order of the parts. Fields point into them. */
+    pq_footer **footers;
+    size_t footer_count;
+
+    /* Of a dataset. */
+    const pq_inventory *inventory;
+    pq_dataset_options options;
+    pq_partitions partitions;
+    const pq_partition_key **key_of_column; /* for each child of the root, or NULL */
+
+    pq_arena arena;
+};
+
+enum { PQ_HIDDEN_FILE, PQ_HIDDEN_ROW };
+
+static const pq_type pq_text_type = {
+    .physical = PQ_BYTE_ARRAY, .kind = PQ_KIND_STRING, .edge_algorithm = -1};
+
+/* A table with parts, and no schema yet. */
+PQ_FRESH pq_table *pq_table_new(pq_runtime *runtime, pq_store *store, size_t part_count);
+void pq_table_set_root(pq_table *table, const pq_field *root);
+
+/* Opens a part, and notes its size or its fault. Gives NULL for a bad one, whatever the options. */
+PQ_CHECKED pq_status pq_part_try(const pq_table *table, size_t part, const pq_cancel *cancel,
+                                 pq_file **out, pq_error *err);
+
+/* Numbers the row groups of as many parts, from the first, as have known sizes. */
+void pq_parts_number(pq_table *table);

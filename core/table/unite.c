@@ -1,0 +1,183 @@
+#include "table/unite.h"
+
+#include "parquet/names.h"
+#include "table/datafile.h"
+#include "table/widen.h"
+
+static bool repeats(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_LIST || field->shape == PQ_SHAPE_MAP;
+}
+
+static bool is_all_null(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_NULL;
+}
+
+const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other)
+{
+    const pq_field *same_place = index < other->child_count ? &other->children[index] : NULL;
+    if (repeats(field))
+        return same_place;
+
+    /* Files mostly agree, and a name that needed neither escape nor suffix is the first of its
+     * kind: this keeps a thousand columns from costing a million comparisons for each file. */
+    const pq_field *child = &field->children[index];
+    if (same_place && pq_bytes_is(child->name, child->tree_name) &&
+        pq_bytes_is(child->name, same_place->tree_name) &&
+        pq_bytes_equal(child->name, same_place->name))
+        return same_place;
+
+    size_t earlier = 0;
+    for (uint32_t i = 0; i < index; i++)
+        earlier += pq_bytes_equal(field->children[i].name, child->name);
+    for (uint32_t i = 0; i < other->child_count; i++)
+        if (pq_bytes_equal(other->children[i].name, child->name) && earlier-- == 0)
+            return &other->children[i];
+    return NULL;
+}
+
+bool pq_structs_overlap(const pq_field *a, const pq_field *b)
+{
+    for (uint32_t i = 0; i < a->child_count; i++)
+        if (pq_field_counterpart(a, i, b))
+            return true;
+    return false;
+}
+
+static void describe(const pq_field *field, pq_buffer *out)
+{
+    const pq_type *type = &field->type;
+    const int64_t facts[] = {field->shape,
+                             field->nullable,
+                             field->child_count,
+                             type->physical,
+                             type->kind,
+                             type->width,
+                             type->bits,
+                             type->digits,
+                             type->utc,
+                             type->precision,
+                             type->annotation_dropped,
+                             type->scale,
+                             type->edge_algorithm,
+                             (int64_t)type->crs.size};
+    pq_buffer_add(out, facts, sizeof facts);
+    pq_buffer_add(out, type->crs.data, type->crs.size);
+    for (uint32_t i = 0; i < field->child_count; i++) {
+        const pq_field *child = &field->children[i];
+        pq_buffer_add(out, &child->name.size, sizeof child->name.size);
+        pq_buffer_add(out, child->name.data, child->name.size);
+        describe(child, out);
+    }
+}
+
+pq_version pq_field_fingerprint(const pq_field *field)
+{
+    PQ_AUTO_BUFFER pq_buffer description = {0};
+    describe(field, &description);
+    return pq_version_of(pq_buffer_bytes(&description));
+}
+
+pq_field pq_draft_copy(const pq_field *field)
+{
+    pq_field copy = *field;
+    copy.children = pq_alloc(field->child_count, sizeof *copy.children);
+    for (uint32_t i = 0; i < field->child_count; i++)
+        copy.children[i] = pq_draft_copy(&field->children[i]);
+    return copy;
+}
+
+void pq_draft_append(pq_field *draft, const pq_field *child)
+{
+    draft->children = pq_realloc(draft->children, draft->child_count + 1, sizeof *child);
+    draft->children[draft->child_count++] = pq_draft_copy(child);
+}
+
+static void unite_leaves(pq_field *draft, const pq_field *other)
+{
+    pq_type united;
+    if (!pq_type_unite(&draft->type, &other->type, &united)) {
+        draft->mixed = true;
+    } else if (!draft->mixed && !pq_type_equal(&united, &draft->type)) {
+        draft->type = united;
+        draft->element = pq_type_equal(&united, &other->type) ? other->element : NULL;
+    }
+}
+
+static void unite_children(pq_field *draft, const pq_field *other)
+{
+    PQ_AUTO_FREE bool *matched = pq_alloc(other->child_count, sizeof *matched);
+    for (uint32_t i = 0; i < draft->child_count; i++) {
+        const pq_field *counterpart = pq_field_counterpart(draft, i, other);
+        if (counterpart) {
+            pq_draft_unite(&draft->children[i], counterpart);
+            matched[counterpart - other->children] = true;
+        } else {
+            draft->children[i].nullable = true;
+        }
+    }
+    for (uint32_t i = 0; i < other->child_count; i++) {
+        if (matched[i])
+            continue;
+        pq_draft_append(draft, &other->children[i]);
+        draft->children[draft->child_count - 1].nullable = true;
+    }
+}
+
+/* Variants that are shredded differently are each read by their own file's layout. */
+static void unite_variants(pq_field *draft, const pq_field *other)
+{
+    pq_field alike = *other;
+    alike.nullable = draft->nullable;
+    pq_version ours = pq_field_fingerprint(draft), theirs = pq_field_fingerprint(&alike);
+    draft->mixed |= ours.high != theirs.high || ours.low != theirs.low;
+}
+
+void pq_draft_unite(pq_field *draft, const pq_field *other)
+{
+    draft->nullable |= other->nullable || is_all_null(other);
+    if (is_all_null(other))
+        return;
+    if (is_all_null(draft)) {
+        free(draft->children);
+        *draft = pq_draft_copy(other);
+        draft->nullable = true;
+    } else if (draft->shape != other->shape) {
+        draft->mixed = true;
+    } else if (draft->shape == PQ_SHAPE_LEAF) {
+        unite_leaves(draft, other);
+    } else if (draft->shape == PQ_SHAPE_VARIANT) {
+        unite_variants(draft, other);
+    } else {
+        unite_children(draft, other);
+    }
+}
+
+static void finish(pq_field *field, uint32_t *leaves, pq_arena *arena)
+{
+    PQ_AUTO_FREE pq_field *drafts = field->children;
+    field->children = pq_arena_alloc(arena, field->child_count, sizeof *drafts);
+    memcpy(field->children, drafts, field->child_count * sizeof *drafts);
+    pq_names_assign(field->children, field->child_count, arena);
+
+    field->first_leaf = *leaves;
+    *leaves += field->shape == PQ_SHAPE_LEAF;
+    for (pq_field *child = field->children; child < field->children + field->child_count; child++) {
+        child->parent = field;
+        child->def = (uint8_t)(field->def + repeats(field) + child->nullable);
+        child->rep = (uint8_t)(field->rep + repeats(field));
+        finish(child, leaves, arena);
+    }
+    field->leaf_count = *leaves - field->first_leaf;
+}
+
+pq_field *pq_draft_finish(pq_field *draft, pq_arena *arena)
+{
+    pq_field *root = pq_arena_alloc(arena, 1, sizeof *root);
+    *root = *draft;
+    *draft = (pq_field){0};
+    uint32_t leaves = 0;
+    finish(root, &leaves, arena);
+    return root;
+}

@@ -1,0 +1,24 @@
+/* Uniting schemas by name. Where siblings repeat a name, the nth of one schema is the nth of the
+ * next. A list's element and a map's key and value go by position, since writers name them as they
+ * please. */
+#pragma once
+
+#include "parquet/schema.h"
+#include "store/store.h"
+
+/* The child of `other` that corresponds to child `index` of `field`, or NULL. */
+const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other);
+
+bool pq_structs_overlap(const pq_field *a, const pq_field *b); /* in the names of their children */
+
+/* Equal for fields with the same names, shapes, types and levels beneath them. */
+pq_version pq_field_fingerprint(const pq_field *field);
+
+/* A draft is a tree of fields that can grow, whose names and elements still point into the schemas
+ * that they came from. Start it with a copy of one root. */
+pq_field pq_draft_copy(const pq_field *field);
+void pq_draft_unite(pq_field *draft, const pq_field *other);
+void pq_draft_append(pq_field *draft, const pq_field *child);
+
+/* Frees the draft, and gives it with its tree names, levels, leaf numbers and parents set. */
+PQ_FRESH pq_field *pq_draft_finish(pq_field *draft, pq_arena *arena);
