@@ -92,7 +92,8 @@ typedef struct {
 typedef struct {
     pq_bytes encoded; /* the whole FileMetaData */
     pq_schema schema;
-    uint64_t rows; /* the sum over the row groups, which fits an int64_t */
+    uint64_t rows;       /* the sum over the row groups, which fits an int64_t */
+    int64_t stated_rows; /* num_rows, which writers have got wrong */
     size_t group_count;
     const pq_row_group *groups;
     size_t key_value_count;

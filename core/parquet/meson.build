@@ -1,2 +1,3 @@
-core_sources += files()
-core_sources += files('thrift_writer.c')
+core_sources += files('annotation.c', 'bloom.c', 'chunk_info.c', 'creator.c', 'element.c',
+  'footer.c', 'names.c', 'page_header.c', 'page_index.c', 'schema.c', 'thrift.c',
+  'thrift_writer.c', 'type.c')

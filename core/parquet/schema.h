@@ -6,6 +6,7 @@
 #include "parquet/type.h"
 
 enum { PQ_MAX_NESTING = 100 }; /* of fields; so a level always fits in a byte */
+enum { PQ_MAX_SCHEMA_ELEMENTS = 1000000 };
 
 typedef enum {
     PQ_SHAPE_LEAF,
@@ -17,7 +18,7 @@ typedef enum {
 } pq_shape;
 
 typedef struct pq_field {
-    pq_bytes name;         /* as stored: any bytes */
+    pq_bytes name;         /* as stored, but always element in a list, key or value in a map */
     const char *tree_name; /* escaped, and unique among its siblings: see names.h */
     pq_shape shape;
     pq_type type; /* of a leaf */
