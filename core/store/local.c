@@ -8,11 +8,13 @@
 #include "store/backend.h"
 #include "store/listing.h"
 #include "store/path.h"
+#include "store/public.h"
 #include "store/walk.h"
 
 typedef struct {
     pq_store base;
     char *root, *mountpoint;
+    bool public_only;
 } local_store;
 
 typedef struct {
@@ -58,6 +60,13 @@ static pq_status fail_plainly(int number, pq_error *err)
                    strerror_r(number, words, sizeof words));
 }
 
+static pq_status admit(const pq_store *store, pq_path_walk *walk, const struct stat *opened,
+                       pq_error *err)
+{
+    bool public_only = ((const local_store *)store)->public_only;
+    return public_only ? pq_public_check(pq_path_walk_text(walk), opened, err) : PQ_OK;
+}
+
 static pq_status locate(const pq_store *base, unsigned levels_above, const char *path,
                         pq_path_walk *walk, pq_error *err)
 {
@@ -72,7 +81,7 @@ static pq_status locate(const pq_store *base, unsigned levels_above, const char 
         return fail_plainly(failure, err);
     if (!is_shown(&walk->status))
         return pq_fail(err, PQ_NOT_FOUND, "it is neither a regular file nor a directory");
-    return PQ_OK;
+    return admit(base, walk, NULL, err);
 }
 
 static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
@@ -117,6 +126,12 @@ static pq_status list(pq_store *store, unsigned levels_above, const char *path,
     DIR *directory = opendir(pq_path_walk_text(&walk));
     if (!directory)
         return fail_plainly(errno, err);
+    struct stat opened = {0};
+    fstat(dirfd(directory), &opened);
+    if (admit(store, &walk, &opened, err) != PQ_OK) {
+        closedir(directory);
+        return pq_error_status(err);
+    }
     /* Above the root lie other people's mounts, which a stat could wait on for ever. */
     bool names_only = levels_above > 0;
     const struct dirent *found;
@@ -161,6 +176,7 @@ static pq_status open_object(pq_store *store, const char *path, const pq_stat *s
     if (object->fd < 0 || fstat(object->fd, &object->opened) != 0)
         return errno == ENOENT ? fail_stale(err) : fail_plainly(errno, err);
     PQ_TRY(check_version(object, &object->opened, err));
+    PQ_TRY(admit(store, &walk, &object->opened, err));
     *out = &PQ_STEAL(object)->base;
     return PQ_OK;
 }
@@ -235,6 +251,7 @@ pq_status pq_local_open(pq_runtime *runtime, const char *source, const pq_store_
     local_store *store = pq_alloc(1, sizeof *store);
     store->base = (pq_store){&backend, runtime, pq_strdup(source)};
     store->root = root ? root : pq_path_absolute(source);
+    store->public_only = options->public_only;
     store->mountpoint = options->mountpoint ? realpath(options->mountpoint, NULL) : NULL;
 
     pq_stat unused;

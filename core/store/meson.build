@@ -1,2 +1,2 @@
 core_sources += files('cache_entry.c', 'cache_space.c', 'disk_cache.c', 'listing.c', 'local.c',
-                      'path.c', 'store.c', 'walk.c')
+                      'path.c', 'public.c', 'store.c', 'walk.c')

@@ -19,6 +19,7 @@ typedef struct {
     unsigned timeout_seconds;  /* 60 */
     pq_disk_cache *disk_cache; /* borrowed; NULL for none */
     const char *mountpoint;    /* an existing directory that a local store must never enter */
+    bool public_only;          /* a local store refuses what not every user may read */
 } pq_store_options;
 
 typedef struct {

@@ -1,5 +1,4 @@
-/* The commands that need no mount. main() parses the options, checks the number of operands, opens
- * the source, and only then calls one. */
+/* The commands. main() parses the options and checks the number of operands. */
 #pragma once
 
 #include <stdio.h>
@@ -23,7 +22,21 @@ typedef struct {
     const pq_cancel *cancel;
 } pq_command;
 
-/* Each gives the exit status. main() flushes stdout afterwards, and reports a failure to. */
+typedef int pq_command_body(const pq_command *command); /* gives the exit status */
+
+/* Starts a runtime, opens the disk cache and, if asked, the tree; runs `body`; and closes them. The
+ * first of `operands` is SOURCE. */
+int pq_command_run(const pq_options *options, const char *const *operands, size_t operand_count,
+                   bool open_tree, const pq_cancel *cancel, pq_command_body *body);
+
+/* From now on SIGINT, SIGTERM and SIGHUP set the token that this gives. */
+const pq_cancel *pq_signals_catch(void);
+void pq_signals_rethrow(void); /* dies of the signal that was caught, if one was */
+
+/* Mounting does not fit that mould, since it must fork before anything is opened. */
+int pq_command_mount(pq_options *options);
+
+/* main() flushes stdout after each of these, and reports a failure to. */
 int pq_command_ls(const pq_command *command);
 int pq_command_cat(const pq_command *command);
 int pq_command_verify(const pq_command *command);

@@ -1,1 +1,3 @@
-program_sources += files('progress.c', 'report.c')
+option_sources = files('option_table.c', 'options.c', 'quantity.c')
+program_sources += option_sources
+program_sources += files('browse.c', 'commands.c', 'main.c', 'mount.c', 'progress.c', 'signals.c')

@@ -1,9 +1,7 @@
-/* The command line, parsed. One table in options.c names every option. */
+/* The command line, parsed. One table, in option_table.c, names every option of -o. */
 #pragma once
 
-#include "tree/tree.h"
-
-typedef enum { PQ_SIZES_AUTO, PQ_SIZES_EXACT, PQ_SIZES_STREAM } pq_size_policy;
+#include "fuse/mount.h"
 
 typedef struct {
     pq_settings settings;
@@ -13,18 +11,20 @@ typedef struct {
     uint64_t cache_bytes;
     bool no_cache;
 
-    pq_size_policy sizes;
-    const char *streamers; /* with colons between */
-    bool allow_other, allow_root;
-    pq_buffer kernel_options; /* mount flags, each after a comma */
+    pq_mount_options mount;
 
-    bool help, version, foreground, debug, force;
+    bool help, version, foreground, force;
 
     const char **operands; /* the words that are not options, in order */
     size_t operand_count;
     pq_arena strings;
 } pq_options;
 
-/* PQ_INVALID says what is wrong. Free `out` whether or not this succeeds. */
+/* A failure is a fault of usage. Free `out` whether or not this succeeds. */
 PQ_CHECKED pq_status pq_options_parse(int argc, char *const *argv, pq_options *out, pq_error *err);
 void pq_options_free(pq_options *options);
+
+/* Sets one option of -o. `value` is NULL if there was no "=", and must last as long as `options`.
+ * PQ_NOT_FOUND if there is none of that name. */
+PQ_CHECKED pq_status pq_options_set(pq_options *options, const char *name, const char *value,
+                                    pq_error *err);

@@ -1,1 +1,3 @@
-program_sources += files()
+program_sources += files('caller.c', 'directories.c', 'files.c', 'inodes.c', 'mountpoint.c',
+                         'names.c', 'opened.c', 'request.c', 'session.c')
+program_deps += dependency('fuse3', version: '>= 3.12')

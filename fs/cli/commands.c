@@ -1,0 +1,51 @@
+#include "cli/commands.h"
+
+#include <stdarg.h>
+
+void pq_print_line(FILE *to, const char *format, ...)
+{
+    char raw[8192];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(raw, sizeof raw, format, args);
+    va_end(args);
+
+    PQ_AUTO_BUFFER pq_buffer line = {0};
+    pq_buffer_add_printable(&line, pq_bytes_of(raw));
+    fprintf(to, "%s\n", pq_buffer_text(&line));
+}
+
+int pq_report(const pq_error *err)
+{
+    if (err->status != PQ_CANCELLED)
+        pq_print_line(stderr, "parquetfs: %s", err->message);
+    return PQ_EXIT_FAILURE;
+}
+
+int pq_command_run(const pq_options *options, const char *const *operands, size_t operand_count,
+                   bool open_tree, const pq_cancel *cancel, pq_command_body *body)
+{
+    pq_options own = *options;
+    own.settings.log_sink = PQ_LOG_STDERR;
+    pq_command command = {
+        .options = &own,
+        .source = operands[0],
+        .operands = operands + 1,
+        .operand_count = operand_count - 1,
+        .runtime = pq_runtime_new(own.settings),
+        .cancel = cancel,
+    };
+    if (!own.no_cache)
+        command.disk_cache = pq_disk_cache_open(command.runtime, own.cache_dir, own.cache_bytes);
+    own.tree.store.disk_cache = own.tree.writer.scratch = command.disk_cache;
+
+    pq_error err;
+    bool ready = !open_tree || pq_tree_open(command.runtime, command.source, &own.tree, cancel,
+                                            &command.tree, &err) == PQ_OK;
+    int status = ready ? body(&command) : pq_report(&err);
+
+    pq_tree_close(command.tree);
+    pq_disk_cache_close(command.disk_cache);
+    pq_runtime_free(command.runtime);
+    return status;
+}

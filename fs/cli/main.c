@@ -1,0 +1,112 @@
+#include <errno.h>
+#include <malloc.h>
+
+#include "cli/commands.h"
+#include "query/nearest.h"
+
+static const char help[] =
+    "Examples:\n"
+    "  parquetfs events.parquet mnt        mount it; fusermount3 -u mnt unmounts\n"
+    "  cat mnt/stats.txt mnt/head.csv      look around; mnt/README.txt is a guide\n"
+    "  grep FAIL mnt/data.csv              every row, as text\n"
+    "  cat mnt/where/id=42/data.jsonl      reads only the pages that can match\n"
+    "  parquetfs cat s3://lake/sales _all/count.txt\n"
+    "\n"
+    "Usage: parquetfs [options] SOURCE MOUNTPOINT\n"
+    "       parquetfs ls [options] SOURCE [PATH]          the same tree, unmounted\n"
+    "       parquetfs cat [options] SOURCE PATH...\n"
+    "       parquetfs verify [options] SOURCE             decode and check it all\n"
+    "       parquetfs export [options] SOURCE VIEW OUT    write a view as Parquet\n"
+    "SOURCE is a Parquet file, a directory, or an http(s)://, s3:// or hf:// address.\n"
+    "\n"
+    "  -f, -d    stay in the foreground; also trace each request\n"
+    "  --force   let export replace OUT\n"
+    "  -h, -V    show this help; show the version\n"
+    "  -o OPTION[,OPTION...]   man parquetfs has them all. Among them:\n"
+    "      delimiter=CHAR noheader null=TEXT binary=hex spreadsheet\n"
+    "      memory=256M cache_size=2G nocache ttl=SECONDS sizes=exact allow_other\n"
+    "      endpoint=URL region=NAME profile=NAME no_sign_request header_file=PATH\n"
+    "      schema=first skip_bad_files codec=zstd bloom=COLUMN:COLUMN\n";
+
+typedef struct {
+    const char *name, *usage;
+    size_t fewest, most; /* operands, with SOURCE */
+    bool needs_tree;
+    pq_command_body *body;
+} subcommand;
+
+static const subcommand subcommands[] = {
+    {"ls", "SOURCE [PATH]", 1, 2, true, pq_command_ls},
+    {"cat", "SOURCE PATH...", 2, SIZE_MAX, true, pq_command_cat},
+    {"verify", "SOURCE", 1, 1, false, pq_command_verify},
+    {"export", "SOURCE VIEW OUT.parquet", 3, 3, true, pq_command_export},
+};
+
+/* By default glibc maps each large buffer afresh, so that every page of it faults, and keeps a heap
+ * for each thread, so that what one frees another cannot use. With one heap that holds the large
+ * buffers too, the memory in use stays close to what the budget has granted. */
+static void tune_malloc(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, 8 * PQ_MIB);
+    mallopt(M_TRIM_THRESHOLD, 24 * PQ_MIB);
+}
+
+static int run_subcommand(const subcommand *which, const pq_options *options)
+{
+    size_t count = options->operand_count - 1;
+    if (count < which->fewest || count > which->most) {
+        pq_print_line(stderr, "parquetfs: usage: parquetfs %s [options] %s", which->name,
+                      which->usage);
+        return PQ_EXIT_USAGE;
+    }
+    int status = pq_command_run(options, options->operands + 1, count, which->needs_tree,
+                                pq_signals_catch(), which->body);
+    pq_signals_rethrow();
+    return status;
+}
+
+static int dispatch(pq_options *options)
+{
+    if (options->help || options->version) {
+        fputs(options->help ? help : "parquetfs " PQ_VERSION "\n", stdout);
+        return PQ_EXIT_OK;
+    }
+    if (!options->operand_count) {
+        fputs(help, stderr);
+        return PQ_EXIT_USAGE;
+    }
+    const char *first = options->operands[0];
+    pq_nearest nearest = {.typed = pq_bytes_of(first)};
+    for (size_t i = 0; i < PQ_COUNT(subcommands); i++) {
+        if (strcmp(first, subcommands[i].name) == 0)
+            return run_subcommand(&subcommands[i], options);
+        pq_nearest_offer(&nearest, subcommands[i].name);
+    }
+    if (options->operand_count == 2)
+        return pq_command_mount(options);
+    if (nearest.name && options->operand_count > 2)
+        pq_print_line(stderr, "parquetfs: unknown command %s; did you mean %s?", first,
+                      nearest.name);
+    else
+        pq_print_line(stderr, "parquetfs: usage: parquetfs [options] SOURCE MOUNTPOINT; see --help "
+                              "for ls, cat, verify and export");
+    return PQ_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    tune_malloc();
+    pq_error err;
+    __attribute__((cleanup(pq_options_free))) pq_options options;
+    if (pq_options_parse(argc, argv, &options, &err) != PQ_OK) {
+        pq_report(&err);
+        return PQ_EXIT_USAGE;
+    }
+    int status = dispatch(&options);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        pq_error_set_errno(&err, errno, "cannot write the output");
+        return pq_report(&err);
+    }
+    return status;
+}

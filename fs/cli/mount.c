@@ -1,0 +1,119 @@
+/* The command that mounts.
+ *
+ * Threads do not survive a fork, so it forks first. The child does everything, with the terminal's
+ * stderr until the mount is ready. The parent only waits to hear that it is, or that the child has
+ * failed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "fuse/mountpoint.h"
+#include "store/path.h"
+
+static bool is_address(const char *source)
+{
+    size_t scheme =
+        strspn(source, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+    return scheme && strncmp(source + scheme, "://", 3) == 0;
+}
+
+/* Everybody can read /proc/mounts, so an address loses its password and its signature. */
+static char *public_name(const char *source)
+{
+    if (!is_address(source))
+        return pq_path_absolute(source);
+    const char *authority = strstr(source, "://") + 3;
+    const char *at_sign = memrchr(authority, '@', strcspn(authority, "/"));
+    const char *host = at_sign ? at_sign + 1 : authority;
+    return pq_format("%.*s%.*s", (int)(authority - source), source, (int)strcspn(host, "?#"), host);
+}
+
+/* Fails if the parent is gone: whoever ended it does not expect a mount. */
+static pq_status detach(const pq_command *command, pq_error *err)
+{
+    int null = open("/dev/null", O_RDWR);
+    if (null < 0 || setsid() < 0 || chdir("/") != 0)
+        return pq_fail_errno(err, errno, "cannot detach");
+    openlog("parquetfs", LOG_PID, LOG_DAEMON);
+    pq_log_redirect(command->runtime->log, PQ_LOG_SYSLOG);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDERR_FILENO);
+    bool heard = write(STDOUT_FILENO, "", 1) == 1;
+    dup2(null, STDOUT_FILENO);
+    if (null > STDERR_FILENO)
+        close(null);
+    return heard ? PQ_OK : pq_fail(err, PQ_CANCELLED, "interrupted");
+}
+
+static int serve(const pq_command *command)
+{
+    const pq_options *options = command->options;
+    pq_error err;
+    pq_mount *mount;
+    if (pq_mount_open(command->runtime, command->tree, options->tree.store.mountpoint,
+                      &options->mount, &mount, &err) != PQ_OK)
+        return pq_report(&err);
+    pq_status status = options->foreground ? PQ_OK : detach(command, &err);
+    if (status == PQ_OK)
+        status = pq_mount_serve(mount, command->cancel, &err);
+    pq_mount_close(mount);
+    return status == PQ_OK ? PQ_EXIT_OK : pq_report(&err);
+}
+
+static int prepare_and_serve(pq_options *options)
+{
+    const pq_cancel *cancel = pq_signals_catch();
+    const char *source = options->operands[0];
+    pq_error err;
+    __attribute__((cleanup(pq_mountpoint_free))) pq_mountpoint place = {0};
+    if (pq_mountpoint_prepare(options->operands[1], &place, &err) != PQ_OK)
+        return pq_report(&err);
+    options->tree.store.mountpoint = place.path;
+
+    /* Others see only what everybody may read. The cache may hold more, from a private mount. */
+    if (options->mount.allow_other && !is_address(source))
+        options->tree.store.public_only = options->no_cache = true;
+
+    PQ_AUTO_FREE char *name = public_name(source);
+    if (!options->mount.name)
+        options->mount.name = name;
+    int status = pq_command_run(options, options->operands, 1, true, cancel, serve);
+    if (status != PQ_EXIT_OK)
+        pq_mountpoint_undo(&place);
+    return status;
+}
+
+static int wait_until_ready(int from_child, pid_t child)
+{
+    char byte;
+    if (read(from_child, &byte, 1) == 1)
+        return PQ_EXIT_OK;
+    int ending;
+    if (waitpid(child, &ending, 0) == child && WIFSIGNALED(ending))
+        pq_print_line(stderr, "parquetfs: stopped before the mount was ready: %s",
+                      strsignal(WTERMSIG(ending)));
+    return PQ_EXIT_FAILURE;
+}
+
+int pq_command_mount(pq_options *options)
+{
+    if (options->foreground)
+        return prepare_and_serve(options);
+    int ends[2];
+    pid_t child = pipe(ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        pq_error err;
+        pq_error_set_errno(&err, errno, "cannot start the mount's process");
+        return pq_report(&err);
+    }
+    if (child == 0)
+        dup2(ends[1], STDOUT_FILENO); /* the way back to the parent */
+    close(ends[1]);
+    if (child > 0)
+        return wait_until_ready(ends[0], child);
+    close(ends[0]);
+    return prepare_and_serve(options);
+}

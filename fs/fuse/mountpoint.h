@@ -1,0 +1,16 @@
+/* The directory to mount on. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {
+    char *path;        /* absolute, with no links */
+    pq_buffer created; /* of char *: the directories that were missing, outermost first */
+} pq_mountpoint;
+
+/* Creates it if it is missing. Says what to do about a dead mount there. Zero `out` first, and free
+ * it whether or not this succeeds. */
+PQ_CHECKED pq_status pq_mountpoint_prepare(const char *path, pq_mountpoint *out, pq_error *err);
+
+void pq_mountpoint_undo(const pq_mountpoint *place); /* removes what was created */
+void pq_mountpoint_free(pq_mountpoint *place);
