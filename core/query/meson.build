@@ -1,1 +1,21 @@
-core_sources += files('bounds.c', 'nearest.c', 'order.c', 'trust.c')
+core_sources += files(
+  'bounds.c',
+  'condition.c',
+  'filter.c',
+  'literal.c',
+  'literal_number.c',
+  'literal_time.c',
+  'matcher.c',
+  'nearest.c',
+  'order.c',
+  'predicate.c',
+  'prune.c',
+  'prune_bloom.c',
+  'prune_dictionary.c',
+  'prune_pages.c',
+  'prune_statistics.c',
+  'resolve.c',
+  'set.c',
+  'trace.c',
+  'trust.c',
+)

@@ -1,6 +1,6 @@
 #include "query/order.h"
 
-enum { JULIAN_DAY_OF_1970 = 2440588 };
+#include "text/calendar.h"
 
 bool pq_type_is_ordered(const pq_type *type)
 {
@@ -51,8 +51,8 @@ static pq_rank decimal_rank(pq_bytes value)
 
 static pq_rank int96_rank(pq_bytes value)
 {
-    pq_rank days = (pq_rank)(int32_t)pq_load32(value.data + 8) - JULIAN_DAY_OF_1970;
-    return days * 86400 * 1000000000 + (int64_t)pq_load64(value.data);
+    pq_instant instant = pq_int96_instant(value.data);
+    return (pq_rank)instant.day * PQ_DAY_NANOS + instant.nanos;
 }
 
 pq_rank pq_value_rank(const pq_type *type, pq_bytes value)
@@ -80,8 +80,7 @@ bool pq_value_is_nan(const pq_type *type, pq_bytes value)
     return rank > pq_infinity_rank(type) || rank < -pq_infinity_rank(type);
 }
 
-/* Big-endian two's complement, of any two lengths. */
-static int compare_decimals(pq_bytes a, pq_bytes b)
+int pq_decimal_compare(pq_bytes a, pq_bytes b)
 {
     if (is_negative(a) != is_negative(b))
         return is_negative(a) ? -1 : 1;
@@ -101,5 +100,5 @@ int pq_value_compare(const pq_type *type, pq_bytes a, pq_bytes b)
         pq_rank first = pq_value_rank(type, a), second = pq_value_rank(type, b);
         return (first > second) - (first < second);
     }
-    return type->kind == PQ_KIND_DECIMAL ? compare_decimals(a, b) : pq_bytes_compare(a, b);
+    return type->kind == PQ_KIND_DECIMAL ? pq_decimal_compare(a, b) : pq_bytes_compare(a, b);
 }

@@ -14,6 +14,7 @@ bool pq_value_is_nan(const pq_type *type, pq_bytes value); /* false for any othe
 /* Negative, zero or positive. The two zeros are equal, and a NaN lies beyond the infinity of its
  * sign. A type with no order compares as its physical type does. */
 int pq_value_compare(const pq_type *type, pq_bytes a, pq_bytes b);
+int pq_decimal_compare(pq_bytes a, pq_bytes b); /* big-endian two's complement, of any lengths */
 
 /* Most types order as a whole number, the value's rank, and neighbours differ in it by one. It is
  * the stored integer, an INT96's nanoseconds since 1970, or a float's bits with their sign. */

@@ -1,0 +1,132 @@
+/* What each test means, as a set of values.
+ *
+ * A float's NaNs rank beyond its infinities. So NaN is all that lies outside them, an ordering is
+ * kept within them, and `ne` is a plain complement, which takes NaN in unless NaN was named. */
+#include "query/predicate.h"
+#include "query/typed.h"
+
+static pq_set comparable(const pq_literal_target *target)
+{
+    if (!pq_type_is_float(target->stored))
+        return pq_set_everything();
+    pq_rank infinity = pq_infinity_rank(target->stored);
+    pq_interval numbers = {pq_point_at_rank(-infinity), pq_point_at_rank(infinity + 1)};
+    return pq_set_of(&numbers, 1, target->arena);
+}
+
+/* Adds to the parser's message the column, and what may have been meant. */
+static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type, pq_bytes value,
+                              pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    pq_buffer_printf(&words, "%s is ", predicate->name);
+    pq_type_describe(type, &words);
+    pq_buffer_printf(&words, ", and %s", err->message);
+
+    value = pq_typed_trim(value);
+    if (!value.size || pq_typed_is(value, "null") || pq_typed_is(value, "none"))
+        pq_buffer_printf(&words, "; to test for null, write %s:null or %s:notnull", predicate->name,
+                         predicate->name);
+    else if (predicate->op == PQ_IS && value.data[0] == '=')
+        pq_buffer_add_text(&words, "; write one =, not two");
+    else if (predicate->op <= PQ_EQ && memchr(value.data, ',', value.size))
+        pq_buffer_printf(&words, "; for several values, write %s:in:A,B", predicate->name);
+    else if (predicate->op <= PQ_EQ && memmem(value.data, value.size, "..", 2))
+        pq_buffer_printf(&words, "; for a range, write %s:range:FIRST..LAST", predicate->name);
+    return pq_fail(err, PQ_INVALID, "%s", pq_buffer_text(&words));
+}
+
+static pq_status parse_value(const pq_predicate *predicate, const pq_literal_target *target,
+                             size_t index, pq_literal *out, pq_error *err)
+{
+    pq_bytes value = predicate->values[index];
+    pq_literal_parser *parse =
+        predicate->op == PQ_PREFIX ? pq_literal_parse_prefix : pq_literal_parse;
+    if (parse(target, value, out, err) != PQ_OK)
+        return refuse_value(predicate, target->shown, value, err);
+    if (out->period && predicate->op == PQ_IS)
+        return pq_fail(err, PQ_INVALID,
+                       "\"%.*s\" is a whole period, and = takes one value; for all of the period, "
+                       "write %s:eq:%.*s",
+                       PQ_BYTES_ARG(value), predicate->name, PQ_BYTES_ARG(value));
+    return PQ_OK;
+}
+
+static pq_status any_of(const pq_predicate *predicate, const pq_literal_target *target,
+                        bool lenient, pq_set *out, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer intervals = {0};
+    for (size_t i = 0; i < predicate->value_count; i++) {
+        pq_literal literal;
+        pq_status status = parse_value(predicate, target, i, &literal, err);
+        if (status != PQ_OK && !lenient)
+            return status;
+        if (status != PQ_OK)
+            continue;
+        pq_set equal = literal.nan ? pq_set_complement(comparable(target), target->arena)
+                                   : (pq_set){1, &literal.equal};
+        pq_buffer_add(&intervals, equal.intervals, equal.count * sizeof *equal.intervals);
+    }
+    *out = pq_set_of((const pq_interval *)intervals.data, intervals.size / sizeof(pq_interval),
+                     target->arena);
+    if (predicate->op == PQ_NE)
+        *out = pq_set_complement(*out, target->arena);
+    return PQ_OK;
+}
+
+static bool is_geometry(const pq_type *type)
+{
+    return type->kind == PQ_KIND_GEOMETRY || type->kind == PQ_KIND_GEOGRAPHY;
+}
+
+static pq_status in_order(const pq_predicate *predicate, const pq_literal_target *target,
+                          pq_set *out, pq_error *err)
+{
+    const char *name = predicate->name;
+    if (is_geometry(target->shown) || target->shown->kind == PQ_KIND_INTERVAL)
+        return pq_fail(err, PQ_INVALID, "the values of %s have no order; use eq, ne or in", name);
+    pq_literal first, last;
+    PQ_TRY(parse_value(predicate, target, 0, &first, err));
+    PQ_TRY(parse_value(predicate, target, predicate->value_count - 1, &last, err));
+    if (first.nan || last.nan)
+        return pq_fail(err, PQ_INVALID,
+                       "NaN is neither less nor more than anything; write %s:eq:NaN or %s:ne:NaN",
+                       name, name);
+
+    const pq_interval meanings[] = {
+        [PQ_LT] = {PQ_BOTTOM, first.equal.first},
+        [PQ_LE] = {PQ_BOTTOM, first.equal.end},
+        [PQ_GT] = {first.equal.end, PQ_TOP},
+        [PQ_GE] = {first.equal.first, PQ_TOP},
+        [PQ_RANGE] = {first.equal.first, last.equal.end},
+    };
+    *out = pq_set_intersect(pq_set_of(&meanings[predicate->op], 1, target->arena),
+                            comparable(target), target->arena);
+    return PQ_OK;
+}
+
+pq_status pq_condition_of(const pq_predicate *predicate, const pq_literal_target *target,
+                          bool lenient, pq_condition *out, pq_error *err)
+{
+    pq_operator op = predicate->op;
+    bool by_text =
+        is_geometry(target->shown) || (op == PQ_PREFIX && !pq_type_has_prefixes(target->shown));
+    *out = (pq_condition){.values = pq_set_everything(),
+                          .texts = pq_set_everything(),
+                          .listed = !by_text && (op == PQ_IS || op == PQ_EQ || op == PQ_IN)};
+    pq_set *set = by_text ? &out->texts : &out->values;
+    if (op == PQ_RANGE || (op >= PQ_LT && op <= PQ_GE))
+        return in_order(predicate, target, set, err);
+    return any_of(predicate, target, lenient, set, err);
+}
+
+pq_condition pq_condition_intersect(pq_condition a, pq_condition b, pq_arena *arena)
+{
+    return (pq_condition){
+        .values = pq_set_intersect(a.values, b.values, arena),
+        .texts = pq_set_intersect(a.texts, b.texts, arena),
+        .null_first = PQ_MAX(a.null_first, b.null_first),
+        .null_end = PQ_MIN(a.null_end, b.null_end),
+        .listed = a.listed || b.listed,
+    };
+}

@@ -1,0 +1,168 @@
+/* Compiling predicates for one file, in the types and levels that it stores. */
+#include "query/filter_private.h"
+
+static void destroy(void *object)
+{
+    pq_filter *filter = object;
+    pq_release(filter->file);
+    pq_arena_free(&filter->arena);
+}
+
+static bool is_always_null(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_ABSENT ||
+           (field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_NULL);
+}
+
+/* `_file` or a partition key. Both are text, but a key may compare as what its text spells. */
+static pq_status test_constant(const pq_predicate *predicate, pq_binding binding, pq_arena *arena,
+                               bool *passes, pq_error *err)
+{
+    bool null = is_always_null(binding.field);
+    if (null || pq_predicate_tests_null(predicate)) {
+        *passes = predicate->op == (null ? PQ_NULL : PQ_NOT_NULL);
+        return PQ_OK;
+    }
+    const pq_type *key = pq_table_key_type(predicate->table, predicate->column);
+    const pq_type *type = key && predicate->op != PQ_PREFIX ? key : &binding.field->type;
+    pq_literal_target target = {type, type, arena};
+    pq_condition condition;
+    PQ_TRY(pq_condition_of(predicate, &target, predicate->column->mixed, &condition, err));
+
+    pq_literal value = {.equal.first =
+                            pq_point_of(&binding.field->type, binding.origins->constant)};
+    if (type == key)
+        PQ_TRY(pq_literal_parse(&target, binding.origins->constant, &value, err));
+    *passes = pq_set_holds(condition.values, value.equal.first);
+    return PQ_OK;
+}
+
+bool pq_predicates_exclude_part(const pq_predicate *const *predicates, size_t count,
+                                const pq_table *table, size_t part)
+{
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    for (size_t i = 0; i < count; i++) {
+        pq_binding binding;
+        bool passes;
+        pq_error ignored; /* pq_filter_new() will meet it */
+        if (pq_table_bind_unopened(table, part, predicates[i]->column, &arena, &binding) &&
+            test_constant(predicates[i], binding, &arena, &passes, &ignored) == PQ_OK && !passes)
+            return true;
+    }
+    return false;
+}
+
+static void add_test(pq_filter *filter, const pq_predicate *predicate, const pq_origin *origin,
+                     pq_condition condition)
+{
+    for (pq_test *test = filter->tests; test < filter->tests + filter->test_count; test++) {
+        if (test->leaf == origin->leaf) {
+            test->condition = pq_condition_intersect(test->condition, condition, &filter->arena);
+            return;
+        }
+    }
+    const pq_footer *footer = filter->file->footer;
+    pq_type *shown = pq_arena_alloc(&filter->arena, 1, sizeof *shown);
+    *shown = origin->field->type;
+    pq_chunk_info first;
+    pq_error ignored;
+    bool sized =
+        footer->group_count && pq_footer_chunk(footer, 0, origin->leaf, &first, &ignored) == PQ_OK;
+    filter->tests[filter->test_count++] = (pq_test){
+        .leaf = origin->leaf,
+        .field = footer->schema.leaves[origin->leaf],
+        .shown = shown,
+        .name = pq_arena_copy(&filter->arena, pq_bytes_of(predicate->name)),
+        .condition = condition,
+        .trust = pq_trust_of(footer, origin->leaf),
+        .chunk_bytes = sized ? first.pages.size : 0,
+    };
+}
+
+/* `field` is the leaf, or a struct above it. */
+static pq_condition null_condition(pq_operator op, const pq_field *field, const pq_field *leaf)
+{
+    pq_condition condition = {.texts = pq_set_everything(), .null_end = field->def};
+    if (op == PQ_NOT_NULL) {
+        condition.values = pq_set_everything();
+        condition.null_first = field->def;
+        condition.null_end = leaf->def;
+    }
+    return condition;
+}
+
+static pq_status add_varying(pq_filter *filter, const pq_predicate *predicate, pq_binding binding,
+                             pq_error *err)
+{
+    PQ_TRY(pq_predicate_check_shape(predicate, binding.field, err));
+    const pq_field *leaf = pq_field_plain_leaf(binding.field);
+    const pq_origin *origin = &binding.origins[leaf->first_leaf - binding.field->first_leaf];
+    bool stored = origin->from == PQ_FROM_CHUNK;
+    if (predicate->op == PQ_NOT_NULL && binding.field->def == 0)
+        return PQ_OK;
+
+    pq_literal_target target = {
+        .shown = &leaf->type,
+        .stored = stored ? &filter->file->footer->schema.leaves[origin->leaf]->type : &leaf->type,
+        .arena = &filter->arena,
+    };
+    pq_condition condition = null_condition(predicate->op, binding.field, leaf);
+    if (!pq_predicate_tests_null(predicate))
+        PQ_TRY(pq_condition_of(predicate, &target, predicate->column->mixed, &condition, err));
+    if (stored)
+        add_test(filter, predicate, origin, condition);
+    else
+        filter->rows = pq_set_intersect(filter->rows, condition.values, &filter->arena);
+    return PQ_OK;
+}
+
+static pq_status add_predicate(pq_filter *filter, const pq_predicate *predicate, pq_binding binding,
+                               pq_error *err)
+{
+    bool constant = is_always_null(binding.field) || (binding.field->shape == PQ_SHAPE_LEAF &&
+                                                      binding.origins->from == PQ_FROM_CONSTANT);
+    if (!constant)
+        return add_varying(filter, predicate, binding, err);
+    bool passes;
+    PQ_TRY(test_constant(predicate, binding, &filter->arena, &passes, err));
+    if (!passes)
+        filter->excluded_by = pq_arena_copy(&filter->arena, pq_bytes_of(predicate->name));
+    return PQ_OK;
+}
+
+static int by_cost(const void *first, const void *second)
+{
+    const pq_test *a = first, *b = second;
+    if (a->chunk_bytes != b->chunk_bytes)
+        return a->chunk_bytes < b->chunk_bytes ? -1 : 1;
+    return (a->leaf > b->leaf) - (a->leaf < b->leaf);
+}
+
+pq_status pq_filter_new(const pq_predicate *const *predicates, size_t count, const pq_table *table,
+                        size_t part, const pq_file *file, pq_filter **out, pq_error *err)
+{
+    PQ_AUTO pq_filter *filter = pq_shared_new(sizeof *filter, destroy);
+    filter->file = pq_retain(file);
+    filter->tests = pq_arena_alloc(&filter->arena, count, sizeof *filter->tests);
+    filter->rows = pq_set_everything();
+    for (size_t i = 0; i < count && !filter->excluded_by; i++) {
+        pq_binding binding;
+        PQ_TRY(
+            pq_table_bind(table, part, file, predicates[i]->column, &filter->arena, &binding, err));
+        if (add_predicate(filter, predicates[i], binding, err) != PQ_OK)
+            return pq_file_fail(file, err);
+    }
+    qsort(filter->tests, filter->test_count, sizeof *filter->tests, by_cost);
+    *out = PQ_STEAL(filter);
+    return PQ_OK;
+}
+
+size_t pq_filter_test_count(const pq_filter *filter)
+{
+    return filter->test_count;
+}
+
+uint32_t pq_filter_test_leaf(const pq_filter *filter, size_t test)
+{
+    return filter->tests[test].leaf;
+}

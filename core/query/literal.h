@@ -1,0 +1,42 @@
+/* A value as someone typed it, placed among the values that a column can hold.
+ *
+ * It is never rounded to one of them. It becomes the interval of those that equal it: usually one,
+ * many for a timestamp that is cut short, and none for 1.5 among integers, where the empty interval
+ * still says which values are less and which are greater. */
+#pragma once
+
+#include "query/set.h"
+
+typedef struct {
+    pq_interval equal; /* unless it is NaN */
+    bool nan;
+    bool period; /* a time that was cut short, so that many values equal it */
+} pq_literal;
+
+/* In a dataset, a file may store a narrower type than the one in which its cells are shown. */
+typedef struct {
+    const pq_type *shown, *stored;
+    pq_arena *arena; /* for the bytes of points */
+} pq_literal_target;
+
+/* `text` has had its escapes decoded. PQ_INVALID quotes it, and says what was expected. */
+typedef pq_status pq_literal_parser(const pq_literal_target *target, pq_bytes text, pq_literal *out,
+                                    pq_error *err);
+
+/* Geometry is placed among texts, not values. */
+PQ_CHECKED pq_literal_parser pq_literal_parse;
+
+/* Places all that starts with `text`: among values if the shown type has prefixes, and otherwise
+ * among texts. */
+PQ_CHECKED pq_literal_parser pq_literal_parse_prefix;
+bool pq_type_has_prefixes(const pq_type *type);
+
+/* Whether spaces around a value are a part of it. */
+bool pq_type_keeps_spaces(const pq_type *type);
+
+/* For pq_literal_parse(), which has trimmed the text. */
+PQ_CHECKED pq_literal_parser pq_literal_number, pq_literal_timestamp, pq_literal_time,
+    pq_literal_duration;
+
+/* The interval that holds only these bytes, which it copies. */
+pq_interval pq_interval_of_string(pq_bytes bytes, pq_arena *arena);

@@ -1,0 +1,113 @@
+/* Ruling out row groups whose dictionaries hold no wanted value.
+ *
+ * Where every page uses the dictionary, the scan would read it in any case, and it stays with the
+ * open chunk. So a look costs no bytes, only time and memory, and it saves the data pages. */
+#include "query/prune_private.h"
+
+#define FINDING(name, words) static const pq_finding name = {PQ_BY_DICTIONARY, words, NULL}
+
+FINDING(absent, "ruled out: the dictionary holds no wanted value");
+FINDING(present, "kept: the dictionary holds a wanted value");
+FINDING(partial, "kept: not every page is known to use a dictionary");
+FINDING(costly, "kept: the dictionary is too large to be worth a look");
+FINDING(damaged, "kept: the dictionary cannot be read");
+FINDING(unsuited, "kept: a dictionary says nothing of nulls");
+
+#define MOST_STORED_BYTES (2 * PQ_MIB)
+
+/* The bytes before the first data page; none if that is not known. */
+static pq_range dictionary_range(const pq_probe *probe)
+{
+    const pq_chunk_info *info = &probe->info;
+    int64_t end =
+        probe->offsets ? (int64_t)probe->offsets->pages[0].offset : info->data_page_offset;
+    if (end <= info->pages.offset ||
+        !(info->pages.offset > 0 && end - info->pages.offset < info->pages.size))
+        return (pq_range){0};
+    return (pq_range){.offset = (uint64_t)info->pages.offset,
+                      .size = (uint64_t)(end - info->pages.offset)};
+}
+
+/* Why it is not worth a look, or NULL if it is. */
+static const pq_finding *reason_to_skip(const pq_probe *probe)
+{
+    const pq_condition *condition = &probe->test->condition;
+    if (pq_test_passes_nulls(probe->test) ||
+        (pq_set_is_everything(condition->values) && pq_set_is_everything(condition->texts)))
+        return &unsuited;
+    if (!probe->info.all_dictionary)
+        return &partial;
+    /* With next to no data pages behind it, there is nothing to save. */
+    uint64_t size = dictionary_range(probe).size;
+    return size > MOST_STORED_BYTES || size / 4 > (uint64_t)probe->info.pages.size - size ? &costly
+                                                                                          : NULL;
+}
+
+/* Asks a remote source for them all at once, each with the page header that follows it. */
+static void fetch_ahead(const pq_pruning *pruning)
+{
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    for (size_t i = 0; i < pruning->probe_count; i++) {
+        const pq_probe *probe = &pruning->probes[i];
+        pq_range range = dictionary_range(probe);
+        if (!pq_probe_is_live(probe) || reason_to_skip(probe) ||
+            !pq_file_holds(pruning->file, probe->info.pages))
+            continue;
+        /* With no index, the reader takes a small chunk whole. */
+        uint64_t chunk_bytes = (uint64_t)probe->info.pages.size;
+        if (!probe->offsets)
+            range.size =
+                chunk_bytes <= 64 * PQ_KIB ? chunk_bytes : PQ_MIN(range.size + PQ_KIB, chunk_bytes);
+        range.offset = (uint64_t)probe->info.pages.offset;
+        if (range.size)
+            pq_buffer_add(&ranges, &range, sizeof range);
+    }
+    if (ranges.size)
+        pq_object_prefetch(pruning->file->object, (const pq_range *)ranges.data,
+                           ranges.size / sizeof(pq_range));
+}
+
+/* Adds to `held_bytes` the memory of a dictionary that stays for the scan. */
+static pq_status look(const pq_pruning *pruning, const pq_probe *probe, uint64_t *held_bytes,
+                      pq_error *err)
+{
+    pq_chunk *chunk = pq_probe_chunk(pruning, probe);
+    PQ_AUTO pq_dictionary *dictionary = NULL;
+    pq_status status =
+        chunk ? pq_chunk_dictionary(chunk, pruning->cancel, &dictionary, err) : PQ_OK;
+    if (status != PQ_OK && status != PQ_CORRUPT && status != PQ_UNSUPPORTED && status != PQ_LIMIT)
+        return status;
+    if (!dictionary) {
+        pq_probe_note(pruning, probe, &damaged, NULL);
+        return PQ_OK;
+    }
+
+    pq_matcher *matcher = pq_matcher_new(pruning->filter, probe->test_number);
+    if (pq_matcher_meets(matcher, dictionary)) {
+        pq_probe_note(pruning, probe, &present, NULL);
+        *held_bytes += dictionary->memory_bytes;
+    } else {
+        pq_trace_add_bytes(pruning->trace, PQ_BY_DICTIONARY, dictionary_range(probe).size);
+        pq_probe_rule_out(pruning, probe, &absent);
+    }
+    pq_matcher_free(matcher);
+    return PQ_OK;
+}
+
+pq_status pq_prune_by_dictionary(pq_pruning *pruning, pq_error *err)
+{
+    if (pruning->file->remote)
+        fetch_ahead(pruning);
+    uint64_t held_bytes = 0, most_held = pruning->file->runtime->settings.memory_bytes / 64;
+    for (size_t i = 0; i < pruning->probe_count; i++) {
+        const pq_probe *probe = &pruning->probes[i];
+        if (!pq_probe_is_live(probe))
+            continue;
+        const pq_finding *reason = reason_to_skip(probe);
+        if (reason || held_bytes > most_held)
+            pq_probe_note(pruning, probe, reason ? reason : &costly, NULL);
+        else
+            PQ_TRY(look(pruning, probe, &held_bytes, err));
+    }
+    return PQ_OK;
+}

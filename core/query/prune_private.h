@@ -1,0 +1,70 @@
+/* One call of pq_prune(), for the files that each hold one of its levels. */
+#pragma once
+
+#include "query/filter_private.h"
+#include "query/trace.h"
+
+/* One test against one row group's chunk. */
+typedef struct {
+    pq_candidate *candidate;
+    const pq_test *test;
+    size_t test_number;
+    uint64_t rows; /* of the whole row group */
+    pq_chunk_info info;
+    pq_offset_index *offsets; /* a reference, once it has been read */
+} pq_probe;
+
+typedef struct {
+    const pq_filter *filter;
+    const pq_file *file;
+    pq_trace *trace;
+    const pq_cancel *cancel;
+
+    /* Row group by row group. A chunk whose entry makes no sense has none, and is left for the scan
+     * to refuse. */
+    size_t probe_count;
+    pq_probe *probes;
+} pq_pruning;
+
+/* A level fails only if the source does: metadata that is damaged just rules nothing out. */
+typedef pq_status pq_prune_step(pq_pruning *pruning, pq_error *err);
+PQ_CHECKED pq_prune_step pq_prune_by_statistics, pq_prune_by_bloom, pq_prune_by_page_index,
+    pq_prune_by_dictionary;
+
+static inline bool pq_probe_is_live(const pq_probe *probe)
+{
+    return probe->candidate->ranges.size != 0;
+}
+
+void pq_probe_note(const pq_pruning *pruning, const pq_probe *probe, const pq_finding *finding,
+                   const char *because);
+void pq_probe_rule_out(const pq_pruning *pruning, const pq_probe *probe, const pq_finding *finding);
+
+/* The probe's chunk, which the candidate keeps for the scan; NULL if it cannot be opened. */
+pq_chunk *pq_probe_chunk(const pq_pruning *pruning, const pq_probe *probe);
+
+/* Keeps only those of a candidate's rows that are in `kept`: pq_row_range, rising and apart. */
+void pq_candidate_narrow(pq_candidate *candidate, const pq_buffer *kept);
+
+/* Adds to such an array a range that starts at or after the end of its last. */
+void pq_row_ranges_add(pq_buffer *ranges, pq_row_range range);
+
+/* Extents that are read in one round trip. Zero it, add to `extents`, and read. */
+typedef struct {
+    pq_buffer extents;
+    size_t count;
+    pq_blob **blobs; /* NULL for an extent that the file does not hold */
+} pq_gather;
+
+#define PQ_AUTO_GATHER __attribute__((cleanup(pq_gather_free)))
+
+size_t pq_gather_add(pq_gather *gather, pq_extent extent); /* gives its number */
+PQ_CHECKED pq_status pq_gather_read(pq_gather *gather, const pq_pruning *pruning,
+                                    pq_prune_level level, pq_error *err);
+void pq_gather_free(pq_gather *gather);
+
+/* prune_statistics.c: whether any of `rows` rows that have these bounds may pass. */
+bool pq_test_may_pass(const pq_test *test, const pq_bounds *bounds, uint64_t rows);
+
+/* Whether bounds or counts could ever rule a row out. */
+bool pq_test_suits_bounds(const pq_test *test);
