@@ -22,7 +22,7 @@ struct pq_log {
     line ring[KEPT_LINES];
 };
 
-static bool is_control(utf8proc_int32_t code)
+bool pq_is_control(int32_t code)
 {
     return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
            (code >= 0x2066 && code <= 0x2069);
@@ -34,7 +34,7 @@ void pq_buffer_add_printable(pq_buffer *out, pq_bytes text)
         utf8proc_int32_t code;
         utf8proc_ssize_t length =
             utf8proc_iterate(text.data + at, (utf8proc_ssize_t)(text.size - at), &code);
-        if (length < 1 || is_control(code)) {
+        if (length < 1 || pq_is_control(code)) {
             pq_buffer_printf(out, "\\x%02X", text.data[at++]);
         } else {
             pq_buffer_add(out, text.data + at, (size_t)length);
