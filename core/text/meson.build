@@ -1,1 +1,21 @@
-core_sources += files()
+core_sources += files(
+  'cells.c',
+  'decimal.c',
+  'escape.c',
+  'floats.c',
+  'integers.c',
+  'search.c',
+  'search_avx2.c',
+  'shortest.cpp',
+  'times.c',
+  'value.c',
+  'wkt.c',
+  'workspace.c',
+)
+
+# Dragonbox is one header. Debian keeps it in a folder named for its version, and describes that
+# only to CMake, which nothing else here needs.
+dragonbox = declare_dependency(compile_args: '-isystem/usr/include/dragonbox-1.1.3')
+meson.get_compiler('cpp').has_header('dragonbox/dragonbox.h', dependencies: dragonbox,
+  required: true)
+core_deps += dragonbox

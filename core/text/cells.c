@@ -1,0 +1,157 @@
+#include "text/cells.h"
+
+#include "text/decimal.h"
+#include "text/kernel.h"
+#include "text/wkt.h"
+
+static const uint8_t null_text[4 + PQ_SLACK] = "null";
+const pq_cell pq_null_cell = {null_text, 4, 0};
+
+static const struct {
+    pq_kernel *kernel, *kernel_of_int64;
+    bool bare; /* in JSON, it is not a string */
+} kinds[PQ_KIND_NULL + 1] = {
+    [PQ_KIND_BOOLEAN] = {pq_render_boolean, NULL, true},
+    [PQ_KIND_INT] = {pq_render_int32, pq_render_int64, true},
+    [PQ_KIND_UINT] = {pq_render_uint32, pq_render_uint64, true},
+    [PQ_KIND_FLOAT16] = {pq_render_float16, NULL, true},
+    [PQ_KIND_FLOAT] = {pq_render_float, NULL, true},
+    [PQ_KIND_DOUBLE] = {pq_render_double, NULL, true},
+    [PQ_KIND_DECIMAL] = {pq_render_decimal32, pq_render_decimal64, true},
+    [PQ_KIND_DATE] = {pq_render_date, NULL, false},
+    [PQ_KIND_TIME] = {pq_render_time32, pq_render_time64, false},
+    [PQ_KIND_TIMESTAMP] = {NULL, pq_render_timestamp, false},
+    [PQ_KIND_INT96] = {pq_render_int96, NULL, false},
+    [PQ_KIND_UUID] = {pq_render_uuid, NULL, false},
+    [PQ_KIND_INTERVAL] = {pq_render_interval, NULL, false},
+};
+
+void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text)
+{
+    for (size_t i = 0; i < count; i++) {
+        cells[i].data = text;
+        text += cells[i].size;
+    }
+}
+
+uint64_t pq_cells_size(const pq_cell *cells, size_t count)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += pq_cell_size(&cells[i]);
+    return bytes;
+}
+
+/* NULL if the run's text can be long. It may change the run's values to ones that suit a kernel. */
+static pq_kernel *choose_kernel(pq_workspace *work, pq_values_run *run)
+{
+    const pq_type *type = run->type;
+    if (type->kind == PQ_KIND_DECIMAL && (type->scale < 0 || type->scale > PQ_KERNEL_SCALE))
+        return NULL;
+    if (type->physical == PQ_INT64)
+        return kinds[type->kind].kernel_of_int64;
+    if (type->kind != PQ_KIND_DECIMAL || type->physical == PQ_INT32)
+        return kinds[type->kind].kernel;
+    int64_t *narrow = pq_workspace_array(work, run->count, sizeof *narrow);
+    if (!pq_decimals_narrow(type, run->values, run->count, narrow))
+        return NULL;
+    run->values = narrow;
+    return pq_render_decimal64;
+}
+
+static pq_pen pen_for(const pq_type *type, pq_target target)
+{
+    return (pq_pen){
+        .json = target == PQ_TO_JSON,
+        .quoted = target == PQ_TO_JSON && !kinds[type->kind].bare,
+        .utc = type->utc,
+        .digits = type->kind == PQ_KIND_DECIMAL ? (unsigned)type->scale : type->digits,
+        .mask = type->bits < 64 ? (UINT64_C(1) << type->bits) - 1 : UINT64_MAX,
+    };
+}
+
+static pq_status write_hex(const pq_workspace *work, pq_bytes value, pq_buffer *out, pq_error *err)
+{
+    PQ_TRY(pq_workspace_allow(work, out->size + 2 * value.size, err));
+    uint8_t *at = pq_buffer_extend(out, 2 * value.size);
+    for (size_t i = 0; i < value.size; i++)
+        at = pq_put_hex(at, value.data[i]);
+    return PQ_OK;
+}
+
+static pq_status write_long(const pq_workspace *work, const pq_type *type, pq_bytes value,
+                            pq_buffer *out, pq_error *err)
+{
+    if (type->kind == PQ_KIND_GEOMETRY || type->kind == PQ_KIND_GEOGRAPHY)
+        return pq_wkt_write(work, value, out, err);
+    if (type->kind != PQ_KIND_DECIMAL)
+        return write_hex(work, value, out, err);
+    if (type->physical == PQ_INT32 || type->physical == PQ_INT64)
+        return pq_decimal_write_little(value, type->scale, out, err);
+    return pq_decimal_write(value, type->scale, out, err);
+}
+
+static pq_status render_long(pq_workspace *work, pq_values_run run, pq_cell *cells, pq_error *err)
+{
+    pq_buffer *text = pq_workspace_buffer(work);
+    for (size_t i = 0; i < run.count; i++) {
+        size_t start = text->size;
+        PQ_TRY(write_long(work, run.type, pq_values_at(run.type, run.values, i), text, err));
+        PQ_TRY(pq_workspace_allow(work, text->size, err));
+        cells[i] = (pq_cell){.size = (uint32_t)(text->size - start)};
+    }
+    pq_cells_anchor(cells, run.count, text->data);
+    return PQ_OK;
+}
+
+/* A byte array is under 2 GiB. */
+static void point_at_values(pq_values_run run, pq_cell *cells)
+{
+    const pq_bytes *values = run.values;
+    for (size_t i = 0; i < run.count; i++)
+        cells[i] = (pq_cell){values[i].data, (uint32_t)values[i].size, 0};
+}
+
+static pq_status render_text(pq_workspace *work, pq_values_run run, pq_cell *cells, pq_error *err)
+{
+    pq_kind kind = run.type->kind;
+    bool string = kind == PQ_KIND_STRING || kind == PQ_KIND_ENUM || kind == PQ_KIND_JSON;
+    bool escaped = (kind == PQ_KIND_BINARY || kind == PQ_KIND_BSON) && !work->options.binary_hex;
+    if (!string && !escaped)
+        return render_long(work, run, cells, err);
+    point_at_values(run, cells);
+    return string ? PQ_OK : pq_cells_escape(work, &pq_binary_escaping, cells, run.count, err);
+}
+
+pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target target, bool sizes_only,
+                          pq_cell *cells, pq_error *err)
+{
+    if (target == PQ_TO_BYTES) {
+        point_at_values(run, cells);
+        return PQ_OK;
+    }
+    bool bare = kinds[run.type->kind].bare, finished = bare && target == PQ_TO_JSON;
+    pq_kernel *kernel = choose_kernel(work, &run);
+    if (kernel) {
+        finished = !pq_finish_affects_kernels(work, target);
+        uint8_t *text =
+            sizes_only && finished ? NULL : pq_workspace_array(work, run.count, PQ_KERNEL_BYTES);
+        kernel(pen_for(run.type, target), run.values, run.count, text, cells);
+    } else {
+        PQ_TRY(render_text(work, run, cells, err));
+    }
+    return finished ? PQ_OK : pq_cells_finish(work, target, bare, cells, run.count, err);
+}
+
+pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_bytes value, pq_target target,
+                        pq_buffer *out, pq_error *err)
+{
+    pq_sheet **mark = work->unused;
+    pq_values_run run = {type, type->physical == PQ_BYTE_ARRAY ? (const void *)&value : value.data,
+                         1};
+    pq_cell cell;
+    PQ_TRY(pq_cells_render(work, run, target, false, &cell, err));
+    pq_put_cell(pq_buffer_extend(out, pq_cell_size(&cell)), cell);
+    pq_workspace_rewind(work, mark);
+    return PQ_OK;
+}

@@ -1,0 +1,26 @@
+/* An array of values of any one type, as cells for any target. */
+#pragma once
+
+#include "text/escape.h"
+
+/* JSON's null. Only this cell has its address, which thus tells a missing value. */
+extern const pq_cell pq_null_cell;
+
+typedef struct {
+    const pq_type *type;
+    const void *values; /* as in a vector, with slack */
+    size_t count;
+} pq_values_run;
+
+/* The cells point into the values or into scratch. With `sizes_only`, they may point nowhere. */
+PQ_CHECKED pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target target,
+                                     bool sizes_only, pq_cell *cells, pq_error *err);
+
+/* Adds the text of one value, which has slack and the right size. */
+PQ_CHECKED pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_bytes value,
+                                   pq_target target, pq_buffer *out, pq_error *err);
+
+/* Points cells at the consecutive parts of `text` that their sizes give. */
+void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text);
+
+uint64_t pq_cells_size(const pq_cell *cells, size_t count); /* with their quotes */

@@ -1,0 +1,81 @@
+/* The kernels of booleans, integers, decimals that fit 64 bits, and UUIDs. */
+#include "text/kernel.h"
+
+const uint64_t pq_powers_of_ten[20] = {
+    (uint64_t)1e0,  (uint64_t)1e1,  (uint64_t)1e2,  (uint64_t)1e3,  (uint64_t)1e4,
+    (uint64_t)1e5,  (uint64_t)1e6,  (uint64_t)1e7,  (uint64_t)1e8,  (uint64_t)1e9,
+    (uint64_t)1e10, (uint64_t)1e11, (uint64_t)1e12, (uint64_t)1e13, (uint64_t)1e14,
+    (uint64_t)1e15, (uint64_t)1e16, (uint64_t)1e17, (uint64_t)1e18, (uint64_t)1e19,
+};
+
+PQ_INLINE uint8_t *put_boolean(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    static const char words[2][8] = {"false", "true"};
+    (void)pen;
+    bool truth = *value != 0;
+    memcpy(at, words[truth], sizeof words[0]);
+    return at + 5 - truth;
+}
+
+PQ_INLINE uint8_t *put_signed(uint8_t *at, int64_t value)
+{
+    return pq_put_unsigned(pq_put_byte_if(at, '-', value < 0), pq_magnitude(value));
+}
+
+PQ_INLINE uint8_t *put_int32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    (void)pen;
+    return put_signed(at, (int32_t)pq_load32(value));
+}
+
+PQ_INLINE uint8_t *put_int64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    (void)pen;
+    return put_signed(at, (int64_t)pq_load64(value));
+}
+
+PQ_INLINE uint8_t *put_uint32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    return pq_put_unsigned(at, pq_load32(value) & pen->mask);
+}
+
+PQ_INLINE uint8_t *put_uint64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    return pq_put_unsigned(at, pq_load64(value) & pen->mask);
+}
+
+PQ_INLINE uint8_t *put_decimal(uint8_t *at, int64_t unscaled, unsigned scale)
+{
+    if (scale == 0)
+        return put_signed(at, unscaled);
+    uint64_t magnitude = pq_magnitude(unscaled), one = pq_powers_of_ten[scale];
+    at = pq_put_unsigned(pq_put_byte_if(at, '-', unscaled < 0), magnitude / one);
+    return pq_put_digits(pq_put_byte(at, '.'), magnitude % one, scale);
+}
+
+PQ_INLINE uint8_t *put_decimal32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    return put_decimal(at, (int32_t)pq_load32(value), pen->digits);
+}
+
+PQ_INLINE uint8_t *put_decimal64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    return put_decimal(at, (int64_t)pq_load64(value), pen->digits);
+}
+
+PQ_INLINE uint8_t *put_uuid(uint8_t *at, pq_pen *pen, const uint8_t *value)
+{
+    (void)pen;
+    for (int i = 0; i < 16; i++)
+        at = pq_put_hex(pq_put_byte_if(at, '-', i == 4 || i == 6 || i == 8 || i == 10), value[i]);
+    return at;
+}
+
+PQ_DEFINE_KERNEL(pq_render_boolean, put_boolean, 1)
+PQ_DEFINE_KERNEL(pq_render_int32, put_int32, 4)
+PQ_DEFINE_KERNEL(pq_render_int64, put_int64, 8)
+PQ_DEFINE_KERNEL(pq_render_uint32, put_uint32, 4)
+PQ_DEFINE_KERNEL(pq_render_uint64, put_uint64, 8)
+PQ_DEFINE_KERNEL(pq_render_decimal32, put_decimal32, 4)
+PQ_DEFINE_KERNEL(pq_render_decimal64, put_decimal64, 8)
+PQ_DEFINE_KERNEL(pq_render_uuid, put_uuid, 16)

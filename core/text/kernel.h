@@ -1,0 +1,50 @@
+/* Kernels: each renders an array of values of one type whose text is short. */
+#pragma once
+
+#include "parquet/type.h"
+#include "text/cell.h"
+
+enum { PQ_KERNEL_BYTES = 48 }; /* no value's text is longer */
+enum { PQ_KERNEL_SCALE = 18 }; /* the greatest that the decimal kernels take */
+
+/* What a kernel needs besides the values. It works on a copy, which stays in registers. */
+typedef struct {
+    bool json;   /* NaN and the infinities take quotes */
+    bool quoted; /* every cell does */
+    bool utc;
+    unsigned digits; /* after the point, of a time or a decimal */
+    uint64_t mask;   /* of an unsigned integer */
+
+    /* The last date written, since timestamps come in runs of one day. */
+    int64_t day;
+    uint64_t year_and_month, day_of_month;
+} pq_pen;
+
+/* `text` has PQ_KERNEL_BYTES for each value, and slack. If it is NULL, cells get only sizes. */
+typedef void pq_kernel(pq_pen pen, const void *values, size_t count, uint8_t *text, pq_cell *cells);
+
+pq_kernel pq_render_boolean, pq_render_int32, pq_render_int64, pq_render_uint32, pq_render_uint64,
+    pq_render_decimal32, pq_render_decimal64, pq_render_uuid;
+pq_kernel pq_render_float16, pq_render_float, pq_render_double;
+pq_kernel pq_render_date, pq_render_time32, pq_render_time64, pq_render_timestamp, pq_render_int96,
+    pq_render_interval;
+
+/* Defines a kernel from `uint8_t *put(uint8_t *at, pq_pen *pen, const uint8_t *value)`.
+ *
+ * To measure, it writes each value to an array that nothing reads. The compiler drops those stores
+ * and all that feeds only them, so measuring is quick and yet cannot disagree with writing. */
+#define PQ_DEFINE_KERNEL(name, put, width)                                                         \
+    void name(pq_pen given, const void *values, size_t count, uint8_t *text, pq_cell *cells)       \
+    {                                                                                              \
+        pq_pen pen = given;                                                                        \
+        const uint8_t *value = values;                                                             \
+        for (size_t i = 0; !text && i < count; i++, value += (width)) {                            \
+            uint8_t unread[PQ_KERNEL_BYTES + PQ_SLACK];                                            \
+            cells[i] = (pq_cell){NULL, (uint32_t)(put(unread, &pen, value) - unread), pen.quoted}; \
+        }                                                                                          \
+        for (size_t i = 0; text && i < count; i++, value += (width)) {                             \
+            uint8_t *end = put(text, &pen, value);                                                 \
+            cells[i] = (pq_cell){text, (uint32_t)(end - text), pen.quoted};                        \
+            text = end;                                                                            \
+        }                                                                                          \
+    }

@@ -1,0 +1,68 @@
+#include "text/workspace.h"
+
+/* Buffers are kept for the next rows, but not those that one huge row made grow. */
+#define KEPT_BYTES (6 * PQ_MIB)
+
+struct pq_sheet {
+    pq_buffer buffer;
+    pq_sheet *next;
+};
+
+void pq_workspace_init(pq_workspace *work, const pq_text_options *options)
+{
+    *work = (pq_workspace){.options = *options, .search = pq_search_best()};
+    work->unused = &work->sheets;
+    pq_workspace_reset(work, UINT32_MAX);
+}
+
+void pq_workspace_free(pq_workspace *work)
+{
+    while (work->sheets) {
+        pq_sheet *sheet = work->sheets;
+        work->sheets = sheet->next;
+        pq_buffer_free(&sheet->buffer);
+        free(sheet);
+    }
+}
+
+void pq_workspace_reset(pq_workspace *work, uint64_t limit_bytes)
+{
+    pq_workspace_rewind(work, &work->sheets);
+    work->limit_bytes = work->left_bytes = PQ_MIN(limit_bytes, UINT32_MAX);
+}
+
+pq_buffer *pq_workspace_buffer(pq_workspace *work)
+{
+    if (!*work->unused)
+        *work->unused = pq_alloc(1, sizeof(pq_sheet));
+    pq_sheet *sheet = *work->unused;
+    work->unused = &sheet->next;
+    sheet->buffer.size = 0;
+    pq_buffer_room(&sheet->buffer, 0); /* so that even empty text has an address and slack */
+    return &sheet->buffer;
+}
+
+void *pq_workspace_array(pq_workspace *work, size_t count, size_t size)
+{
+    return pq_buffer_room(pq_workspace_buffer(work), count * size);
+}
+
+void pq_workspace_rewind(pq_workspace *work, pq_sheet **mark)
+{
+    size_t kept_bytes = 0;
+    for (pq_sheet **link = mark; link != work->unused; link = &(*link)->next) {
+        pq_buffer *buffer = &(*link)->buffer;
+        if (kept_bytes + buffer->capacity > KEPT_BYTES)
+            pq_buffer_free(buffer);
+        kept_bytes += buffer->capacity;
+    }
+    work->unused = mark;
+}
+
+pq_status pq_workspace_refuse(const pq_workspace *work, pq_error *err)
+{
+    bool whole = work->limit_bytes && work->limit_bytes % PQ_MIB == 0;
+    return pq_fail(err, PQ_LIMIT, "the text of one row is over the limit of %zu %s (-o max_page)",
+                   (size_t)(whole ? work->limit_bytes / PQ_MIB : work->limit_bytes),
+                   whole ? "MiB" : "bytes");
+}
