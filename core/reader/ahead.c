@@ -29,10 +29,12 @@ static pq_chunk_need indexed_need(const pq_chunk *chunk, uint64_t first, uint64_
 
 pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end)
 {
+    uint64_t size = chunk->end - chunk->start;
     if (pq_chunk_index(chunk))
         return indexed_need(chunk, first, end);
+    if (size <= PQ_SMALL_CHUNK_BYTES)
+        return (pq_chunk_need){.pages = {.offset = chunk->start, .size = size}};
 
-    uint64_t size = chunk->end - chunk->start;
     uint64_t dictionary = PQ_MIN(stated_dictionary_bytes(&chunk->info), size);
     uint64_t data = size - dictionary;
     uint64_t page = chunk->info.data_page_count > 0 ? data / (uint64_t)chunk->info.data_page_count
@@ -57,11 +59,18 @@ static uint64_t most_at_once(const pq_chunk *chunk)
     return chunk->file->runtime->fetch_limit_bytes / 6;
 }
 
-void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+static pq_chunk_need ask_for_dictionary(pq_chunk *chunk, uint64_t first, uint64_t end,
+                                        pq_buffer *ranges)
 {
     pq_chunk_need need = pq_chunk_needs(chunk, first, end);
     if (need.dictionary.size && !atomic_exchange(&chunk->asked_dictionary, true))
         pq_buffer_add(ranges, &need.dictionary, sizeof need.dictionary);
+    return need;
+}
+
+void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+{
+    pq_chunk_need need = ask_for_dictionary(chunk, first, end, ranges);
 
     /* A long way to the first row is left for the walk to ask for as it goes. */
     uint64_t to = need.pages.offset + need.pages.size;
@@ -70,6 +79,16 @@ void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer
     pq_range fresh = claim(chunk, need.pages.offset, to);
     if (fresh.size)
         pq_buffer_add(ranges, &fresh, sizeof fresh);
+}
+
+void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+{
+    if (!pq_chunk_index(chunk)) {
+        pq_chunk_ask_ahead(chunk, first, end, ranges);
+        return;
+    }
+    pq_chunk_need need = ask_for_dictionary(chunk, first, end, ranges);
+    pq_buffer_add(ranges, &need.pages, sizeof need.pages);
 }
 
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)

@@ -38,9 +38,20 @@ typedef struct {
 
 pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end);
 
+/* The same, but exact for a local chunk with no index too, whose headers it reads. */
+PQ_CHECKED pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64_t end,
+                                         const pq_cancel *cancel, pq_chunk_need *out,
+                                         pq_error *err);
+
 /* Adds to `ranges`, an array of pq_range, what a remote source should now be asked for if these
  * rows are to be read, less what has been asked for already. */
 void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
+
+/* The same for rows that a filter has picked out, which threads may come to in any order. */
+void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
+
+/* A chunk up to this size is read in one piece, so its offset index is of no use. */
+enum { PQ_SMALL_CHUNK_BYTES = 64 * 1024 };
 
 const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk);
 

@@ -3,6 +3,7 @@
  * An offset index is believed for as long as each page that it leads to agrees with it. Without
  * one, or once it has been caught out, the headers are walked from the start of the chunk, only as
  * far as anyone has asked, and what the walk learns is kept for every thread. */
+#include "parquet/encoding/values.h"
 #include "reader/chunk_private.h"
 
 typedef struct {
@@ -214,6 +215,35 @@ uint64_t pq_chunk_page_start(pq_chunk *chunk, uint64_t first, uint64_t end)
              find_entry(chunk, 0, end + 1, NULL, &entry, &ignored) == PQ_OK && entry.offset)
         start = entry.first_row;
     return start > first ? start : end;
+}
+
+static uint64_t stored_bytes(const pq_page_entry *entry)
+{
+    return (uint64_t)entry->header.header_bytes + entry->header.compressed_bytes;
+}
+
+pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64_t end,
+                              const pq_cancel *cancel, pq_chunk_need *out, pq_error *err)
+{
+    *out = pq_chunk_needs(chunk, first, end);
+    if (pq_chunk_index(chunk) || chunk->file->remote ||
+        chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES)
+        return PQ_OK;
+    pq_page_entry from, to;
+    if (find_entry(chunk, 0, first + 1, cancel, &from, err) != PQ_OK ||
+        find_entry(chunk, 0, end, cancel, &to, err) != PQ_OK)
+        return pq_file_fail_at(chunk->file, chunk->group, chunk->leaf, err);
+    if (!to.offset)
+        return PQ_OK;
+
+    PQ_LOCK(&chunk->lock);
+    const pq_page_entry *dictionary = &chunk->dictionary_entry;
+    if (chunk->chained || (chunk->format.leaf->rep && from.header.type == PQ_DATA_PAGE))
+        from = *(const pq_page_entry *)chunk->entries.data; /* no page can be passed unread */
+    out->pages = (pq_range){from.offset, to.offset + stored_bytes(&to) - from.offset, NULL};
+    if (pq_encoding_has_indices(from.header.encoding))
+        out->dictionary = (pq_range){dictionary->offset, stored_bytes(dictionary), NULL};
+    return PQ_OK;
 }
 
 /* An offset index never lists the dictionary, but a gap before its first page is one. */

@@ -23,3 +23,8 @@ typedef struct {
     uint64_t first_row;
     const uint32_t *selection;
 } pq_batch;
+
+static inline uint64_t pq_batch_row(const pq_batch *batch, size_t row)
+{
+    return batch->first_row + (batch->selection ? batch->selection[row] : row);
+}

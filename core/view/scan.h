@@ -22,13 +22,15 @@ PQ_FRESH pq_scan *pq_scan_new(const pq_view *view, pq_span span, bool columns);
 void pq_scan_free(pq_scan *scan); /* its slices stay good; accepts NULL */
 
 /* The next slice: about `rows` rows, ending where a page does if one is near. A remote source is
- * asked for them now, and for more after them the longer the scan has run. */
+ * asked for them now, and for more after them the longer the scan has run. A scan that has failed
+ * can only be freed. */
 PQ_CHECKED pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel,
                                   pq_slice *out, pq_error *err);
 
 /* Judged from the footer, for the row group that comes next; zeros at the end. */
 typedef struct {
     uint64_t cursor_bytes; /* the memory that one cursor over all the columns needs, to lease */
+    uint64_t more_bytes;   /* and each further one, on other slices */
     uint64_t row_bytes;    /* the size of a row, decoded */
 } pq_scan_cost;
 
@@ -40,7 +42,14 @@ PQ_CHECKED pq_status pq_scan_estimate(pq_scan *scan, const pq_cancel *cancel, pq
 PQ_FRESH pq_cursor *pq_cursor_new(size_t first, size_t count);
 void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
 
+/* Has it load pages from the last column to the first. Two cursors that need the same pages then
+ * share the work, where one would have waited for the other. */
+void pq_cursor_reverse(pq_cursor *cursor);
+
 /* Decodes the next rows of `slice` that match, and moves the slice's start past them. The batch is
  * good until the next call. It has no rows only when the slice is used up. */
 PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel,
                                     pq_batch *out, pq_error *err);
+
+/* Puts the file, the row group and a row of the file before an error's message. */
+void pq_slice_blame(const pq_slice *slice, uint64_t row, pq_error *err);

@@ -61,6 +61,12 @@ typedef struct {
 
 const pq_view_shape *pq_view_shape_of(const pq_view *view);
 
+/* Adds a key for something that depends on just this view of this version of its table. */
+void pq_view_key(const pq_view *view, const char *prefix, pq_buffer *out);
+
+/* The threads on which to read it: not the few that decode, if they would wait for a network. */
+pq_pool *pq_view_pool(const pq_view *view);
+
 /* A slice after a filter has to count matches to find its ends, so this may scan. It takes a
  * lease if it does, and remembers the answer. */
 PQ_CHECKED pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *out,

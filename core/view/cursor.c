@@ -1,0 +1,235 @@
+/* From slices to batches: the sieve says which rows, and a feed for each leaf supplies them. A
+ * batch never crosses a page of any leaf, so its values are used where they lie. */
+#include "view/sieve.h"
+
+typedef struct {
+    const pq_origin *origin;
+    uint32_t slot;
+    pq_column *column;
+    pq_dictionary *constant;
+    pq_buffer storage; /* widened values, row numbers, or a constant's indices */
+} feed;
+
+struct pq_cursor {
+    size_t first, count;
+    pq_sieve sieve;
+    bool backwards;
+
+    pq_part *part;
+    uint64_t generation;
+    pq_batch_column *columns;
+    pq_vector *vectors; /* one for each feed */
+    feed *feeds;        /* kept, with their buffers, from part to part */
+    size_t feed_count, column_count;
+    pq_buffer selection;
+};
+
+pq_cursor *pq_cursor_new(size_t first, size_t count)
+{
+    pq_cursor *cursor = pq_alloc(1, sizeof *cursor);
+    cursor->first = first;
+    cursor->count = count;
+    return cursor;
+}
+
+void pq_cursor_reverse(pq_cursor *cursor)
+{
+    cursor->backwards = true;
+}
+
+static void resize_feeds(pq_cursor *cursor, size_t count)
+{
+    for (size_t i = count; i < cursor->feed_count; i++) {
+        pq_column_free(cursor->feeds[i].column);
+        pq_release(cursor->feeds[i].constant);
+        pq_buffer_free(&cursor->feeds[i].storage);
+    }
+    cursor->feeds = pq_realloc(cursor->feeds, count, sizeof *cursor->feeds);
+    cursor->vectors = pq_realloc(cursor->vectors, count, sizeof *cursor->vectors);
+    for (size_t i = cursor->feed_count; i < count; i++)
+        cursor->feeds[i] = (feed){0};
+    cursor->feed_count = count;
+}
+
+void pq_cursor_free(pq_cursor *cursor)
+{
+    if (!cursor)
+        return;
+    resize_feeds(cursor, 0);
+    pq_sieve_free(&cursor->sieve);
+    pq_buffer_free(&cursor->selection);
+    pq_release(cursor->part);
+    free(cursor->feeds);
+    free(cursor->vectors);
+    free(cursor->columns);
+    free(cursor);
+}
+
+/* A constant is a dictionary of one entry, so that its text is made once. */
+static pq_dictionary *dictionary_of(const pq_origin *origin)
+{
+    struct {
+        pq_dictionary dictionary;
+        pq_bytes entry;
+        _Alignas(16) uint8_t bytes[];
+    } *self = pq_shared_new(sizeof *self + origin->constant.size + PQ_SLACK, NULL);
+    self->entry = (pq_bytes){self->bytes, origin->constant.size};
+    if (self->entry.size)
+        memcpy(self->bytes, origin->constant.data, self->entry.size);
+    bool array = origin->field->type.physical == PQ_BYTE_ARRAY;
+    self->dictionary =
+        (pq_dictionary){.count = 1, .values = array ? (void *)&self->entry : self->bytes};
+    return &self->dictionary;
+}
+
+static void bind_feed(feed *self, const pq_part *part, const pq_origin *origin)
+{
+    self->origin = origin;
+    pq_release(self->constant);
+    self->constant = origin->from == PQ_FROM_CONSTANT ? dictionary_of(origin) : NULL;
+    if (origin->from == PQ_FROM_CHUNK) {
+        self->slot = part->slot_of_leaf[origin->leaf];
+        self->column = self->column ? self->column : pq_column_new();
+    } else {
+        pq_column_free(PQ_STEAL(self->column));
+    }
+}
+
+static void bind(pq_cursor *cursor, pq_part *part)
+{
+    const pq_binding *bindings = part->columns ? part->columns + cursor->first : NULL;
+    cursor->column_count = bindings ? cursor->count : 0;
+    size_t leaves = 0;
+    for (size_t i = 0; i < cursor->column_count; i++)
+        leaves += bindings[i].field->leaf_count;
+    resize_feeds(cursor, leaves);
+    cursor->columns = pq_realloc(cursor->columns, cursor->column_count, sizeof *cursor->columns);
+
+    for (size_t i = 0, at = 0; i < cursor->column_count; i++) {
+        cursor->columns[i] = (pq_batch_column){bindings[i].field, cursor->vectors + at};
+        for (uint32_t leaf = 0; leaf < bindings[i].field->leaf_count; leaf++)
+            bind_feed(&cursor->feeds[at++], part, &bindings[i].origins[leaf]);
+    }
+    pq_release(cursor->part);
+    cursor->part = pq_retain(part);
+    cursor->generation++;
+}
+
+/* The pages that hold a match are asked for together, so that they cost one round trip. */
+static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, uint64_t row)
+{
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    for (const feed *self = cursor->feeds; self < cursor->feeds + cursor->feed_count; self++)
+        if (self->column && self->slot >= segment->part->filter_slot_count &&
+            !pq_column_holds(self->column, segment->chunks[self->slot], row))
+            pq_chunk_ask_for(segment->chunks[self->slot], row, row + 1, &ranges);
+    if (ranges.size)
+        pq_object_prefetch(segment->part->file->object, (const pq_range *)ranges.data,
+                           ranges.size / sizeof(pq_range));
+}
+
+/* Lowers `*rows` to what every leaf has ready. */
+static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row,
+                      const pq_cancel *cancel, uint64_t *rows, pq_error *err)
+{
+    if (segment->part->file->remote && segment->part->filter_slot_count)
+        ask_for_pages(cursor, segment, row);
+    for (size_t i = 0; i < cursor->feed_count; i++) {
+        const feed *self = &cursor->feeds[cursor->backwards ? cursor->feed_count - 1 - i : i];
+        uint64_t ready = *rows;
+        if (self->column)
+            PQ_TRY(pq_column_seek(self->column, segment->chunks[self->slot], row, cancel, &ready,
+                                  err));
+        *rows = PQ_MIN(*rows, ready);
+    }
+    return PQ_OK;
+}
+
+/* Puts in the batch the matches that lie within `rows` of the first, and says how many rows there
+ * are from the first to the last. */
+static uint64_t choose(pq_cursor *cursor, const pq_matches *matches, uint64_t rows, pq_batch *batch)
+{
+    batch->rows = PQ_MIN(matches->count, rows);
+    if (!matches->offsets || matches->offsets[batch->rows - 1] - matches->offsets[0] < batch->rows)
+        return batch->rows;
+
+    cursor->selection.size = 0;
+    uint32_t *selection = pq_buffer_extend(&cursor->selection, batch->rows * sizeof *selection);
+    size_t count = 0;
+    for (; count < batch->rows && matches->offsets[count] - matches->offsets[0] < rows; count++)
+        selection[count] = matches->offsets[count] - matches->offsets[0];
+    batch->rows = count;
+    batch->selection = selection;
+    return selection[count - 1] + 1;
+}
+
+static pq_vector make_up(feed *self, const pq_batch *batch)
+{
+    pq_vector vector = {.entries = batch->rows, .count = batch->rows};
+    self->storage.size = 0;
+    uint64_t *numbers = pq_buffer_extend(&self->storage, batch->rows * sizeof *numbers);
+    if (self->constant) {
+        vector.dictionary = self->constant;
+        vector.values = self->constant->values;
+        vector.indices = memset(numbers, 0, batch->rows * sizeof *vector.indices);
+        return vector;
+    }
+    for (size_t i = 0; i < batch->rows; i++)
+        numbers[i] = pq_batch_row(batch, i);
+    vector.values = numbers;
+    return vector;
+}
+
+static pq_status read_leaf(feed *self, const pq_segment *segment, uint64_t rows,
+                           const pq_batch *batch, const pq_cancel *cancel, pq_vector *out,
+                           pq_error *err)
+{
+    const pq_origin *origin = self->origin;
+    const pq_file *file = segment->part->file;
+    PQ_TRY(pq_column_read(self->column, rows, cancel, out, err));
+    if (batch->selection)
+        pq_column_keep(self->column, batch->selection, batch->rows, out);
+    self->storage.size = 0;
+    if (origin->widened && pq_vector_widen(out, &file->footer->schema.leaves[origin->leaf]->type,
+                                           &origin->field->type, &self->storage, err) != PQ_OK)
+        return pq_file_fail_at(file, segment->group, origin->leaf, err);
+    return PQ_OK;
+}
+
+pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel, pq_batch *out,
+                         pq_error *err)
+{
+    const pq_segment *segment = slice->segment;
+    if (cursor->part != segment->part)
+        bind(cursor, segment->part);
+    *out = (pq_batch){.column_count = cursor->column_count,
+                      .columns = cursor->columns,
+                      .generation = cursor->generation};
+    pq_matches matches;
+    PQ_TRY(pq_cancel_check(cancel, err));
+    PQ_TRY(pq_sieve_peek(&cursor->sieve, segment, pq_slice_rows(slice), cancel, &matches, err));
+    if (!matches.count) {
+        slice->span.first = slice->span.end;
+        return PQ_OK;
+    }
+
+    uint64_t row = pq_match_row(&matches, 0), rows = pq_part_batch_rows(segment->part);
+    PQ_TRY(seek(cursor, segment, row, cancel, &rows, err));
+    out->first_row = segment->first_row + row;
+    rows = choose(cursor, &matches, rows, out);
+    for (size_t i = 0; i < cursor->feed_count; i++) {
+        feed *self = &cursor->feeds[i];
+        if (self->column)
+            PQ_TRY(read_leaf(self, segment, rows, out, cancel, &cursor->vectors[i], err));
+        else
+            cursor->vectors[i] = make_up(self, out);
+    }
+    slice->span.first.row = out->first_row + rows;
+    return PQ_OK;
+}
+
+void pq_slice_blame(const pq_slice *slice, uint64_t row, pq_error *err)
+{
+    pq_error_prefix(err, "row group %zu, row %llu", slice->segment->group, (unsigned long long)row);
+    pq_file_blame(slice->segment->part->file, err);
+}

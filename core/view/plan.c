@@ -1,0 +1,196 @@
+/* A local file is planned one row group at a time. A remote one is planned in batches, so that each
+ * level of pruning, and then the offset indexes, cost one round trip for the whole batch. */
+#include "view/plan.h"
+
+enum { MOST_BATCH_GROUPS = 64, MOST_BATCH_CHUNKS = 4096 };
+
+typedef struct {
+    pq_candidate candidates[MOST_BATCH_GROUPS];
+    pq_segment *segments[MOST_BATCH_GROUPS]; /* of those that pruning leaves */
+    size_t candidate_count, segment_count;
+    pq_extent *extents; /* of offset indexes, for each slot of each segment */
+    pq_blob **indexes;
+} batch;
+
+static pq_row_range rows_in_span(const pq_plan *plan)
+{
+    return (pq_row_range){
+        plan->number == plan->span.first.part ? plan->span.first.row : 0,
+        plan->number == plan->span.end.part ? plan->span.end.row : UINT64_MAX,
+    };
+}
+
+static void choose_groups(pq_plan *plan, batch *self)
+{
+    const pq_part *part = plan->part;
+    const pq_footer *footer = part->file->footer;
+    size_t most = part->file->remote ? MOST_BATCH_CHUNKS / (part->slot_count + 1) : 1;
+    most = PQ_MIN(PQ_MAX(most, 1), MOST_BATCH_GROUPS);
+
+    pq_row_range span = rows_in_span(plan);
+    for (; plan->next_group < footer->group_count; plan->next_group++) {
+        pq_row_group group = footer->groups[plan->next_group];
+        if (group.first_row >= span.end)
+            break;
+        uint64_t first = PQ_MAX(span.first, group.first_row) - group.first_row;
+        uint64_t end = PQ_MIN(span.end - group.first_row, group.rows);
+        if (first >= end)
+            continue;
+        if (self->candidate_count == most)
+            return;
+        self->candidates[self->candidate_count++] =
+            (pq_candidate){.group = plan->next_group, .wanted = {first, end}};
+        plan->cost.groups++;
+        plan->cost.rows += end - first;
+    }
+    plan->complete = true;
+}
+
+static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_error *err)
+{
+    pq_part *part = plan->part;
+    if (part->filter)
+        PQ_TRY(pq_prune(part->filter, self->candidates, self->candidate_count, plan->trace, cancel,
+                        err));
+    for (size_t i = 0; i < self->candidate_count; i++) {
+        pq_candidate *candidate = &self->candidates[i];
+        if (!part->filter)
+            pq_buffer_add(&candidate->ranges, &candidate->wanted, sizeof candidate->wanted);
+        if (!candidate->ranges.size)
+            continue;
+        pq_segment *segment = self->segments[self->segment_count++] =
+            pq_segment_new(part, candidate);
+        for (size_t test = 0; candidate->chunks && test < pq_filter_test_count(part->filter);
+             test++) {
+            uint32_t slot = part->slot_of_leaf[pq_filter_test_leaf(part->filter, test)];
+            if (!segment->chunks[slot])
+                segment->chunks[slot] = pq_retain(candidate->chunks[test]);
+        }
+    }
+    return PQ_OK;
+}
+
+/* An offset index pays only where pages may be passed over. */
+static pq_extent useful_index(const pq_segment *segment, size_t slot)
+{
+    const pq_part *part = segment->part;
+    bool tested_later = part->filter_slot_count > 1 || slot >= part->filter_slot_count;
+    bool skips = segment->ranges[0].first > 0 || segment->range_count > 1 ||
+                 (part->filter_slot_count && tested_later);
+    pq_chunk_info info;
+    pq_error ignored; /* opening the chunk will meet the fault */
+    if (!skips || segment->chunks[slot] || part->file->runtime->settings.no_prune ||
+        pq_footer_chunk(part->file->footer, segment->group, part->leaves[slot], &info, &ignored) !=
+            PQ_OK ||
+        info.pages.size <= PQ_SMALL_CHUNK_BYTES || info.encrypted)
+        return (pq_extent){0};
+    return info.offset_index;
+}
+
+static pq_status read_indexes(const pq_part *part, batch *self, const pq_cancel *cancel,
+                              pq_error *err)
+{
+    size_t count = self->segment_count * part->slot_count;
+    self->extents = pq_alloc(count, sizeof *self->extents);
+    self->indexes = pq_alloc(count, sizeof(pq_blob *));
+    for (size_t i = 0; i < count; i++)
+        self->extents[i] = useful_index(self->segments[i / part->slot_count], i % part->slot_count);
+    return pq_file_read(part->file, self->extents, count, cancel, self->indexes, err);
+}
+
+static pq_status open_chunks(pq_plan *plan, pq_segment *segment, pq_blob *const *indexes,
+                             pq_error *err)
+{
+    const pq_part *part = plan->part;
+    for (size_t slot = 0; slot < part->slot_count; slot++) {
+        PQ_AUTO pq_offset_index *index = NULL;
+        pq_error ignored; /* the pages can be found without it */
+        if (indexes[slot]) {
+            plan->cost.index_bytes += indexes[slot]->size;
+            if (pq_offset_index_decode(pq_blob_bytes(indexes[slot]), segment->rows, &index,
+                                       &ignored) != PQ_OK)
+                index = NULL;
+        }
+        if (!segment->chunks[slot])
+            PQ_TRY(pq_chunk_open(part->file, segment->group, part->leaves[slot], index,
+                                 &segment->chunks[slot], err));
+    }
+    pq_segment_estimate(segment);
+    return PQ_OK;
+}
+
+static pq_status plan_batch(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_error *err)
+{
+    choose_groups(plan, self);
+    if (!self->candidate_count)
+        return PQ_OK;
+    PQ_TRY(prune(plan, self, cancel, err));
+    PQ_TRY(read_indexes(plan->part, self, cancel, err));
+    for (size_t i = 0; i < self->segment_count; i++) {
+        pq_segment *segment = self->segments[i];
+        PQ_TRY(open_chunks(plan, segment, self->indexes + i * plan->part->slot_count, err));
+        plan->cost.groups_read++;
+        for (size_t range = 0; range < segment->range_count; range++)
+            plan->cost.rows_read += segment->ranges[range].end - segment->ranges[range].first;
+        pq_retain(segment);
+        pq_buffer_add(&plan->segments, &segment, sizeof(pq_segment *));
+    }
+    return PQ_OK;
+}
+
+static void free_batch(const pq_part *part, batch *self)
+{
+    for (size_t i = 0; self->indexes && i < self->segment_count * part->slot_count; i++)
+        pq_release(self->indexes[i]);
+    free(self->indexes);
+    free(self->extents);
+    for (size_t i = 0; i < self->segment_count; i++)
+        pq_release(self->segments[i]);
+    for (size_t i = 0; i < self->candidate_count; i++) {
+        pq_candidate *candidate = &self->candidates[i];
+        for (size_t test = 0; candidate->chunks && test < pq_filter_test_count(part->filter);
+             test++)
+            pq_release(candidate->chunks[test]);
+        free(candidate->chunks);
+        pq_buffer_free(&candidate->ranges);
+    }
+}
+
+static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
+{
+    const pq_view_shape *shape = pq_view_shape_of(plan->view);
+    plan->cost.parts = 1;
+    if (shape->predicate_count &&
+        pq_predicates_exclude_part(shape->predicates, shape->predicate_count, shape->table,
+                                   plan->number))
+        plan->cost.parts_excluded = 1;
+    else
+        PQ_TRY(pq_part_open(plan->view, plan->number, plan->columns, cancel, &plan->part, err));
+    plan->complete = !plan->part;
+    if (plan->part)
+        plan->cost.footer_bytes = plan->part->file->size - plan->part->file->footer_offset;
+    return PQ_OK;
+}
+
+pq_status pq_plan_extend(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    if (!plan->part)
+        PQ_TRY(open_part(plan, cancel, err));
+    if (!plan->part)
+        return PQ_OK;
+    batch self = {0};
+    pq_status status = plan_batch(plan, &self, cancel, err);
+    free_batch(plan->part, &self);
+    return status;
+}
+
+void pq_plan_free(pq_plan *plan)
+{
+    size_t count;
+    pq_segment **segments = pq_plan_segments(plan, &count);
+    for (size_t i = 0; i < count; i++)
+        pq_release(segments[i]);
+    pq_buffer_free(&plan->segments);
+    pq_release(PQ_STEAL(plan->part));
+}

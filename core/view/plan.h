@@ -1,0 +1,81 @@
+/* What a scan will read, in order: for each file a part, and for each row group that pruning leaves
+ * a segment. Planning reads footers, statistics and indexes, and no page. */
+#pragma once
+
+#include "view/cost.h"
+#include "view/scan.h"
+
+/* A view, bound to one of its table's files. Shared; frozen but for the counters. */
+typedef struct {
+    const pq_view *view;
+    size_t number;
+    pq_file *file;
+    pq_filter *filter; /* NULL if the view has no predicates */
+    pq_binding *columns;
+    size_t column_count;
+
+    /* The file's leaves that are read, each once, the filter's first. A slot is an index here. */
+    uint32_t *leaves;
+    size_t slot_count, filter_slot_count;
+    uint32_t *slot_of_leaf;
+
+    _Atomic uint64_t windows_tested, windows_matched; /* by the sieves, so far */
+    pq_arena arena;
+} pq_part;
+
+/* Shared and frozen. Its rows count from the start of the row group. */
+typedef struct pq_segment {
+    pq_part *part;
+    size_t group;
+    uint64_t first_row, rows; /* of the row group, in the file */
+    const pq_row_range *ranges;
+    size_t range_count; /* at least 1 */
+    pq_scan_cost cost;
+    pq_chunk *heaviest; /* the slowest to decode; NULL if there is none */
+    pq_chunk *chunks[]; /* one for each slot */
+} pq_segment;
+
+/* The plan for one part, made a batch of row groups at a time. Set the first five members. */
+typedef struct {
+    const pq_view *view;
+    pq_span span;
+    size_t number;
+    bool columns;
+    pq_trace *trace;
+
+    pq_part *part;
+    size_t next_group;
+    bool complete;
+    pq_buffer segments; /* references, for the caller to take; a taken one is NULL */
+    pq_cost cost;       /* but for the bytes of pages */
+} pq_plan;
+
+/* Adds the segments of the next batch, which may be none. On failure, those before the fault have
+ * been added. */
+PQ_CHECKED pq_status pq_plan_extend(pq_plan *plan, const pq_cancel *cancel, pq_error *err);
+void pq_plan_free(pq_plan *plan);
+
+static inline pq_segment **pq_plan_segments(const pq_plan *plan, size_t *count)
+{
+    *count = plan->segments.size / sizeof(pq_segment *);
+    return (pq_segment **)plan->segments.data;
+}
+
+/* part.c: gives NULL for a file with no rows to offer. */
+PQ_CHECKED pq_status pq_part_open(const pq_view *view, size_t number, bool columns,
+                                  const pq_cancel *cancel, pq_part **out, pq_error *err);
+size_t pq_part_batch_rows(const pq_part *part);
+
+/* segment.c: takes over the candidate's ranges. Its chunks are for the caller to fill, before it
+ * calls the second. */
+PQ_FRESH pq_segment *pq_segment_new(pq_part *part, pq_candidate *candidate);
+void pq_segment_estimate(pq_segment *segment);
+
+/* The first of the segment's ranges that overlaps `rows`, cut to them; empty if there is none. */
+pq_row_range pq_segment_range(const pq_segment *segment, pq_row_range rows);
+
+static inline pq_row_range pq_slice_rows(const pq_slice *slice)
+{
+    uint64_t base = slice->segment->first_row;
+    return (pq_row_range){slice->span.first.row - base, slice->span.end.row - base};
+}

@@ -1,0 +1,29 @@
+/* The segments of a span, in order, planned when they are first looked at. A remote dataset's files
+ * are planned several at a time. A fault waits until the segments before it have been taken. */
+#pragma once
+
+#include "view/plan.h"
+
+/* Set the first four members, and zero the rest. For one thread at a time. */
+typedef struct {
+    const pq_view *view; /* borrowed */
+    pq_span span;
+    bool columns;
+    pq_trace *trace;
+
+    pq_buffer ready; /* references to segments, from `taken` on */
+    size_t taken;
+    struct pq_pending_plan *plans; /* of the parts that come next */
+    size_t parts_begun;
+    pq_cost cost; /* of the parts that are done with */
+} pq_queue;
+
+/* The segment that is `depth` from the front, borrowed; NULL if there are not so many. */
+PQ_CHECKED pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel,
+                                   pq_segment **out, pq_error *err);
+
+/* How many can be looked at with no more planning. */
+size_t pq_queue_ready(const pq_queue *queue);
+
+void pq_queue_pop(pq_queue *queue);
+void pq_queue_free(pq_queue *queue);

@@ -1,0 +1,164 @@
+/* Cutting segments into slices, and keeping a remote source ahead of them.
+ *
+ * The lead grows with what has been sliced, so `head` fetches little and `cat` never waits. It is
+ * topped up only when half is gone, which keeps requests large. Under a filter only the filter's
+ * columns are fetched ahead, until matches prove so common that the others will all be needed. */
+#include "view/queue.h"
+
+enum { LEAD_PER_BYTE_SLICED = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
+enum { COMMON_AFTER_WINDOWS = 8, COMMON_IS_ONE_IN = 4 };
+#define LEAST_FILTER_LEAD_BYTES (8 * PQ_MIB)
+
+struct pq_scan {
+    pq_queue queue;
+    uint64_t row; /* in the first segment: all before it has been sliced */
+    uint64_t sliced_bytes, lead_bytes;
+    bool matches_are_common;
+};
+
+pq_scan *pq_scan_new(const pq_view *view, pq_span span, bool columns)
+{
+    pq_scan *scan = pq_alloc(1, sizeof *scan);
+    scan->queue = (pq_queue){.view = pq_retain(view), .span = span, .columns = columns};
+    return scan;
+}
+
+void pq_scan_free(pq_scan *scan)
+{
+    if (!scan)
+        return;
+    pq_queue_free(&scan->queue);
+    pq_release(scan->queue.view);
+    free(scan);
+}
+
+static size_t slots_to_fetch(const pq_scan *scan, const pq_part *part)
+{
+    return part->filter_slot_count && !scan->matches_are_common ? part->filter_slot_count
+                                                                : part->slot_count;
+}
+
+static double stored_row_bytes(const pq_scan *scan, const pq_segment *segment)
+{
+    double bytes = 1;
+    for (size_t slot = 0; slot < slots_to_fetch(scan, segment->part); slot++)
+        bytes += (double)PQ_MAX(pq_chunk_info_of(segment->chunks[slot])->pages.size, 0);
+    return PQ_MIN(bytes, (double)segment->part->file->size) / (double)segment->rows;
+}
+
+/* Asks for the rows of a segment that lie in `rows`, up to about `most_bytes`, and says how many
+ * bytes they are. */
+static uint64_t ask(const pq_scan *scan, const pq_segment *segment, pq_row_range rows,
+                    uint64_t most_bytes)
+{
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    double row_bytes = stored_row_bytes(scan, segment), bytes = 0;
+    for (pq_row_range next; bytes < (double)most_bytes; rows.first = next.end) {
+        next = pq_segment_range(segment, rows);
+        if (next.first == next.end)
+            break;
+        double affordable = ((double)most_bytes - bytes) / row_bytes + 1;
+        if (affordable < (double)(next.end - next.first))
+            next.end = next.first + (uint64_t)affordable;
+        for (size_t slot = 0; slot < slots_to_fetch(scan, segment->part); slot++)
+            pq_chunk_ask_ahead(segment->chunks[slot], next.first, next.end, &ranges);
+        bytes += row_bytes * (double)(next.end - next.first);
+    }
+    if (ranges.size)
+        pq_object_prefetch(segment->part->file->object, (const pq_range *)ranges.data,
+                           ranges.size / sizeof(pq_range));
+    return (uint64_t)bytes + 1;
+}
+
+/* Pruning further could take long and find nothing, so a filter's lead ends with its plan. */
+static pq_status extend_lead(pq_scan *scan, uint64_t wanted, const pq_cancel *cancel, pq_error *err)
+{
+    bool filtered = pq_view_shape_of(scan->queue.view)->predicate_count > 0;
+    size_t most = filtered ? pq_queue_ready(&scan->queue) : MOST_SEGMENTS_AHEAD, chunks = 0;
+    scan->lead_bytes = 0;
+    for (size_t depth = 0; depth < most && scan->lead_bytes < wanted; depth++) {
+        pq_segment *segment;
+        PQ_TRY(pq_queue_peek(&scan->queue, depth, cancel, &segment, err));
+        if (!segment || (depth && chunks > MOST_CHUNKS_AHEAD))
+            break;
+        pq_row_range rest = {depth ? 0 : scan->row, segment->rows};
+        scan->lead_bytes += ask(scan, segment, rest, wanted - scan->lead_bytes);
+        chunks += segment->part->slot_count;
+    }
+    return PQ_OK;
+}
+
+static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_range sliced,
+                            const pq_cancel *cancel, pq_error *err)
+{
+    const pq_part *part = segment->part;
+    uint64_t matched = part->windows_matched;
+    if (matched >= COMMON_AFTER_WINDOWS) {
+        bool common = matched * COMMON_IS_ONE_IN >= part->windows_tested;
+        scan->lead_bytes = common == scan->matches_are_common ? scan->lead_bytes : 0;
+        scan->matches_are_common = common;
+    }
+    uint64_t limit = part->file->runtime->fetch_limit_bytes / 2;
+    uint64_t bytes = ask(scan, segment, sliced, limit);
+    scan->sliced_bytes += bytes;
+    scan->lead_bytes -= PQ_MIN(scan->lead_bytes, bytes);
+
+    uint64_t wanted = PQ_MAX(LEAD_PER_BYTE_SLICED * scan->sliced_bytes,
+                             part->filter_slot_count ? LEAST_FILTER_LEAD_BYTES : 0);
+    wanted = PQ_MIN(wanted, limit);
+    return scan->lead_bytes <= wanted / 2 ? extend_lead(scan, wanted, cancel, err) : PQ_OK;
+}
+
+/* Finds the first segment that has rows left, and moves to the first of them. */
+static pq_status front(pq_scan *scan, const pq_cancel *cancel, pq_segment **out, pq_error *err)
+{
+    for (;; pq_queue_pop(&scan->queue), scan->row = 0) {
+        PQ_TRY(pq_queue_peek(&scan->queue, 0, cancel, out, err));
+        if (!*out)
+            return PQ_OK;
+        scan->row = pq_segment_range(*out, (pq_row_range){scan->row, (*out)->rows}).first;
+        if (scan->row < (*out)->rows)
+            return PQ_OK;
+    }
+}
+
+/* Two cursors that meet inside a page both need it, so a slice ends where the largest pages do. */
+static uint64_t slice_end(const pq_segment *segment, uint64_t first, uint64_t rows)
+{
+    uint64_t last = segment->ranges[segment->range_count - 1].end;
+    if (last - first <= rows || last - first - rows <= rows / 4)
+        return last;
+    if (!segment->heaviest || segment->part->filter_slot_count)
+        return first + rows;
+    return pq_chunk_page_start(segment->heaviest, first + rows / 2, first + rows);
+}
+
+pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel, pq_slice *out,
+                       pq_error *err)
+{
+    pq_segment *segment;
+    *out = (pq_slice){.span = {scan->queue.span.end, scan->queue.span.end}};
+    PQ_TRY(front(scan, cancel, &segment, err));
+    if (!segment)
+        return PQ_OK;
+
+    const pq_part *part = segment->part;
+    bool reads_nothing = !part->slot_count && !scan->queue.columns;
+    pq_row_range sliced = {scan->row, 0};
+    scan->row = sliced.end =
+        slice_end(segment, sliced.first, reads_nothing ? segment->rows : PQ_MAX(rows, 1));
+    if (part->file->remote)
+        PQ_TRY(stay_ahead(scan, segment, sliced, cancel, err));
+    out->segment = pq_retain(segment);
+    out->span = (pq_span){{part->number, segment->first_row + sliced.first},
+                          {part->number, segment->first_row + sliced.end}};
+    return PQ_OK;
+}
+
+pq_status pq_scan_estimate(pq_scan *scan, const pq_cancel *cancel, pq_scan_cost *out, pq_error *err)
+{
+    pq_segment *segment;
+    PQ_TRY(front(scan, cancel, &segment, err));
+    *out = segment ? segment->cost : (pq_scan_cost){0};
+    return PQ_OK;
+}

@@ -1,0 +1,35 @@
+/* Running a filter's tests over a segment's rows, a window at a time. Each test after the first
+ * reads only the pages that hold a row which has passed so far. For one thread at a time. */
+#pragma once
+
+#include "reader/column.h"
+#include "view/plan.h"
+
+/* Rows of a row group, rising. */
+typedef struct {
+    uint64_t count;
+    uint64_t base;
+    const uint32_t *offsets; /* from the base; NULL if they are 0, 1, 2... */
+} pq_matches;
+
+static inline uint64_t pq_match_row(const pq_matches *matches, uint64_t index)
+{
+    return matches->base + (matches->offsets ? matches->offsets[index] : index);
+}
+
+/* A zeroed sieve is ready. */
+typedef struct {
+    const pq_segment *segment;
+    struct pq_sieve_test *tests;
+    size_t test_count;
+
+    pq_row_range window; /* the rows that have been tested */
+    uint32_t *passed;    /* offsets in the window; and after them, scratch */
+    size_t passed_count, passed_at;
+} pq_sieve;
+
+/* Gives some of the first matches in `rows`, and none only if there are none. They are good until
+ * the next call, and asking again from one of them costs nothing. */
+PQ_CHECKED pq_status pq_sieve_peek(pq_sieve *sieve, const pq_segment *segment, pq_row_range rows,
+                                   const pq_cancel *cancel, pq_matches *out, pq_error *err);
+void pq_sieve_free(pq_sieve *sieve);

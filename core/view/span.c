@@ -1,0 +1,199 @@
+/* From a view's steps to the span of rows that it covers, and to their count.
+ *
+ * A slice counts the rows of the view before it. With no predicates that is arithmetic on footers,
+ * from whichever end it names; with them it is a scan, whose answer the runtime's cache keeps. */
+#include "query/prune.h"
+#include "view/tally.h"
+#include "view/view_private.h"
+
+static pq_position earlier(pq_position a, pq_position b)
+{
+    return pq_position_before(a, b) ? a : b;
+}
+
+static pq_position later(pq_position a, pq_position b)
+{
+    return pq_position_before(a, b) ? b : a;
+}
+
+static size_t end_part(pq_span span)
+{
+    return span.end.part + (span.end.row > 0);
+}
+
+/* The rows of one part that lie in a span. */
+static pq_status rows_within(const pq_table *table, pq_span span, size_t part,
+                             const pq_cancel *cancel, pq_row_range *out, pq_error *err)
+{
+    pq_part_size size;
+    PQ_TRY(pq_cancel_check(cancel, err));
+    PQ_TRY(pq_table_part_size(table, part, cancel, &size, err));
+    out->end = part == span.end.part ? PQ_MIN(span.end.row, size.rows) : size.rows;
+    out->first = part == span.first.part ? PQ_MIN(span.first.row, out->end) : 0;
+    return PQ_OK;
+}
+
+static pq_status walk_to(const pq_table *table, pq_span span, pq_row_bound bound,
+                         const pq_cancel *cancel, pq_position *out, pq_error *err)
+{
+    *out = bound.from_end == (bound.rows == 0) ? span.end : span.first;
+    for (size_t step = 0; bound.rows && span.first.part + step < end_part(span); step++) {
+        size_t part = bound.from_end ? end_part(span) - 1 - step : span.first.part + step;
+        pq_row_range rows;
+        PQ_TRY(rows_within(table, span, part, cancel, &rows, err));
+        if (bound.rows <= rows.end - rows.first) {
+            *out = (pq_position){part,
+                                 bound.from_end ? rows.end - bound.rows : rows.first + bound.rows};
+            break;
+        }
+        bound.rows -= rows.end - rows.first;
+    }
+    return PQ_OK;
+}
+
+static uint64_t number_of(pq_row_bound bound, uint64_t count)
+{
+    uint64_t rows = PQ_MIN(bound.rows, count);
+    return bound.from_end ? count - rows : rows;
+}
+
+/* An open end stays where it is, so rows/100: counts no further than its start. */
+static pq_status slice_matches(const pq_view *view, const pq_cancel *cancel, pq_span *span,
+                               pq_error *err)
+{
+    bool open = !view->first.from_end && view->end.from_end && !view->end.rows;
+    uint64_t enough = view->first.from_end || view->end.from_end ? UINT64_MAX : view->end.rows;
+    pq_tally tally;
+    PQ_TRY(pq_tally_take(view, *span, open ? view->first.rows + 1 : enough, cancel, &tally, err));
+
+    uint64_t first = number_of(view->first, tally.matches);
+    uint64_t end = number_of(view->end, tally.matches);
+    pq_span found = {span->end, span->end};
+    pq_status status = PQ_OK;
+    if (first < end)
+        status = pq_tally_locate(&tally, view, first, open ? first + 1 : end, cancel, &found, err);
+    *span = (pq_span){found.first, open ? span->end : found.end};
+    pq_buffer_free(&tally.stretches);
+    return status;
+}
+
+static pq_status count_matches(const pq_view *view, pq_span span, const pq_cancel *cancel,
+                               uint64_t *out, pq_error *err)
+{
+    pq_tally tally;
+    PQ_TRY(pq_tally_take(view, span, UINT64_MAX, cancel, &tally, err));
+    pq_buffer_free(&tally.stretches);
+    *out = tally.matches;
+    return PQ_OK;
+}
+
+typedef struct {
+    pq_span span;
+    uint64_t count;
+} answer;
+
+typedef struct {
+    const pq_view *view;
+    const pq_cancel *cancel;
+    bool counting; /* or else slicing */
+    answer answer; /* its span starts as the one to scan */
+} question;
+
+static pq_status scan_for_answer(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    question *q = context;
+    PQ_TRY(q->counting ? count_matches(q->view, q->answer.span, q->cancel, &q->answer.count, err)
+                       : slice_matches(q->view, q->cancel, &q->answer.span, err));
+    answer *kept = pq_shared_new(sizeof *kept, NULL);
+    *kept = q->answer;
+    *object = kept;
+    *bytes = PQ_KIB; /* far more than its size: few are ever asked for again */
+    return PQ_OK;
+}
+
+static pq_status ask(question *q, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_view_key(q->view, q->counting ? "count:" : "span:", &key);
+    PQ_AUTO void *kept = NULL;
+    PQ_TRY(pq_cache_get(pq_table_runtime(q->view->shape.table)->cache, pq_buffer_bytes(&key),
+                        scan_for_answer, q, q->cancel, &kept, err));
+    q->answer = *(const answer *)kept;
+    return PQ_OK;
+}
+
+static pq_status narrow_to_rows(const pq_view *view, const pq_cancel *cancel, pq_span *span,
+                                pq_error *err)
+{
+    pq_span whole = *span;
+    if (!view->shape.predicate_count) {
+        PQ_TRY(walk_to(view->shape.table, whole, view->first, cancel, &span->first, err));
+        return walk_to(view->shape.table, whole, view->end, cancel, &span->end, err);
+    }
+    question q = {.view = view, .cancel = cancel, .answer.span = whole};
+    PQ_TRY(ask(&q, err));
+    *span = q.answer.span;
+    return PQ_OK;
+}
+
+static pq_status narrow_to_group(const pq_view_shape *shape, const pq_cancel *cancel, pq_span *span,
+                                 pq_error *err)
+{
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_table_part_open(shape->table, shape->part, cancel, &file, err));
+    if (!file || shape->group >= file->footer->group_count)
+        return pq_fail(err, PQ_NOT_FOUND, "there is no row group %zu", shape->group);
+    pq_row_group group = file->footer->groups[shape->group];
+    span->first = later(span->first, (pq_position){shape->part, group.first_row});
+    span->end = earlier(span->end, (pq_position){shape->part, group.first_row + group.rows});
+    return PQ_OK;
+}
+
+pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *out, pq_error *err)
+{
+    if (!view->parent) {
+        *out = (pq_span){.end.part = pq_table_part_count(view->shape.table)};
+        return PQ_OK;
+    }
+    PQ_TRY(pq_view_span(view->parent, cancel, out, err));
+    if (view->step == PQ_ROWS_STEP)
+        PQ_TRY(narrow_to_rows(view, cancel, out, err));
+    else if (view->step == PQ_GROUP_STEP)
+        PQ_TRY(narrow_to_group(&view->shape, cancel, out, err));
+    out->end = later(out->first, out->end);
+    return PQ_OK;
+}
+
+typedef struct {
+    const pq_table *table;
+    pq_span span;
+    const pq_cancel *cancel;
+    _Atomic uint64_t rows;
+} sum;
+
+static pq_status add_part(void *context, size_t index, pq_error *err)
+{
+    sum *total = context;
+    pq_row_range rows;
+    PQ_TRY(rows_within(total->table, total->span, total->span.first.part + index, total->cancel,
+                       &rows, err));
+    if ((total->rows += rows.end - rows.first) > INT64_MAX)
+        return pq_fail(err, PQ_LIMIT, "the files claim more than 2^63 rows in all");
+    return PQ_OK;
+}
+
+pq_status pq_view_count(const pq_view *view, const pq_cancel *cancel, uint64_t *out, pq_error *err)
+{
+    question q = {.view = view, .cancel = cancel, .counting = true};
+    PQ_TRY(pq_view_span(view, cancel, &q.answer.span, err));
+    if (view->shape.predicate_count) {
+        PQ_TRY(ask(&q, err));
+        *out = q.answer.count;
+        return PQ_OK;
+    }
+    sum total = {.table = view->shape.table, .span = q.answer.span, .cancel = cancel};
+    PQ_TRY(pq_pool_for(pq_view_pool(view), end_part(total.span) - total.span.first.part, add_part,
+                       &total, err));
+    *out = total.rows;
+    return PQ_OK;
+}

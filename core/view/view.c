@@ -1,0 +1,176 @@
+#include <ctype.h>
+
+#include "view/view_private.h"
+
+enum { MOST_STEPS = 200 };
+
+static void destroy(void *object)
+{
+    pq_view *view = object;
+    pq_release(view->predicate);
+    pq_release(view->parent);
+    pq_release(view->shape.table);
+    pq_arena_free(&view->arena);
+}
+
+/* A copy of `parent`, for the caller to narrow. */
+static pq_view *derive(const pq_view *parent, const char *operator_name, const char *text)
+{
+    pq_view *view = pq_shared_new(sizeof *view, destroy);
+    view->shape = parent->shape;
+    pq_retain(view->shape.table);
+    view->parent = pq_retain(parent);
+    view->depth = parent->depth + 1;
+    PQ_AUTO_FREE char *steps = pq_format("%s/%s/%s", parent->shape.steps, operator_name, text);
+    view->shape.steps = pq_arena_copy(&view->arena, pq_bytes_of(steps));
+    return view;
+}
+
+static pq_status check_depth(const pq_view *view, pq_error *err)
+{
+    if (view->depth < MOST_STEPS)
+        return PQ_OK;
+    return pq_fail(err, PQ_INVALID, "a query is over the limit of %d steps", MOST_STEPS);
+}
+
+static pq_view_heading heading_of(const pq_field *field, pq_arena *arena)
+{
+    if (!field->parent || !field->parent->parent)
+        return (pq_view_heading){field, field->name};
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_path(field, &path);
+    const char *label = pq_arena_copy(arena, pq_buffer_bytes(&path));
+    return (pq_view_heading){field, {(const uint8_t *)label, path.size}};
+}
+
+static pq_view_heading *replace_columns(pq_view *view, size_t count)
+{
+    pq_view_heading *columns = pq_arena_alloc(&view->arena, count, sizeof *columns);
+    view->shape.columns = columns;
+    view->shape.column_count = count;
+    return columns;
+}
+
+pq_view *pq_view_of_table(const pq_table *table)
+{
+    pq_view *view = pq_shared_new(sizeof *view, destroy);
+    view->shape = (pq_view_shape){.table = pq_retain(table), .steps = ""};
+    const pq_field *root = pq_table_root(table);
+    pq_view_heading *columns = replace_columns(view, root->child_count);
+    for (uint32_t i = 0; i < root->child_count; i++)
+        columns[i] = (pq_view_heading){&root->children[i], root->children[i].name};
+    return view;
+}
+
+pq_status pq_view_where(const pq_view *parent, const char *text, pq_view **out, pq_error *err)
+{
+    pq_predicate *predicate;
+    PQ_TRY(check_depth(parent, err));
+    PQ_TRY(pq_predicate_parse(parent->shape.table, text, &predicate, err));
+
+    pq_view *view = derive(parent, "where", text);
+    size_t before = parent->shape.predicate_count;
+    const pq_predicate **all = pq_arena_alloc(&view->arena, before + 1, sizeof(pq_predicate *));
+    for (size_t i = 0; i < before; i++)
+        all[i] = parent->shape.predicates[i];
+    all[before] = view->predicate = predicate;
+    view->shape.predicates = all;
+    view->shape.predicate_count = before + 1;
+    *out = view;
+    return PQ_OK;
+}
+
+static pq_bytes trimmed(pq_bytes text)
+{
+    while (text.size && isspace(text.data[text.size - 1]))
+        text.size--;
+    while (text.size && isspace(text.data[0]))
+        text = (pq_bytes){text.data + 1, text.size - 1};
+    return text;
+}
+
+/* People put a space after a comma, but a name may also start with one. */
+static pq_status resolve_selected(const pq_table *table, pq_bytes typed, const pq_field **out,
+                                  pq_error *err)
+{
+    if (!typed.size)
+        return pq_fail(err, PQ_INVALID,
+                       "select/ takes names with a comma between each two, but one is missing");
+    if (pq_column_resolve(table, typed, out, err) == PQ_OK)
+        return PQ_OK;
+    return pq_column_resolve(table, trimmed(typed), out, err);
+}
+
+pq_status pq_view_select(const pq_view *parent, const char *text, pq_view **out, pq_error *err)
+{
+    PQ_TRY(check_depth(parent, err));
+    size_t count = 1;
+    for (const char *at = text; *at; at++)
+        count += *at == ',';
+
+    PQ_AUTO pq_view *view = derive(parent, "select", text);
+    pq_view_heading *columns = replace_columns(view, count);
+    for (size_t i = 0; i < count; i++) {
+        pq_bytes typed = {(const uint8_t *)text, strcspn(text, ",")};
+        text += typed.size + 1;
+        const pq_field *field;
+        PQ_TRY(resolve_selected(view->shape.table, typed, &field, err));
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (columns[earlier].field == field)
+                return pq_fail(err, PQ_INVALID, "select/ names the column %.*s twice",
+                               PQ_BYTES_ARG(typed));
+        columns[i] = heading_of(field, &view->arena);
+    }
+    *out = PQ_STEAL(view);
+    return PQ_OK;
+}
+
+pq_status pq_view_rows(const pq_view *parent, const char *text, pq_view **out, pq_error *err)
+{
+    PQ_TRY(check_depth(parent, err));
+    PQ_AUTO pq_view *view = derive(parent, "rows", text);
+    PQ_TRY(pq_row_bounds_parse(text, &view->first, &view->end, err));
+    view->step = PQ_ROWS_STEP;
+    view->shape.sliced = true;
+    *out = PQ_STEAL(view);
+    return PQ_OK;
+}
+
+pq_view *pq_view_column(const pq_view *parent, const pq_field *column)
+{
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_tree_path(column, &path);
+    pq_view *view = derive(parent, "columns", pq_buffer_text(&path));
+    *replace_columns(view, 1) = heading_of(column, &view->arena);
+    return view;
+}
+
+pq_view *pq_view_row_group(const pq_view *parent, size_t part, size_t group)
+{
+    PQ_AUTO_FREE char *text = pq_format("%zu:%zu", part, group);
+    pq_view *view = derive(parent, "row_groups", text);
+    view->step = PQ_GROUP_STEP;
+    view->shape.in_row_group = true;
+    view->shape.part = part;
+    view->shape.group = group;
+    return view;
+}
+
+const pq_view_shape *pq_view_shape_of(const pq_view *view)
+{
+    return &view->shape;
+}
+
+void pq_view_key(const pq_view *view, const char *prefix, pq_buffer *out)
+{
+    pq_version version = pq_table_version(view->shape.table);
+    pq_buffer_add_text(out, prefix);
+    pq_buffer_add(out, &version, sizeof version);
+    pq_buffer_add(out, view->shape.steps, strlen(view->shape.steps) + 1);
+}
+
+pq_pool *pq_view_pool(const pq_view *view)
+{
+    pq_runtime *runtime = pq_table_runtime(view->shape.table);
+    return pq_table_is_remote(view->shape.table) ? runtime->io_pool : runtime->scan_pool;
+}
