@@ -3,8 +3,8 @@
 #include <utlist.h>
 
 /* A holder that is being read steadily is left alone at first, because rebuilding its cursors
- * costs more than a short wait. Once the first in line has waited this long, any pause will do. */
-enum { POLITE_IDLE_MS = 40, PATIENCE_MS = 1000 };
+ * costs more than a short wait. Once a scan has waited this long, holders must take turns. */
+enum { POLITE_IDLE_MS = 40, PATIENCE_MS = 300 };
 
 struct pq_budget {
     pthread_mutex_t lock;
@@ -57,9 +57,10 @@ static void evict_idle(pq_budget *budget, uint64_t idle_ms)
 static pq_status await_turn(pq_budget *budget, pq_lease *lease, const pq_cancel *cancel,
                             pq_error *err)
 {
+    uint64_t since = pq_clock_ms();
     while (budget->line != lease)
         PQ_TRY(pq_cancel_wait(cancel, &budget->changed, &budget->lock, err));
-    for (uint64_t since = pq_clock_ms(); !fits(budget, lease->bytes);) {
+    while (!fits(budget, lease->bytes)) {
         evict_idle(budget, pq_clock_ms() - since < PATIENCE_MS ? POLITE_IDLE_MS : 0);
         PQ_TRY(pq_cancel_wait(cancel, &budget->changed, &budget->lock, err));
     }

@@ -9,8 +9,9 @@ typedef struct pq_budget pq_budget;
 
 /* Zero it, and set the first two members if the holder can be evicted. */
 typedef struct pq_lease {
-    /* Asks the holder to end its lease soon, if it has been idle this long. It is called under the
-     * budget's lock, so it may neither wait nor call the budget. */
+    /* Asks the holder to end its lease soon, if it has been idle this long; 0 asks even a busy one
+     * to take its turn. It is called under the budget's lock, so it may neither wait nor call the
+     * budget. */
     void (*evict)(void *holder, uint64_t idle_ms);
     void *holder;
 

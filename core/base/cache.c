@@ -70,6 +70,14 @@ void pq_cache_free(pq_cache *cache)
     free(cache);
 }
 
+static entry *add_entry(pq_cache *cache, pq_bytes key)
+{
+    entry *added = pq_alloc(1, sizeof *added + key.size);
+    memcpy(added->key, key.data, key.size);
+    HASH_ADD_KEYPTR(hh, cache->by_key, added->key, key.size, added);
+    return added;
+}
+
 /* Gives either the object, or a new entry that the caller must settle. */
 static pq_status claim(pq_cache *cache, pq_bytes key, const pq_cancel *cancel, void **object,
                        entry **claimed, pq_error *err)
@@ -82,10 +90,7 @@ static pq_status claim(pq_cache *cache, pq_bytes key, const pq_cancel *cancel, v
         *object = use(cache, found);
         return PQ_OK;
     }
-    entry *added = pq_alloc(1, sizeof *added + key.size);
-    memcpy(added->key, key.data, key.size);
-    HASH_ADD_KEYPTR(hh, cache->by_key, added->key, key.size, added);
-    *claimed = added;
+    *claimed = add_entry(cache, key);
     return PQ_OK;
 }
 
@@ -118,6 +123,15 @@ pq_status pq_cache_get(pq_cache *cache, pq_bytes key, pq_cache_load *load, void 
     pq_status status = load(context, object, &bytes, err);
     free_entries(settle(cache, claimed, status == PQ_OK ? *object : NULL, bytes));
     return status;
+}
+
+void pq_cache_put(pq_cache *cache, pq_bytes key, void *object, size_t bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    entry *claimed = find(cache, key) ? NULL : add_entry(cache, key);
+    pthread_mutex_unlock(&cache->lock);
+    if (claimed)
+        free_entries(settle(cache, claimed, object, bytes));
 }
 
 void *pq_cache_peek(pq_cache *cache, pq_bytes key)

@@ -18,6 +18,9 @@ void pq_cache_free(pq_cache *cache);
 PQ_CHECKED pq_status pq_cache_get(pq_cache *cache, pq_bytes key, pq_cache_load *load, void *context,
                                   const pq_cancel *cancel, void **object, pq_error *err);
 
+/* Retains `object`, unless the key has one already. */
+void pq_cache_put(pq_cache *cache, pq_bytes key, void *object, size_t bytes);
+
 void *pq_cache_peek(pq_cache *cache, pq_bytes key); /* a reference or NULL; never waits */
 void pq_cache_drop(pq_cache *cache, pq_bytes key);
 uint64_t pq_cache_bytes(pq_cache *cache);

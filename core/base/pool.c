@@ -11,7 +11,7 @@ typedef struct job {
 
 struct pq_pool {
     pthread_mutex_t lock;
-    pthread_cond_t wake;
+    pthread_cond_t wake, drained;
     job *queue;
     unsigned queued, idle, started, max_threads;
     bool closing;
@@ -21,7 +21,8 @@ struct pq_pool {
 static job *take_job(pq_pool *pool)
 {
     PQ_LOCK(&pool->lock);
-    pool->idle++;
+    if (++pool->idle == pool->started)
+        pthread_cond_broadcast(&pool->drained);
     while (!pool->queue && !pool->closing)
         pthread_cond_wait(&pool->wake, &pool->lock);
     pool->idle--;
@@ -56,6 +57,7 @@ pq_pool *pq_pool_new(unsigned max_threads)
     pq_pool *pool = pq_alloc(1, sizeof *pool + max_threads * sizeof(pthread_t));
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
+    pthread_cond_init(&pool->drained, NULL);
     pool->max_threads = max_threads;
     return pool;
 }
@@ -71,6 +73,15 @@ void pq_pool_free(pq_pool *pool)
     for (unsigned i = 0; i < pool->started; i++)
         pthread_join(pool->threads[i], NULL);
     free(pool);
+}
+
+bool pq_pool_drain(pq_pool *pool)
+{
+    PQ_LOCK(&pool->lock);
+    bool busy = false;
+    for (; pool->queued || pool->idle < pool->started; busy = true)
+        pthread_cond_wait(&pool->drained, &pool->lock);
+    return busy;
 }
 
 static bool enqueue(pq_pool *pool, job entry)

@@ -11,6 +11,9 @@ PQ_FRESH pq_pool *pq_pool_new(unsigned max_threads);
 void pq_pool_free(pq_pool *pool); /* runs the jobs that remain; accepts NULL */
 void pq_pool_submit(pq_pool *pool, void (*run)(void *context), void *context);
 
+/* Waits until no job is queued or running, and says whether there was one. */
+bool pq_pool_drain(pq_pool *pool);
+
 typedef pq_status pq_task(void *context, size_t index, pq_error *err);
 
 /* Runs `task` for each index below `count`, in parallel, and waits. The caller works too, so a job

@@ -31,10 +31,19 @@ pq_runtime *pq_runtime_new(pq_settings settings)
     return runtime;
 }
 
+/* A job in either pool may give the other one a job. */
+void pq_runtime_drain(pq_runtime *runtime)
+{
+    pq_pool_drain(runtime->io_pool);
+    while (pq_pool_drain(runtime->scan_pool) + pq_pool_drain(runtime->io_pool))
+        continue;
+}
+
 void pq_runtime_free(pq_runtime *runtime)
 {
     if (!runtime)
         return;
+    pq_runtime_drain(runtime);
     pq_pool_free(runtime->scan_pool);
     pq_pool_free(runtime->io_pool);
     pq_cache_free(runtime->cache);

@@ -37,4 +37,8 @@ typedef struct {
 } pq_runtime;
 
 PQ_FRESH pq_runtime *pq_runtime_new(pq_settings settings);
+
+/* Waits for work that is winding down, such as a closed stream's, which may still use a store. */
+void pq_runtime_drain(pq_runtime *runtime);
+
 void pq_runtime_free(pq_runtime *runtime); /* waits for the pools; accepts NULL */

@@ -22,8 +22,8 @@ typedef struct {
 void pq_loan_add(pq_loan *loan, const void *owner, pq_bytes piece); /* retains `owner` */
 void pq_loan_end(pq_loan *loan);                                    /* and leaves it empty */
 
-/* Finds it in the runtime's cache, or makes it, with the index that the disk cache has, if any.
- * It reads nothing of the source. `options` and `disk_cache` are borrowed. */
+/* Makes one, with the index that the runtime's cache or the disk cache has, if any. It reads
+ * nothing of the source. `options` and `disk_cache` are borrowed. */
 PQ_FRESH pq_textfile *pq_textfile_get(const pq_view *view, pq_text_format format,
                                       const pq_text_options *options, pq_disk_cache *disk_cache);
 

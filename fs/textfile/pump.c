@@ -1,0 +1,265 @@
+#include <utlist.h>
+
+#include "textfile/pump_private.h"
+
+#define MOST_PIECE_BYTES (4 * PQ_MIB)
+#define KEPT_BEHIND_BYTES (2 * PQ_MIB)
+#define RENDERER_BYTES (2 * PQ_MIB)
+enum { LEAST_TURN_MS = 150, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
+
+typedef struct pq_waiter {
+    const pq_demand *demand;
+    struct pq_waiter *prev, *next;
+} waiter;
+
+static void destroy(void *object)
+{
+    pq_pump *pump = object;
+    pq_scan_free(pump->scan);
+    pq_buffer_free(&pump->whole);
+    pq_release(pump->file);
+    free(pump->error);
+}
+
+bool pq_pump_is_stopped(pq_pump *pump)
+{
+    return pq_cancel_requested(&pump->cancel);
+}
+
+static void stop(pq_pump *pump)
+{
+    if (pq_pump_is_stopped(pump))
+        return;
+    pq_cancel_request(&pump->cancel);
+    pthread_cond_broadcast(&pump->advanced);
+    pq_crew_wake(pump);
+}
+
+void pq_pump_stop(pq_pump *pump)
+{
+    PQ_LOCK(&pump->lock);
+    stop(pump);
+}
+
+void pq_pump_retire(pq_pump *pump)
+{
+    PQ_LOCK(&pump->lock);
+    pump->yielding = true;
+    if (pump->used_ms && !pump->waiters)
+        stop(pump);
+}
+
+/* Whoever holds the pump's lock may be waiting for the budget's, so this only tries it. */
+static void evict(void *holder, uint64_t idle_ms)
+{
+    pq_pump *pump = holder;
+    if (pthread_mutex_trylock(&pump->lock) != 0)
+        return;
+    uint64_t now = pq_clock_ms();
+    bool idle = pump->used_ms && !pump->waiters;
+    if (idle_ms == 0 && pump->started_ms && now - pump->started_ms >= LEAST_TURN_MS)
+        pump->yielding = true;
+    if (idle && (pump->yielding || (idle_ms && now - pump->used_ms >= idle_ms)))
+        stop(pump);
+    pthread_mutex_unlock(&pump->lock);
+}
+
+/* Room for the cursor, the piece being made, the one being read, and what is kept behind it. */
+static uint64_t lease_bytes(const pq_pump *pump)
+{
+    uint64_t text = pump->measuring ? 0 : 3 * pump->piece_bytes + KEPT_BEHIND_BYTES;
+    return pump->cost.cursor_bytes + RENDERER_BYTES + text;
+}
+
+pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
+                        const pq_cancel *cancel, pq_pump **out, pq_error *err)
+{
+    pq_span span;
+    PQ_TRY(pq_view_span(file->view, cancel, &span, err));
+    if (pq_position_before(span.first, from.position))
+        span.first = from.position;
+
+    PQ_AUTO pq_pump *pump = pq_shared_new(sizeof *pump, destroy);
+    uint64_t share = file->runtime->settings.memory_bytes / 64;
+    *pump = (pq_pump){
+        .file = pq_retain(file),
+        .measuring = measuring,
+        .piece_bytes = PQ_MIN(PQ_MAX(share, 64 * PQ_KIB), MOST_PIECE_BYTES),
+        .start = from.offset,
+        .frontier = from.offset,
+        .keeps_whole = from.offset == 0,
+        .scan = pq_scan_new(file->view, span, true),
+        .most_lanes = 1,
+        .most_rows = FIRST_SLICE_MOST_ROWS,
+        .lease = {.evict = evict, .holder = pump},
+    };
+    pthread_mutex_init(&pump->lock, NULL);
+    pthread_cond_init(&pump->advanced, NULL);
+    PQ_TRY(pq_scan_estimate(pump->scan, cancel, &pump->cost, err));
+    pump->row_bytes = 2 * (double)pump->cost.row_bytes + 1;
+    PQ_TRY(pq_lease_take(file->runtime->budget, &pump->lease, lease_bytes(pump), cancel, err));
+
+    PQ_LOCK(&pump->lock);
+    pump->started_ms = pq_clock_ms();
+    *out = PQ_STEAL(pump);
+    return PQ_OK;
+}
+
+static uint64_t window_start(const pq_pump *pump)
+{
+    return pump->window ? pump->window->offset : pump->frontier;
+}
+
+static void trim_window(pq_pump *pump)
+{
+    uint64_t oldest = pump->read_end;
+    const waiter *reader;
+    DL_FOREACH (pump->waiters, reader)
+        oldest = PQ_MIN(oldest, reader->demand->offset);
+    for (pq_piece *first; (first = pump->window); pq_release(first)) {
+        if (first->offset + first->size + KEPT_BEHIND_BYTES > oldest)
+            break;
+        DL_DELETE(pump->window, first);
+    }
+}
+
+static void note_checkpoints(const pq_pump *pump, const pq_piece *piece)
+{
+    const pq_checkpoint *checkpoints = (const pq_checkpoint *)piece->checkpoints.data;
+    for (size_t i = 0; i < piece->checkpoints.size / sizeof *checkpoints; i++)
+        pq_seek_index_add(pump->file->index, (pq_checkpoint){piece->offset + checkpoints[i].offset,
+                                                             checkpoints[i].position});
+}
+
+static void note_end(pq_pump *pump, pq_piece *piece)
+{
+    pq_error err;
+    if (piece->last && !piece->error &&
+        pq_textfile_finish(pump->file, pump->frontier, pump->keeps_whole ? &pump->whole : NULL,
+                           &err) != PQ_OK)
+        pq_piece_fail(piece, &err);
+    pump->error = PQ_STEAL(piece->error);
+    pump->ended = piece->last && !pump->error;
+}
+
+void pq_pump_advance(pq_pump *pump)
+{
+    for (pq_piece *piece;
+         !pump->error && (piece = pump->making) && piece->state == PQ_PIECE_DONE;) {
+        DL_DELETE(pump->making, piece);
+        piece->offset = pump->frontier;
+        pump->frontier += piece->size;
+        pump->keeps_whole &= pump->frontier <= PQ_SMALL_BODY_BYTES;
+        if (pump->keeps_whole)
+            pq_buffer_add(&pump->whole, piece->text.data, piece->text.size);
+        note_checkpoints(pump, piece);
+        note_end(pump, piece);
+        if (piece->size && !pump->measuring)
+            DL_APPEND(pump->window, piece);
+        else
+            pq_release(piece);
+        if (pump->measuring && pump->yielding && !pump->error)
+            stop(pump);
+    }
+    trim_window(pump);
+    if (!pump->measuring || pump->ended || pump->error || pump->frontier >= pump->needed)
+        pthread_cond_broadcast(&pump->advanced);
+}
+
+bool pq_pump_serves(pq_pump *pump, uint64_t offset, uint64_t nearest)
+{
+    PQ_LOCK(&pump->lock);
+    return !pq_pump_is_stopped(pump) && offset >= window_start(pump) &&
+           nearest <= pump->frontier + PQ_MIN(pump->lent_bytes, 2 * pump->piece_bytes);
+}
+
+static void lend(pq_pump *pump, pq_demand *demand, pq_loan *out)
+{
+    const pq_piece *piece;
+    DL_FOREACH (pump->window, piece) {
+        uint64_t end = PQ_MIN(piece->offset + piece->size, demand->end);
+        if (demand->offset >= end)
+            continue;
+        pq_bytes text = {piece->text.data + (demand->offset - piece->offset), end - demand->offset};
+        pq_loan_add(out, piece, text);
+        pump->lent_bytes += text.size;
+        demand->offset = end;
+    }
+    if (pump->ended && demand->offset >= pump->frontier)
+        demand->needed = demand->offset;
+}
+
+static void note_demand(pq_pump *pump, const pq_demand *demand)
+{
+    pump->needed = PQ_MAX(pump->needed, demand->needed);
+    pump->read_end = demand->offset;
+    trim_window(pump);
+    pq_crew_wake(pump);
+}
+
+static void note_use(pq_pump *pump)
+{
+    pump->used_ms = pq_clock_ms();
+    if (pump->yielding && !pump->waiters)
+        stop(pump);
+}
+
+static pq_status report(pq_pump *pump, pq_error *err)
+{
+    *err = *pump->error;
+    stop(pump);
+    return pq_error_status(err);
+}
+
+static pq_status meet(pq_pump *pump, pq_demand *demand, const pq_cancel *cancel, pq_loan *out,
+                      pq_error *err)
+{
+    while (!pq_pump_is_stopped(pump) && demand->offset >= window_start(pump)) {
+        lend(pump, demand, out);
+        note_demand(pump, demand);
+        if (demand->offset >= demand->needed)
+            break;
+        if (pump->error)
+            return report(pump, err);
+        PQ_TRY(pq_cancel_wait(cancel, &pump->advanced, &pump->lock, err));
+    }
+    return PQ_OK;
+}
+
+pq_status pq_pump_read(pq_pump *pump, pq_demand *demand, const pq_cancel *cancel, pq_loan *out,
+                       pq_error *err)
+{
+    PQ_LOCK(&pump->lock);
+    waiter self = {.demand = demand};
+    DL_APPEND(pump->waiters, &self);
+    pq_status status = meet(pump, demand, cancel, out, err);
+    DL_DELETE(pump->waiters, &self);
+    pump->yielding |= status == PQ_CANCELLED; /* work that nobody waits for stops */
+    note_use(pump);
+    return status;
+}
+
+bool pq_pump_try_read(pq_pump *pump, pq_demand demand, pq_loan *out)
+{
+    PQ_LOCK(&pump->lock);
+    if (pq_pump_is_stopped(pump) || demand.offset < window_start(pump) ||
+        (demand.needed > pump->frontier && !pump->ended))
+        return false;
+    lend(pump, &demand, out);
+    note_demand(pump, &demand);
+    note_use(pump);
+    return true;
+}
+
+pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_LOCK(&pump->lock);
+    pump->needed = offset + (offset < UINT64_MAX);
+    pq_crew_wake(pump);
+    while (!pq_pump_is_stopped(pump) && !pump->ended && pump->frontier < pump->needed) {
+        if (pump->error)
+            return report(pump, err);
+        PQ_TRY(pq_cancel_wait(cancel, &pump->advanced, &pump->lock, err));
+    }
+    return PQ_OK;
+}
