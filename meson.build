@@ -15,5 +15,4 @@ subdir('core')
 subdir('fs')
 parquetfs = executable('parquetfs', program_sources, dependencies: program_deps, install: true,
   link_args: ['-no-pie', '-Wl,--warn-unresolved-symbols', '-Wl,--no-fatal-warnings'])
-subdir('packaging')
 subdir('tests')
