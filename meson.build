@@ -15,4 +15,5 @@ subdir('core')
 subdir('fs')
 parquetfs = executable('parquetfs', program_sources, dependencies: program_deps, install: true,
   link_args: ['-no-pie', '-Wl,--warn-unresolved-symbols', '-Wl,--no-fatal-warnings'])
+subdir('packaging')
 subdir('tests')

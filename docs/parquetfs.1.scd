@@ -1,0 +1,264 @@
+parquetfs(1)
+
+# NAME
+
+parquetfs - mount Parquet files as directories of CSV, JSON and reports
+
+# SYNOPSIS
+
+*parquetfs* [_options_] _SOURCE_ _MOUNTPOINT_++
+*parquetfs ls* [_options_] _SOURCE_ [_PATH_]++
+*parquetfs cat* [_options_] _SOURCE_ _PATH_...++
+*parquetfs verify* [_options_] _SOURCE_++
+*parquetfs export* [_options_] _SOURCE_ _VIEW_ _OUT_
+
+# EXAMPLES
+
+```
+parquetfs events.parquet mnt
+cat mnt/stats.txt
+grep FAIL mnt/data.csv
+sort mnt/columns/status/values.txt | uniq -c
+cat mnt/where/fare:ge:50/select/id,ts/rows/-10:/data.jsonl
+fusermount3 -u mnt
+
+parquetfs cat s3://lake/sales _all/where/year=2024/count.txt
+parquetfs export -o bloom=message_id parts/ _all events.parquet
+```
+
+# DESCRIPTION
+
+_SOURCE_ is a Parquet file, a directory, or an *http://*, *https://*, *s3://* or
+*hf://* address. A file becomes the root of the tree. A directory is mirrored:
+each Parquet file in it becomes a directory, and *\_all/* joins those beneath it
+into one table. *README.txt*, in the root, is a guide to every path. Only what
+is touched is read, and a source is never written to.
+
+The first form mounts the tree read-only, and returns once the mount is ready.
+A missing _MOUNTPOINT_ is created. *fusermount3 -u* _MOUNTPOINT_ unmounts, as
+does SIGTERM. To mount a source named like a command, write *./ls*.
+
+*ls*
+	Lists a directory of the tree, one name a line, with no mount. On a
+	terminal, names are escaped and directories end in a slash.
+
+*cat*
+	Prints files of the tree, with no mount. A file that fails is reported,
+	and the rest are still printed.
+
+*verify*
+	Decodes everything, and checks checksums, row counts, statistics, page
+	indexes and bloom filters against the data. Prints a line for each fault.
+
+*export*
+	Writes _VIEW_, a data directory of the tree, as the Parquet file _OUT_.
+	The root of the tree is a single dot.
+
+# OPTIONS
+
+*-o* _option_[,_option_...]
+	Sets the options of the sections below; the last setting wins. Write a
+	comma within a value as *\\,*. A command ignores those that do not
+	concern it.
+
+*-f*, *--foreground*
+	Stays in the foreground, and logs to standard error instead of syslog.
+
+*-d*, *--debug*
+	As *-f*, and traces each request from the kernel.
+
+*--force*
+	Lets *export* replace an existing _OUT_.
+
+*-h*, *--help*
+	Shows a summary.
+
+*-V*, *--version*
+	Shows the version.
+
+A _SIZE_ is a number of bytes, or has a unit, as in 512K, 256MB or 1.5GiB. Every
+unit is a power of 1024. A _TIME_ is a number of seconds, or has one of the
+units ms, s, m, h and d.
+
+## Text
+
+*delimiter*=_CHAR_
+	Parts the cells of CSV files. One ASCII character, or tab, space, comma,
+	semicolon or pipe. The default is a comma.
+
+*noheader*
+	Leaves out the header line.
+
+*null*=_TEXT_
+	Writes a null as _TEXT_ in CSV files; a string equal to it is then quoted.
+	It cannot hold the delimiter, a quote or a line end. The default is
+	nothing.
+
+*binary*=text|hex
+	Writes binary values as text with \\xNN escapes, the default, or as
+	hexadecimal.
+
+*spreadsheet*
+	Starts with a byte order mark, and puts an apostrophe before text that a
+	spreadsheet would run as a formula.
+
+## Mounting
+
+*sizes*=auto|exact|stream
+	The size of a large text file is not known until its rows are decoded.
+	With auto, the default, stat gives 4096 until then; streamers read at
+	once, and an open by any other program measures the file first. With
+	exact, stat measures too: *diff -q* and Python's tarfile need it, and
+	*ls -l* becomes slow. With stream, every program is a streamer, and those
+	that trust a file's size get too little of it.
+
+*streamers*=_NAME_:_NAME_...
+	The programs known to read front to back and to ignore the size. The
+	default is cat:grep:head.
+
+*max_measure*=_SIZE_
+	The most that an open may fetch from a remote source to measure a file.
+	Past it the open fails with EFBIG. The default is 1G, and 0 is no limit.
+
+*ttl*=_TIME_
+	How long a change to the source may go unseen. The default is 1 second for
+	a local source, and 60 for a remote one.
+
+*allow_other*
+	Lets every user see the mount. Of a local source it then shows only files
+	that every user may read anyway, and uses no disk cache. A remote source
+	is shown whole, with your credentials. Users other than root need
+	user_allow_other in _/etc/fuse.conf_.
+
+*allow_root*
+	Lets root see the mount too. It also needs user_allow_other.
+
+*fsname*=_NAME_
+	The mount's name in _/proc/mounts_. The default is _SOURCE_, without a
+	password or a query string.
+
+*debug*
+	The same as *-d*.
+
+## Resources
+
+*memory*=_SIZE_
+	Bounds buffers and caches, however many programs read at once. The default
+	is 256M, and the least is 1M.
+
+*max_page*=_SIZE_
+	The largest page or row that is decoded. The default is 512M.
+
+*threads*=_COUNT_
+	How many threads decode and encode. The default is one for each processor,
+	up to 16.
+
+*cache_dir*=_PATH_
+	Where to keep fetched bytes and seek indexes. The default is
+	_$XDG_CACHE_HOME/parquetfs_, or _~/.cache/parquetfs_. It can be deleted at
+	any time.
+
+*cache_size*=_SIZE_
+	Bounds that cache. The default is 2G.
+
+*nocache*
+	Uses no disk cache.
+
+## Queries and datasets
+
+*noprune*
+	Ignores statistics, page indexes and bloom filters, and tests every row.
+
+*schema*=union|first
+	Gives *\_all/* the columns of all its files, the default, or those of the
+	first, which saves reading every footer.
+
+*skip_bad_files*
+	Leaves unreadable files out of *\_all/*, where they would make reads fail.
+	*files.txt* lists them.
+
+## Remote sources
+
+*timeout*=_TIME_
+	How long a request is retried before the read fails. The default is 60
+	seconds.
+
+*header_file*=_PATH_
+	A file of HTTP headers to send, one a line. It keeps secrets off the
+	command line.
+
+*ca_file*=_PATH_
+	The certificate authorities to trust, in PEM form.
+
+*endpoint*=_URL_
+	The address of an S3-compatible service.
+
+*region*=_NAME_
+	The S3 region. By default it comes from the AWS configuration, or is
+	discovered.
+
+*profile*=_NAME_
+	The AWS profile to use.
+
+*no_sign_request*
+	Reads a public bucket with no credentials.
+
+## Writing Parquet
+
+These apply to *export* and to *data.parquet*.
+
+*codec*=zstd|snappy|gzip|none
+	The default is zstd.
+
+*row_group_size*=_SIZE_
+	The size to aim for in a row group. The default is 64M.
+
+*page_size*=_SIZE_
+	The size to aim for in a page. The default is 256K.
+
+*bloom*=_COLUMN_:_COLUMN_...
+	Writes bloom filters for these columns.
+
+# FSTAB
+
+```
+/srv/lake     /mnt/lake   fuse.parquetfs  allow_other,nofail    0 0
+s3://b/sales  /mnt/sales  fuse.parquetfs  profile=b,_netdev     0 0
+```
+
+The options that *mount*(8) passes on, such as defaults, ro, rw, user, noauto,
+nofail, \_netdev, noatime and those that start with x-, are accepted and change
+nothing. The mount is always ro, nosuid and nodev.
+
+# ENVIRONMENT
+
+*XDG_CACHE_HOME*, *TMPDIR*
+	Where the cache and temporary files go.
+
+*AWS_ACCESS_KEY_ID*, *AWS_PROFILE*, *AWS_REGION* and the other AWS variables
+	Credentials and settings for S3, with _~/.aws/credentials_ and
+	_~/.aws/config_.
+
+*HF_TOKEN*, *HF_ENDPOINT*
+	The token and the address for Hugging Face.
+
+*http_proxy*, *https_proxy*, *no_proxy*
+	As for *curl*(1).
+
+# FILES
+
+_MOUNTPOINT/.parquetfs/errors.log_
+	The latest errors, in words. Look here when a program says only
+	"Input/output error".
+
+_MOUNTPOINT/.parquetfs/status.json_
+	Bytes read, requests, memory and work in progress.
+
+# EXIT STATUS
+
+0 on success, 1 on a failure or a fault found by *verify*, and 2 for a mistake
+in the command line.
+
+# SEE ALSO
+
+*fusermount3*(1), *mount.fuse3*(8), *fstab*(5)
