@@ -1,6 +1,7 @@
 core_sources += files(
   'bounds.c',
   'condition.c',
+  'explain.c',
   'filter.c',
   'literal.c',
   'literal_number.c',

@@ -7,6 +7,7 @@ FINDING(impossible, "ruled out: no value that it can hold passes", NULL);
 FINDING(outside, "ruled out: no wanted value lies between the minimum and the maximum", NULL);
 FINDING(counted_out, "ruled out by the count of nulls or NaNs", NULL);
 FINDING(overlap, "kept: a wanted value lies between the minimum and the maximum", "a sort order");
+FINDING(all_wanted, "kept: every value between the minimum and the maximum is wanted", NULL);
 FINDING(may_be_counted, "kept: it may hold a wanted null or NaN", NULL);
 FINDING(missing, "kept: it has no minimum and maximum", "statistics");
 FINDING(doubted, "kept: its statistics are not believed", "statistics that can be believed");
@@ -79,22 +80,41 @@ static void note_kept(const pq_pruning *pruning, const pq_probe *probe, const pq
         pq_probe_note(pruning, probe, bounds->known ? &overlap : &missing, NULL);
 }
 
+static bool wants_every_row(const pq_test *test, const pq_bounds *bounds)
+{
+    if (!bounds->known || bounds->nulls != 0 || !pq_set_is_everything(test->condition.texts))
+        return false;
+    pq_point min = pq_point_of(&test->field->type, bounds->min);
+    pq_point max = pq_point_of(&test->field->type, bounds->max);
+    return pq_set_covers(test->condition.values, &min, &max);
+}
+
+/* Gives whether the later levels might rule out any of its rows. */
+static bool judge(const pq_pruning *pruning, const pq_probe *probe)
+{
+    const pq_test *test = probe->test;
+    pq_bounds bounds = pq_bounds_of_chunk(&test->trust, &probe->info);
+    bool has_values = test->condition.values.count;
+    if (wants_every_row(test, &bounds)) {
+        pq_probe_note(pruning, probe, &all_wanted, NULL);
+        return false;
+    }
+    if (pq_test_may_pass(test, &bounds, probe->rows))
+        note_kept(pruning, probe, &bounds);
+    else if (!has_values && !pq_test_passes_nulls(test))
+        pq_probe_rule_out(pruning, probe, &impossible);
+    else
+        pq_probe_rule_out(pruning, probe, has_values && bounds.known ? &outside : &counted_out);
+    return pq_probe_is_live(probe);
+}
+
 pq_status pq_prune_by_statistics(pq_pruning *pruning, pq_error *err)
 {
     (void)err;
-    for (pq_probe *probe = pruning->probes; probe < pruning->probes + pruning->probe_count;
-         probe++) {
-        if (!pq_probe_is_live(probe))
-            continue;
-        const pq_test *test = probe->test;
-        pq_bounds bounds = pq_bounds_of_chunk(&test->trust, &probe->info);
-        bool has_values = test->condition.values.count;
-        if (pq_test_may_pass(test, &bounds, probe->rows))
-            note_kept(pruning, probe, &bounds);
-        else if (!has_values && !pq_test_passes_nulls(test))
-            pq_probe_rule_out(pruning, probe, &impossible);
-        else
-            pq_probe_rule_out(pruning, probe, has_values && bounds.known ? &outside : &counted_out);
-    }
+    size_t kept = 0;
+    for (size_t i = 0; i < pruning->probe_count; i++)
+        if (pq_probe_is_live(&pruning->probes[i]) && judge(pruning, &pruning->probes[i]))
+            pruning->probes[kept++] = pruning->probes[i];
+    pruning->probe_count = kept;
     return PQ_OK;
 }

@@ -103,15 +103,28 @@ pq_set pq_set_intersect(pq_set a, pq_set b, pq_arena *arena)
     return (pq_set){count, both};
 }
 
-bool pq_set_meets(pq_set set, const pq_point *min, const pq_point *max)
+/* The first interval that ends after `value`, or NULL. */
+static const pq_interval *find(pq_set set, const pq_point *value)
 {
     size_t low = 0;
     for (size_t high = set.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (before(min, &set.intervals[middle].end))
+        if (before(value, &set.intervals[middle].end))
             high = middle;
         else
             low = middle + 1;
     }
-    return low < set.count && !before(max, &set.intervals[low].first);
+    return low < set.count ? &set.intervals[low] : NULL;
+}
+
+bool pq_set_meets(pq_set set, const pq_point *min, const pq_point *max)
+{
+    const pq_interval *interval = find(set, min);
+    return interval && !before(max, &interval->first);
+}
+
+bool pq_set_covers(pq_set set, const pq_point *min, const pq_point *max)
+{
+    const pq_interval *interval = find(set, max);
+    return interval && !before(min, &interval->first);
 }

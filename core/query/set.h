@@ -51,8 +51,9 @@ pq_set pq_set_of(const pq_interval *intervals, size_t count, pq_arena *arena);
 pq_set pq_set_complement(pq_set set, pq_arena *arena);
 pq_set pq_set_intersect(pq_set a, pq_set b, pq_arena *arena);
 
-/* Whether it holds a value from `min` to `max`, both included. */
+/* Whether it holds any value, or every value, from `min` to `max`, both included. */
 bool pq_set_meets(pq_set set, const pq_point *min, const pq_point *max);
+bool pq_set_covers(pq_set set, const pq_point *min, const pq_point *max);
 
 static inline bool pq_set_holds(pq_set set, pq_point value)
 {

@@ -1,0 +1,161 @@
+#include "query/explain.h"
+
+#include "inspect/grid.h"
+#include "query/predicate.h"
+#include "query/trace.h"
+#include "view/cost.h"
+
+static const char *const level_names[] = {
+    [PQ_BY_POSITION] = "Row numbers and constants",
+    [PQ_BY_STATISTICS] = "Row group statistics",
+    [PQ_BY_BLOOM] = "Bloom filters",
+    [PQ_BY_PAGE_INDEX] = "Page index",
+    [PQ_BY_DICTIONARY] = "Dictionaries",
+};
+
+typedef struct {
+    const pq_view_shape *shape;
+    pq_cost cost;
+    pq_trace trace;
+    const pq_trace_note *notes;
+    size_t note_count;
+} plan;
+
+static void write_question(const plan *self, pq_buffer *out)
+{
+    for (size_t i = 0; i < self->shape->predicate_count; i++) {
+        pq_buffer_add_text(out, i ? "       and " : "Rows where ");
+        pq_predicate_describe(self->shape->predicates[i], out);
+        pq_buffer_add_byte(out, '\n');
+    }
+    if (!self->shape->predicate_count)
+        pq_buffer_add_text(out, "There is no filter, so every row in range is read.\n");
+    if (self->shape->sliced && self->shape->predicate_count)
+        pq_human_paragraph(out, "",
+                           "This is the plan for the range that rows/ leaves. Finding the ends of "
+                           "that range after a filter may read more.");
+    if (self->cost.parts_excluded)
+        pq_buffer_printf(out, "\nPaths: ruled out %s of %s\n",
+                         pq_human_count(self->cost.parts_excluded).text,
+                         pq_human_many(self->cost.parts, "file").text);
+}
+
+static void write_level(const plan *self, pq_prune_level which, pq_buffer *out)
+{
+    const pq_trace_level *level = &self->trace.levels[which];
+    bool noted = false;
+    for (size_t i = 0; i < self->note_count; i++)
+        noted = noted || self->notes[i].finding->level == which;
+    if (!noted && !level->rows_out)
+        return;
+
+    pq_buffer_printf(out, "\n%s: ruled out ", level_names[which]);
+    if (level->groups_out)
+        pq_buffer_printf(out, "%s of %s, ", pq_human_count(level->groups_out).text,
+                         pq_human_many(level->groups, "row group").text);
+    if (level->rows_out)
+        pq_buffer_printf(out, "%s of %s\n", pq_human_count(level->rows_out).text,
+                         pq_human_many(level->rows, "row").text);
+    else
+        pq_buffer_add_text(out, "nothing\n");
+
+    for (size_t i = 0; i < self->note_count; i++) {
+        const pq_trace_note *note = &self->notes[i];
+        if (note->finding->level == which)
+            pq_human_paragraph(out, "  - ", "%s, %s %s%s%s", note->column,
+                               pq_human_many(note->groups, "row group").text, note->finding->words,
+                               note->because ? ", because " : "",
+                               note->because ? note->because : "");
+    }
+}
+
+static void write_bytes(const plan *self, pq_buffer *out)
+{
+    const pq_cost *cost = &self->cost;
+    const pq_trace_level *levels = self->trace.levels;
+    const struct {
+        const char *name;
+        uint64_t bytes;
+    } items[] = {
+        {"footer", cost->footer_bytes},
+        {"bloom filters", levels[PQ_BY_BLOOM].bytes},
+        {"page indexes", levels[PQ_BY_PAGE_INDEX].bytes + cost->index_bytes},
+        {"dictionaries that ruled out", levels[PQ_BY_DICTIONARY].bytes},
+        {"pages of the filter's columns", cost->filter_bytes},
+        {cost->filter_bytes ? "pages of the other columns" : "pages", cost->column_bytes},
+    };
+    PQ_AUTO_GRID pq_grid grid = {.align = "lr", .indent = 2};
+    uint64_t total = 0;
+    for (size_t i = 0; i < PQ_COUNT(items); i++) {
+        if (!items[i].bytes)
+            continue;
+        pq_grid_text(&grid, items[i].name);
+        pq_grid_text(&grid, pq_human_bytes(items[i].bytes).text);
+        total += items[i].bytes;
+    }
+    pq_buffer_printf(out, "\nLeft to read: %s of %s, in %s of %s\n",
+                     pq_human_count(cost->rows_read).text, pq_human_many(cost->rows, "row").text,
+                     pq_human_count(cost->groups_read).text,
+                     pq_human_many(cost->groups, "row group").text);
+    pq_buffer_printf(out, "\nBytes read, cached or not: %s of %s (%s)\n",
+                     pq_human_bytes(total).text, pq_human_bytes(cost->source_bytes).text,
+                     pq_human_percent(total, cost->source_bytes).text);
+    pq_grid_write(&grid, out);
+}
+
+/* Whether a note is the first to name a lack of its column: any, or with `same` this very one. */
+static bool is_first_lack(const plan *self, const pq_trace_note *note, bool same)
+{
+    for (const pq_trace_note *earlier = self->notes; note->finding->lack && earlier < note;
+         earlier++)
+        if (earlier->finding->lack && !strcmp(earlier->column, note->column) &&
+            (!same || !strcmp(earlier->finding->lack, note->finding->lack)))
+            return false;
+    return note->finding->lack != NULL;
+}
+
+static void write_lacks(const plan *self, pq_buffer *out)
+{
+    pq_buffer_add_text(out, "\nNothing could be skipped.\n");
+    for (size_t i = 0; i < self->note_count; i++) {
+        const char *column = self->notes[i].column;
+        if (!is_first_lack(self, &self->notes[i], false))
+            continue;
+        PQ_AUTO_BUFFER pq_buffer lacks = {0};
+        for (size_t j = i; j < self->note_count; j++)
+            if (!strcmp(self->notes[j].column, column) &&
+                is_first_lack(self, &self->notes[j], true))
+                pq_buffer_printf(&lacks, "%s%s", j > i ? ", " : "", self->notes[j].finding->lack);
+        pq_human_paragraph(out, "  - ", "For %s, the source lacks what might help: %s.", column,
+                           pq_buffer_text(&lacks));
+    }
+}
+
+static void write_plan(const plan *self, pq_buffer *out)
+{
+    write_question(self, out);
+    for (pq_prune_level level = 0; level < PQ_LEVEL_COUNT; level++)
+        write_level(self, level, out);
+    write_bytes(self, out);
+
+    if (!self->shape->predicate_count)
+        return;
+    if (pq_table_runtime(self->shape->table)->settings.no_prune)
+        pq_buffer_add_text(out, "\nStatistics, filters and indexes are turned off (-o noprune).\n");
+    else if (self->cost.rows && self->cost.rows_read == self->cost.rows &&
+             !self->cost.parts_excluded)
+        write_lacks(self, out);
+}
+
+pq_status pq_report_explain_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+                                pq_error *err)
+{
+    plan self = {.shape = pq_view_shape_of(view)};
+    pq_status status = pq_view_cost(view, true, &self.trace, cancel, &self.cost, err);
+    self.notes = (const pq_trace_note *)self.trace.notes.data;
+    self.note_count = self.trace.notes.size / sizeof *self.notes;
+    if (status == PQ_OK)
+        write_plan(&self, out);
+    pq_trace_free(&self.trace);
+    return status;
+}
