@@ -26,6 +26,8 @@ typedef struct {
     uint64_t high, low;
 } pq_version;
 
+pq_version pq_version_of(pq_bytes identity); /* its hash */
+
 typedef struct {
     bool is_directory;
     uint64_t size;

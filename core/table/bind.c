@@ -171,5 +171,5 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
 const pq_type *pq_table_key_type(const pq_table *table, const pq_field *column)
 {
     const pq_partition_key *key = key_of(table, column);
-    return key && (!column->element || column->mixed) ? key->compare_as : NULL;
+    return key ? key->compare_as : NULL;
 }

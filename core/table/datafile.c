@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <strings.h>
-#include <xxhash.h>
 
 #define DIGITS "0123456789"
 
@@ -76,15 +75,21 @@ pq_status pq_datafile_probe(pq_runtime *runtime, pq_store *store, const char *pa
     return PQ_OK;
 }
 
+static bool ends_with(const char *path, const char *suffix)
+{
+    size_t length = strlen(path), tail = strlen(suffix);
+    return length >= tail && strcmp(path + length - tail, suffix) == 0;
+}
+
 const char *pq_datafile_ignored(const char *name, bool is_directory)
 {
     if (name[0] == '.')
         return "its name starts with a dot";
     if (name[0] == '_' && !(is_directory && strchr(name, '=')))
         return "its name starts with an underscore";
-    if (pq_path_ends_with(name, "._COPYING_"))
+    if (ends_with(name, "._COPYING_"))
         return "Hadoop is still copying it";
-    if (pq_path_ends_with(name, "_$folder$"))
+    if (ends_with(name, "_$folder$"))
         return "it only marks a folder";
     if (is_directory && strcmp(name, "lost+found") == 0)
         return "it belongs to the file system";
@@ -142,21 +147,4 @@ int pq_path_compare(const char *a, const char *b)
         a++;
         b++;
     }
-}
-
-char *pq_path_join(const char *directory, const char *name)
-{
-    return pq_format("%s%s%s", directory, *directory && *name ? "/" : "", name);
-}
-
-bool pq_path_ends_with(const char *path, const char *suffix)
-{
-    size_t length = strlen(path), tail = strlen(suffix);
-    return length >= tail && strcmp(path + length - tail, suffix) == 0;
-}
-
-pq_version pq_version_of(pq_bytes description)
-{
-    XXH128_hash_t hash = XXH3_128bits(description.data, description.size);
-    return (pq_version){hash.high64, hash.low64};
 }

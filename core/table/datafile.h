@@ -26,8 +26,3 @@ bool pq_datafile_is_bad(pq_status status);
 
 /* A total order on paths: by component, with runs of digits compared as numbers. */
 int pq_path_compare(const char *a, const char *b);
-
-PQ_FRESH char *pq_path_join(const char *directory, const char *name); /* either may be "" */
-bool pq_path_ends_with(const char *path, const char *suffix);
-
-pq_version pq_version_of(pq_bytes description);

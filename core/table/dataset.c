@@ -138,34 +138,31 @@ static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error
     return status;
 }
 
-static uint32_t column_named(const pq_field *root, pq_bytes name)
-{
-    uint32_t column = 0;
-    while (column < root->child_count && !pq_bytes_equal(root->children[column].name, name))
-        column++;
-    return column;
-}
-
 static bool supplies_a_file(const pq_table *table, const pq_partition_key *key)
 {
     for (size_t i = 0; i < table->part_count; i++) {
         const pq_field *own = pq_dataset_part_schema(table, i);
-        if (own && key->values[i].data && column_named(own, key->name) == own->child_count)
+        if (own && key->values[i].data && pq_field_index(own, key->name) == own->child_count)
             return true;
     }
     return false;
 }
 
 /* A key that files hold too is one column, in which the directory fills in for those that don't. */
-static void add_key(pq_table *table, pq_field *draft, const pq_partition_key *key)
+static void add_key(pq_table *table, pq_field *draft, pq_partition_key *key)
 {
     pq_field text = {.name = key->name, .type = pq_text_type, .nullable = key->has_null};
-    uint32_t column = column_named(draft, key->name);
-    if (column == draft->child_count)
-        pq_draft_append(draft, &text);
-    else if (supplies_a_file(table, key))
-        pq_draft_unite(&draft->children[column], &text);
+    uint32_t column = pq_field_index(draft, key->name);
     table->key_of_column[column] = key;
+    if (column == draft->child_count) {
+        pq_draft_append(draft, &text);
+        return;
+    }
+    bool supplies = supplies_a_file(table, key);
+    if (supplies)
+        pq_draft_unite(&draft->children[column], &text);
+    if (!supplies || !draft->children[column].mixed)
+        key->compare_as = NULL; /* the files' type decides */
 }
 
 /* A file that has not been read may lack any column. */

@@ -3,6 +3,7 @@
  * an extension or a version, are then asked about at once too. */
 #include "table/inventory.h"
 
+#include "store/path.h"
 #include "table/datafile.h"
 #include "table/managed.h"
 

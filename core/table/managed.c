@@ -1,6 +1,6 @@
 #include "table/managed.h"
 
-#include "table/datafile.h"
+#include "store/path.h"
 
 /* Further than a table's partitions go. A level past the top of a store costs no request. */
 enum { LEVELS_ABOVE_ROOT = 12 };
@@ -63,24 +63,14 @@ typedef struct {
     char **found; /* for each level and marker */
 } search;
 
-static char *ancestor(const char *path, size_t levels)
-{
-    char *copy = pq_strdup(path);
-    while (levels--) {
-        char *slash = strrchr(copy, '/');
-        *(slash ? slash : copy) = '\0';
-    }
-    return copy;
-}
-
 static pq_status look(void *context, size_t index, pq_error *err)
 {
     const search *s = context;
     const marker *m = &markers[index % PQ_COUNT(markers)];
     size_t levels = index / PQ_COUNT(markers) + 1;
-    bool outside = levels > s->depth;
 
-    PQ_AUTO_FREE char *directory = ancestor(s->path, levels);
+    PQ_AUTO_FREE char *directory = pq_strdup(s->path);
+    bool outside = !pq_path_climb(directory, (unsigned)levels);
     PQ_AUTO_FREE char *path = pq_path_join(directory, m->directory);
     PQ_AUTO pq_listing *listing = NULL;
     pq_status status = outside ? pq_store_list_above(s->store, (unsigned)(levels - s->depth), path,

@@ -37,6 +37,14 @@ const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, cons
     return NULL;
 }
 
+uint32_t pq_field_index(const pq_field *parent, pq_bytes name)
+{
+    uint32_t index = 0;
+    while (index < parent->child_count && !pq_bytes_equal(parent->children[index].name, name))
+        index++;
+    return index;
+}
+
 bool pq_structs_overlap(const pq_field *a, const pq_field *b)
 {
     for (uint32_t i = 0; i < a->child_count; i++)

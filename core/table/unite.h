@@ -9,6 +9,9 @@
 /* The child of `other` that corresponds to child `index` of `field`, or NULL. */
 const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other);
 
+/* Of the first child with this stored name; the number of children if there is none. */
+uint32_t pq_field_index(const pq_field *parent, pq_bytes name);
+
 bool pq_structs_overlap(const pq_field *a, const pq_field *b); /* in the names of their children */
 
 /* Equal for fields with the same names, shapes, types and levels beneath them. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "table/table.h"
+#include "text/float16.h"
 
 typedef __int128 int128;
 typedef unsigned __int128 uint128;
@@ -158,21 +159,10 @@ static bool store_integer(const pq_type *type, int128 number, uint8_t *into)
            number == (type->physical == PQ_INT32 ? (int32_t)number : (int64_t)number);
 }
 
-static double load_half(pq_bytes value)
-{
-    unsigned bits = value.data[0] | (unsigned)value.data[1] << 8;
-    int exponent = (int)(bits >> 10 & 0x1F);
-    unsigned fraction = bits & 0x3FF;
-    double magnitude = exponent == 0x1F ? (fraction ? NAN : INFINITY)
-                       : exponent       ? ldexp(fraction | 0x400, exponent - 25)
-                                        : ldexp(fraction, -24);
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
 static double load_float(const pq_type *type, pq_bytes value)
 {
     if (type->kind == PQ_KIND_FLOAT16)
-        return load_half(value);
+        return pq_float16_to_float((uint16_t)(value.data[0] | value.data[1] << 8));
     if (type->kind == PQ_KIND_FLOAT) {
         float single;
         memcpy(&single, value.data, sizeof single);

@@ -24,8 +24,8 @@ typedef struct pq_handle pq_handle;
 
 /* Shared, and light: the kernel may hold a great many. A file's bytes never change, so each version
  * of a source has its own nodes. While a node is held, looking it up again gives that same node
- * for as long as it is current. Only `volatile_bytes` files and directories that mirror the source
- * (the root too) outlive a change. */
+ * for as long as it is current. Only `volatile_bytes` files and directories outlive a change: a
+ * directory always shows the current version, so that a shell can sit in one. */
 typedef struct pq_node pq_node;
 
 typedef struct {
@@ -42,8 +42,8 @@ typedef struct {
 PQ_CHECKED pq_status pq_tree_open(pq_runtime *runtime, const char *source,
                                   const pq_tree_options *options, const pq_cancel *cancel,
                                   pq_tree **out, pq_error *err);
-void pq_tree_close(pq_tree *tree); /* after its nodes and handles; accepts NULL */
-pq_node *pq_tree_root(pq_tree *tree);
+void pq_tree_close(pq_tree *tree);    /* after its nodes and handles; accepts NULL */
+pq_node *pq_tree_root(pq_tree *tree); /* a reference */
 
 /* PQ_NOT_FOUND if there is no such child. The data files of a bad query resolve, and fail to open
  * with PQ_INVALID and the reason. */

@@ -1,0 +1,40 @@
+/* The three ways in which a file's bytes are made: whole in memory, as rows on demand, or whole in
+ * a scratch file. */
+#pragma once
+
+#include "tree/node.h"
+
+typedef struct pq_content pq_content;
+
+struct pq_handle {
+    pq_node *node;
+    void *body;        /* shared: the text, the textfile or the scratch file */
+    pq_stream *stream; /* of a textfile */
+};
+
+struct pq_content {
+    /* The body if finding it takes no work, or NULL. */
+    void *(*find)(const pq_node *file, const pq_place *place);
+
+    /* With `measure`, the body knows its size. */
+    pq_status (*make)(const pq_node *file, const pq_place *place, bool measure,
+                      const pq_cancel *cancel, void **body, pq_error *err);
+
+    bool (*size)(void *body, uint64_t *size);
+    pq_stream *(*open_stream)(void *body); /* NULL where `read` serves instead */
+    pq_status (*read)(void *body, uint64_t offset, size_t size, pq_loan *out, pq_error *err);
+    bool in_memory; /* `read` never waits or fails */
+};
+
+extern const pq_content pq_report_content, pq_text_content, pq_parquet_content;
+
+PQ_FRESH pq_cache *pq_exports_new(void); /* where pq_parquet_content keeps its bodies */
+
+/* Fails with PQ_TOO_BIG if reading the view would fetch more than max_measure. */
+PQ_CHECKED pq_status pq_check_measure(const pq_tree *tree, const pq_view *view,
+                                      const pq_cancel *cancel, pq_error *err);
+
+/* Small reports of the tree's own. */
+PQ_CHECKED pq_compose pq_compose_count, pq_compose_dictionary, pq_compose_error, pq_compose_status,
+    pq_compose_log;
+PQ_CHECKED pq_report pq_report_files_txt;

@@ -1,0 +1,138 @@
+#include "tree/example.h"
+
+#include <ctype.h>
+
+#include "table/datafile.h"
+#include "text/value.h"
+
+enum { LONGEST_VALUE = 48, LONGEST_NAME = 100, MOST_TRIED = 64 };
+
+static void add_escaped(pq_bytes text, const char *also_plain, pq_buffer *out)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (byte && byte < 0x80 && (isalnum(byte) || strchr(also_plain, byte)))
+            pq_buffer_add_byte(out, byte);
+        else
+            pq_buffer_printf(out, "%%%02X", byte);
+    }
+}
+
+/* False, with nothing added, for a name too long to leave room in a path component. */
+static bool add_name(const pq_field *field, pq_buffer *out)
+{
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_tree_path(field, &path);
+    size_t before = out->size;
+    add_escaped(pq_buffer_bytes(&path), "_-.%~", out);
+    if (out->size - before <= LONGEST_NAME)
+        return true;
+    out->size = before;
+    return false;
+}
+
+/* The part and row group from which values are taken. */
+typedef struct {
+    const pq_view *view;
+    size_t part, group;
+    const pq_file *file;
+} sample;
+
+static bool add_least(const sample *s, const pq_origin *origin, pq_buffer *out)
+{
+    const pq_footer *footer = s->file->footer;
+    pq_chunk_info chunk;
+    pq_error ignored;
+    if (origin->widened ||
+        pq_footer_chunk(footer, s->group, origin->leaf, &chunk, &ignored) != PQ_OK)
+        return false;
+    const pq_statistics *statistics = &chunk.statistics;
+    pq_bytes least = statistics->min.data ? statistics->min : statistics->deprecated_min;
+    return least.data && statistics->min_exact != 0 &&
+           pq_value_write(&origin->field->type, least, PQ_AS_TEXT, out, &ignored) == PQ_OK;
+}
+
+static bool add_value(const sample *s, const pq_field *field, pq_buffer *out)
+{
+    const pq_table *table = pq_view_shape_of(s->view)->table;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    pq_binding binding;
+    pq_error ignored;
+    if (pq_table_bind(table, s->part, s->file, field, &arena, &binding, &ignored) != PQ_OK ||
+        binding.field->shape != PQ_SHAPE_LEAF)
+        return false;
+    const pq_origin *origin = binding.origins;
+    if (origin->from == PQ_FROM_CONSTANT)
+        pq_buffer_add(&text, origin->constant.data, origin->constant.size);
+    else if (origin->from != PQ_FROM_CHUNK || !add_least(s, origin, &text))
+        return false;
+    add_escaped(pq_buffer_bytes(&text), "_-.:+", out);
+    return out->size && out->size <= LONGEST_VALUE;
+}
+
+static bool is_accepted(const pq_view *view, pq_buffer *column, const char *test, pq_buffer *value)
+{
+    PQ_AUTO_FREE char *text =
+        pq_format("%s%s%s", pq_buffer_text(column), test, pq_buffer_text(value));
+    PQ_AUTO pq_view *filtered = NULL;
+    pq_error ignored;
+    return pq_view_where(view, text, &filtered, &ignored) == PQ_OK;
+}
+
+static bool try_field(const sample *s, const pq_field *field, pq_buffer *column, pq_buffer *value)
+{
+    if (field->shape == PQ_SHAPE_STRUCT && field->child_count)
+        return try_field(s, field->children, column, value);
+    column->size = value->size = 0;
+    return add_name(field, column) && add_value(s, field, value) &&
+           is_accepted(s->view, column, "=", value) && is_accepted(s->view, column, ":ge:", value);
+}
+
+static bool try_columns(const sample *s, pq_buffer *column, pq_buffer *value)
+{
+    const pq_view_shape *shape = pq_view_shape_of(s->view);
+    for (size_t i = 0; i < PQ_MIN(shape->column_count, MOST_TRIED); i++)
+        if (try_field(s, shape->columns[i].field, column, value))
+            return true;
+    return false;
+}
+
+pq_status pq_example_test(const pq_view *view, const pq_cancel *cancel, pq_buffer *column,
+                          pq_buffer *value, pq_error *err)
+{
+    const pq_view_shape *shape = pq_view_shape_of(view);
+    sample s = {.view = view};
+    if (shape->in_row_group) {
+        s.part = shape->part;
+        s.group = shape->group;
+    }
+    PQ_AUTO pq_file *file = NULL;
+    pq_status status = pq_table_part_open(shape->table, s.part, cancel, &file, err);
+    if (status != PQ_OK && !pq_datafile_is_bad(status))
+        return status;
+    s.file = file;
+    if (file && s.group < file->footer->group_count && try_columns(&s, column, value))
+        return PQ_OK;
+
+    /* With no statistics to go by, there is still the row number. */
+    column->size = value->size = 0;
+    pq_buffer_add_text(column, "_row");
+    pq_buffer_add_text(value, "0");
+    return PQ_OK;
+}
+
+void pq_example_columns(const pq_view_shape *shape, pq_buffer *out)
+{
+    unsigned added = 0;
+    for (size_t i = 0; i < shape->column_count && added < 2; i++) {
+        if (!add_name(shape->columns[i].field, out))
+            continue;
+        pq_buffer_add_byte(out, ',');
+        added++;
+    }
+    if (added)
+        out->size--;
+    else
+        pq_buffer_add_text(out, "_row");
+}

@@ -1,0 +1,12 @@
+/* Pieces of example queries, made from a view's own columns and from footers alone. They are
+ * escaped so that a shell needs no quotes for them. */
+#pragma once
+
+#include "view/view.h"
+
+/* A column that can be tested, and a value that it holds. */
+PQ_CHECKED pq_status pq_example_test(const pq_view *view, const pq_cancel *cancel,
+                                     pq_buffer *column, pq_buffer *value, pq_error *err);
+
+/* One or two columns, for select/. */
+void pq_example_columns(const pq_view_shape *shape, pq_buffer *out);

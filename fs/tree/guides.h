@@ -1,0 +1,7 @@
+/* The README.txt files. Those of where/, select/ and rows/ give commands that work as they stand,
+ * from within that directory. */
+#pragma once
+
+#include "tree/node.h"
+
+PQ_CHECKED pq_compose pq_guide_root, pq_guide_where, pq_guide_select, pq_guide_rows;

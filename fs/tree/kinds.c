@@ -1,0 +1,81 @@
+/* The namespace. This one table drives both lookup and listing. */
+#include "query/explain.h"
+#include "tree/content.h"
+#include "tree/guides.h"
+#include "tree/steps.h"
+
+const pq_node_kind pq_mirror_kind = {.traits = PQ_IN_MIRROR};
+const pq_node_kind pq_file_kind = {.traits = PQ_IN_FILE};
+
+static const pq_node_kind column = {.traits = PQ_IN_COLUMN, .step = pq_step_column};
+static const pq_node_kind group = {.traits = PQ_IN_GROUP, .step = pq_step_group};
+static const pq_node_kind filter = {.traits = PQ_IN_QUERY, .step = pq_step_where};
+static const pq_node_kind selection = {.traits = PQ_IN_QUERY, .step = pq_step_select};
+static const pq_node_kind slice = {.traits = PQ_IN_QUERY, .step = pq_step_rows};
+
+enum {
+    TABLE_OR_QUERY = PQ_IN_TABLE | PQ_IN_QUERY,
+    COLUMN_OR_CHUNK = PQ_IN_COLUMN | PQ_IN_CHUNK,
+    UNLISTED = 0,
+};
+
+#define REPORT(function, cost)                                                                     \
+    .content = &pq_report_content, .report = (function), .expense = (cost)
+#define COMPOSED(function, cost)                                                                   \
+    .content = &pq_report_content, .compose = (function), .expense = (cost)
+#define SNAPSHOT(function) COMPOSED(function, PQ_COSTS_DATA), .is_snapshot = true
+#define TEXT(text_format)                                                                          \
+    .content = &pq_text_content, .format = (text_format), .expense = PQ_COSTS_DATA
+
+/* The name; where it resolves; where, of those, it is listed; and what it is. */
+const pq_node_kind pq_named_kinds[] = {
+    {"README.txt", PQ_IN_ROOT, PQ_IN_ROOT, COMPOSED(pq_guide_root, PQ_COSTS_FOOTERS)},
+    {"README.txt", PQ_IN_WHERE, PQ_IN_WHERE, COMPOSED(pq_guide_where, PQ_COSTS_FOOTERS)},
+    {"README.txt", PQ_IN_SELECT, PQ_IN_SELECT, COMPOSED(pq_guide_select, PQ_COSTS_FOOTERS)},
+    {"README.txt", PQ_IN_ROWS, PQ_IN_ROWS, COMPOSED(pq_guide_rows, PQ_COSTS_FOOTERS)},
+    {"error.txt", PQ_IN_FAULT, PQ_IN_FAULT, COMPOSED(pq_compose_error, PQ_COSTS_FOOTERS)},
+
+    {".parquetfs", PQ_IN_ROOT, PQ_IN_ROOT, .traits = PQ_IN_CONTROL},
+    {"status.json", PQ_IN_CONTROL, PQ_IN_CONTROL, SNAPSHOT(pq_compose_status)},
+    {"errors.log", PQ_IN_CONTROL, PQ_IN_CONTROL, SNAPSHOT(pq_compose_log)},
+
+    {"_all", PQ_IN_MIRROR, UNLISTED, .traits = PQ_IN_DATASET},
+    {"files.txt", PQ_IN_DATASET, PQ_IN_DATASET, REPORT(pq_report_files_txt, PQ_COSTS_FOOTERS)},
+
+    {"explain.txt", PQ_IS_QUERIED, PQ_IN_QUERY, REPORT(pq_report_explain_txt, PQ_COSTS_DATA)},
+    {"count.txt", PQ_IN_VIEW, PQ_IN_QUERY, COMPOSED(pq_compose_count, PQ_COSTS_FILTERING)},
+    {"schema.json", PQ_IN_VIEW, PQ_IN_VIEW, REPORT(pq_report_schema_json, PQ_COSTS_FOOTERS)},
+    {"stats.txt", PQ_IN_VIEW, PQ_IN_VIEW & ~PQ_IN_QUERY,
+     REPORT(pq_report_stats_txt, PQ_COSTS_FOOTERS)},
+    {"stats.json", PQ_IN_VIEW, UNLISTED, REPORT(pq_report_stats_json, PQ_COSTS_FOOTERS)},
+
+    {"head.csv", PQ_IN_VIEW, TABLE_OR_QUERY, TEXT(PQ_CSV), .rows = ":20"},
+    {"data.csv", PQ_IN_VIEW, TABLE_OR_QUERY | PQ_IN_GROUP, TEXT(PQ_CSV)},
+    {"data.jsonl", PQ_IN_VIEW, TABLE_OR_QUERY, TEXT(PQ_JSONL)},
+    {"data.tsv", PQ_IN_VIEW, UNLISTED, TEXT(PQ_TSV)},
+    {"data.parquet", PQ_IN_VIEW, UNLISTED, .content = &pq_parquet_content,
+     .expense = PQ_COSTS_DATA},
+    {"column.csv", PQ_IS_ONE_COLUMN, COLUMN_OR_CHUNK, TEXT(PQ_CSV)},
+    {"values.txt", PQ_IS_ONE_COLUMN, PQ_IN_COLUMN, TEXT(PQ_VALUES)},
+
+    {"pages.txt", PQ_IN_CHUNK, PQ_IN_CHUNK, REPORT(pq_report_pages_txt, PQ_COSTS_DATA)},
+    {"dictionary.csv", PQ_IN_CHUNK, PQ_IN_CHUNK, .exists = pq_report_has_dictionary,
+     COMPOSED(pq_compose_dictionary, PQ_COSTS_DATA)},
+    {"metadata.json", PQ_IN_FILE, PQ_IN_FILE, REPORT(pq_report_metadata_json, PQ_COSTS_FOOTERS)},
+    {"layout.txt", PQ_IN_FILE, PQ_IN_FILE, REPORT(pq_report_layout_txt, PQ_COSTS_FOOTERS)},
+
+    {"columns", PQ_HAS_COLUMNS, PQ_IN_VIEW, .each = &column, .list = pq_list_columns},
+    {"row_groups", PQ_HAS_GROUPS, PQ_IN_TABLE, .each = &group, .list = pq_list_groups},
+    {"where", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_WHERE, .each = &filter},
+    {"select", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SELECT, .each = &selection},
+    {"rows", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_ROWS, .each = &slice},
+    {0},
+};
+
+const pq_node_kind *pq_kind_named(const char *name, unsigned traits)
+{
+    for (const pq_node_kind *kind = pq_named_kinds; kind->name; kind++)
+        if ((kind->resolves & traits) && strcmp(kind->name, name) == 0)
+            return kind;
+    return NULL;
+}

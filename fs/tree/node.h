@@ -1,0 +1,161 @@
+/* Nodes and their kinds, within fs/tree.
+ *
+ * A node is a parent, a name and a kind, and for a file the version of its source. It holds no
+ * table, view or text. Those live in the runtime's cache, and are found again from the names on the
+ * way down from the node's anchor: the directory of a Parquet file, or an _all/. */
+#pragma once
+
+#include <uthash.h>
+
+#include "inspect/reports.h"
+#include "tree/tree.h"
+
+/* What a directory is. Its traits choose which children resolve in it and which are listed. */
+enum {
+    PQ_IN_ROOT = 1 << 0,
+    PQ_IN_MIRROR = 1 << 1,
+    PQ_IN_CONTROL = 1 << 2,
+    PQ_IN_FILE = 1 << 3,
+    PQ_IN_DATASET = 1 << 4,
+    PQ_IN_GROUP = 1 << 5,
+    PQ_IN_COLUMN = 1 << 6,
+    PQ_IN_CHUNK = 1 << 7,
+    PQ_IN_QUERY = 1 << 8,
+    PQ_IN_WHERE = 1 << 9,
+    PQ_IN_SELECT = 1 << 10,
+    PQ_IN_ROWS = 1 << 11,
+    PQ_IN_FAULT = 1 << 12,
+
+    /* These follow from all the steps that led to a view. */
+    PQ_IS_QUERIED = 1 << 13,
+    PQ_IS_ONE_COLUMN = 1 << 14,
+    PQ_HAS_COLUMNS = 1 << 15,
+    PQ_HAS_GROUPS = 1 << 16,
+
+    PQ_IN_TABLE = PQ_IN_FILE | PQ_IN_DATASET,
+    PQ_IN_VIEW = PQ_IN_TABLE | PQ_IN_GROUP | PQ_IN_COLUMN | PQ_IN_CHUNK | PQ_IN_QUERY,
+};
+
+/* What a directory stands for, in one version of its source. */
+typedef struct {
+    pq_tree *tree;
+    pq_stat source;
+    uint64_t expires_ms; /* until when that version counts as current */
+    bool small;          /* so that stat may measure */
+
+    unsigned traits;
+    bool queried, one_column;
+    pq_view *view;  /* NULL if there is a fault */
+    pq_error fault; /* of the source, or of a query on the way */
+} pq_place;
+
+/* Narrows a place to its child `name`. PQ_INVALID is a bad query, which is still a directory. */
+typedef pq_status pq_step(pq_place *place, const char *name, const pq_cancel *cancel,
+                          pq_error *err);
+
+typedef struct {
+    const pq_node *directory;
+    pq_node_visit *visit;
+    void *context;
+} pq_lister;
+
+typedef pq_status pq_list(const pq_place *place, const pq_lister *lister, const pq_cancel *cancel,
+                          pq_error *err);
+
+/* Like a pq_report, for a file that needs more than the view. */
+typedef pq_status pq_compose(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
+                             pq_error *err);
+
+typedef enum {
+    PQ_COSTS_FOOTERS,
+    PQ_COSTS_FILTERING, /* footers, unless the view has predicates */
+    PQ_COSTS_DATA,
+} pq_expense;
+
+typedef struct pq_node_kind {
+    const char *name;          /* NULL if the source or the user chooses it */
+    unsigned resolves, listed; /* in directories with any of these traits */
+    pq_status (*exists)(const pq_view *view, const pq_cancel *cancel, bool *out, pq_error *err);
+
+    /* A directory. */
+    unsigned traits;
+    pq_step *step;
+    const struct pq_node_kind *each; /* the kind of its children that have no fixed name */
+    pq_list *list;                   /* those children */
+
+    /* A file. */
+    const struct pq_content *content;
+    pq_expense expense; /* of learning its size */
+    bool is_snapshot;
+    pq_report *report;
+    pq_compose *compose;
+    pq_text_format format;
+    const char *rows; /* a slice of the view, or NULL for all of it */
+} pq_node_kind;
+
+extern const pq_node_kind pq_mirror_kind, pq_file_kind;
+extern const pq_node_kind pq_named_kinds[]; /* in the order of listings; the last has no name */
+
+const pq_node_kind *pq_kind_named(const char *name, unsigned traits); /* or NULL */
+
+struct pq_tree {
+    pq_runtime *runtime;
+    pq_store *store;
+    pq_tree_options options;
+    uint64_t ttl_ms;
+    pq_version identity; /* keeps our entries in the runtime's cache from another tree's */
+    pq_node *root;
+    pq_cache *exports; /* encoded data.parquet files */
+    atomic_size_t open_files;
+
+    pthread_mutex_t lock;
+    pq_node *nodes;                 /* by key; it holds no references */
+    struct pq_opened_table *latest; /* kept even if the cache is too small for it */
+};
+
+typedef struct {
+    pq_node *parent;
+    const pq_node_kind *kind;
+    pq_version version; /* zero for a directory */
+} pq_node_key;
+
+struct pq_node {
+    pq_tree *tree;
+    pq_node *anchor; /* itself, an ancestor, or NULL */
+    char *path;      /* in the store, of an anchor or a mirrored directory */
+    uint64_t serial;
+    unsigned depth;
+    _Atomic uint64_t size; /* PQ_SIZE_UNKNOWN at first */
+
+    /* Under the tree's lock. */
+    UT_hash_handle hh;
+    bool interned;
+    pq_stat source;
+    uint64_t expires_ms;
+
+    pq_node_key key;
+    char name[]; /* hashed with the key */
+};
+
+#define PQ_SIZE_UNKNOWN UINT64_MAX
+
+/* What was learned of a source, and until when it is good. */
+typedef struct {
+    pq_stat stat;
+    uint64_t expires_ms;
+} pq_sighting;
+
+/* Finds or makes a node, and renews it. `path` is NULL but for an anchor or a mirror. */
+PQ_FRESH pq_node *pq_node_get(pq_tree *tree, pq_node_key key, const char *name, const char *path,
+                              const pq_sighting *seen);
+pq_node *pq_node_find_fresh(pq_node_key key, const char *name); /* or NULL */
+
+pq_sighting pq_node_sighting(const pq_node *node);
+void pq_node_renew(pq_node *node, const pq_sighting *seen); /* unless it has a later one */
+void pq_node_expire(pq_node *node);
+
+void pq_lister_add(const pq_lister *lister, const char *name, bool is_directory);
+
+/* Starts a key for the runtime's cache. */
+void pq_tree_key(const pq_tree *tree, const char *prefix, pq_buffer *key);
+void pq_tree_view_key(const pq_place *place, const char *prefix, pq_buffer *key);

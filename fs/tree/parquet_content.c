@@ -1,0 +1,91 @@
+/* data.parquet. Its readers start at the end and jump about, so it is encoded whole, at open, into
+ * an unlinked file. Many open it several times over, so the latest few are kept. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "tree/content.h"
+
+/* What is kept with no handle open. The newest stays even if it is larger. */
+#define KEPT_BYTES (1024 * PQ_MIB)
+enum { KEPT_FILES = 8 };
+
+typedef struct {
+    int fd;
+    uint64_t size;
+} scratch_file;
+
+typedef struct {
+    const pq_place *place;
+    bool limited; /* by max_measure */
+    const pq_cancel *cancel;
+} request;
+
+pq_cache *pq_exports_new(void)
+{
+    return pq_cache_new(KEPT_BYTES);
+}
+
+static void destroy(void *object)
+{
+    close(((scratch_file *)object)->fd);
+}
+
+static pq_status encode(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const request *r = context;
+    const pq_tree *tree = r->place->tree;
+    if (r->limited)
+        PQ_TRY(pq_check_measure(tree, r->place->view, r->cancel, err));
+    int fd;
+    PQ_TRY(pq_disk_cache_scratch(tree->options.store.disk_cache, &fd, err));
+    PQ_AUTO scratch_file *file = pq_shared_new(sizeof *file, destroy);
+    file->fd = fd;
+    PQ_TRY(pq_write_view(r->place->view, &tree->options.writer, fd, r->cancel, err));
+    off_t end = lseek(fd, 0, SEEK_END);
+    if (end < 0)
+        return pq_fail_errno(err, errno, "the scratch file for data.parquet");
+    file->size = (uint64_t)end;
+    *bytes = PQ_MAX(file->size, KEPT_BYTES / KEPT_FILES);
+    *object = PQ_STEAL(file);
+    return PQ_OK;
+}
+
+static void *find(const pq_node *file, const pq_place *place)
+{
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_tree_view_key(place, "", &key);
+    return pq_cache_peek(file->tree->exports, pq_buffer_bytes(&key));
+}
+
+static pq_status make(const pq_node *file, const pq_place *place, bool measure,
+                      const pq_cancel *cancel, void **body, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_tree_view_key(place, "", &key);
+    request r = {place, measure, cancel};
+    return pq_cache_get(file->tree->exports, pq_buffer_bytes(&key), encode, &r, cancel, body, err);
+}
+
+static bool size_of(void *body, uint64_t *size)
+{
+    *size = ((const scratch_file *)body)->size;
+    return true;
+}
+
+static pq_status read_file(void *body, uint64_t offset, size_t size, pq_loan *out, pq_error *err)
+{
+    const scratch_file *file = body;
+    PQ_AUTO pq_blob *blob = NULL;
+    PQ_TRY(pq_blob_new(size, &blob, err));
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(file->fd, blob->data + done, size - done, (off_t)(offset + done));
+        if (got <= 0)
+            return pq_fail_errno(err, got ? errno : EIO, "the scratch file for data.parquet");
+        done += (size_t)got;
+    }
+    pq_loan_add(out, blob, pq_blob_bytes(blob));
+    return PQ_OK;
+}
+
+const pq_content pq_parquet_content = {
+    .find = find, .make = make, .size = size_of, .read = read_file};

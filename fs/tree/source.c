@@ -1,0 +1,175 @@
+#include "tree/source.h"
+
+typedef struct {
+    pq_tree *tree;
+    const char *path;
+    const pq_cancel *cancel;
+} request;
+
+/* A listing or an inventory, and until when it is good. */
+typedef struct {
+    void *object;
+    uint64_t expires_ms;
+} perishable;
+
+static void destroy_perishable(void *object)
+{
+    pq_release(((perishable *)object)->object);
+}
+
+static perishable *new_perishable(const pq_tree *tree, void *object)
+{
+    perishable *made = pq_shared_new(sizeof *made, destroy_perishable);
+    *made = (perishable){object, pq_clock_ms() + tree->ttl_ms};
+    return made;
+}
+
+static pq_status load_listing(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const request *r = context;
+    pq_listing *listing;
+    PQ_TRY(pq_store_list(r->tree->store, r->path, r->cancel, &listing, err));
+    *object = new_perishable(r->tree, listing);
+    *bytes = listing->arena.total_bytes + listing->count * sizeof(pq_entry);
+    return PQ_OK;
+}
+
+static pq_status load_inventory(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const request *r = context;
+    pq_inventory *inventory;
+    PQ_TRY(
+        pq_inventory_take(r->tree->runtime, r->tree->store, r->path, r->cancel, &inventory, err));
+    *object = new_perishable(r->tree, inventory);
+    *bytes = inventory->arena.total_bytes;
+    return PQ_OK;
+}
+
+static pq_buffer key_of(const pq_tree *tree, const char *prefix, const char *path)
+{
+    pq_buffer key = {0};
+    pq_tree_key(tree, prefix, &key);
+    pq_buffer_add_text(&key, path);
+    return key;
+}
+
+static pq_buffer parent_listing_key(const pq_tree *tree, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    pq_buffer key = key_of(tree, "listing:", "");
+    pq_buffer_add(&key, path, slash ? (size_t)(slash - path) : 0);
+    return key;
+}
+
+static perishable *peek_fresh(const pq_tree *tree, const pq_buffer *key)
+{
+    PQ_AUTO perishable *found = pq_cache_peek(tree->runtime->cache, pq_buffer_bytes(key));
+    if (!found || pq_clock_ms() < found->expires_ms)
+        return PQ_STEAL(found);
+    pq_cache_drop(tree->runtime->cache, pq_buffer_bytes(key));
+    return NULL;
+}
+
+static pq_status get_fresh(request r, const char *prefix, pq_cache_load *load, perishable **out,
+                           pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer key = key_of(r.tree, prefix, r.path);
+    *out = peek_fresh(r.tree, &key);
+    return *out ? PQ_OK
+                : pq_cache_get(r.tree->runtime->cache, pq_buffer_bytes(&key), load, &r, r.cancel,
+                               (void **)out, err);
+}
+
+pq_status pq_source_list(pq_tree *tree, const char *path, const pq_cancel *cancel, pq_listing **out,
+                         pq_error *err)
+{
+    if (!pq_store_is_remote(tree->store))
+        return pq_store_list(tree->store, path, cancel, out, err);
+    PQ_AUTO perishable *kept = NULL;
+    PQ_TRY(get_fresh((request){tree, path, cancel}, "listing:", load_listing, &kept, err));
+    *out = pq_retain(kept->object);
+    return PQ_OK;
+}
+
+static int by_name(const void *name, const void *entry)
+{
+    return strcmp(name, ((const pq_entry *)entry)->name);
+}
+
+static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_sighting *out)
+{
+    PQ_AUTO_BUFFER pq_buffer key = parent_listing_key(tree, path);
+    PQ_AUTO perishable *kept = peek_fresh(tree, &key);
+    const pq_listing *listing = kept ? kept->object : NULL;
+    if (!listing || !listing->count)
+        return false;
+    const char *slash = strrchr(path, '/');
+    const pq_entry *entry =
+        bsearch(slash ? slash + 1 : path, listing->entries, listing->count, sizeof *entry, by_name);
+    bool exact = entry && (!entry->partial || entry->stat.is_directory);
+    if (!exact && !(entry && loosely))
+        return false;
+    *out = (pq_sighting){entry->stat, exact ? kept->expires_ms : 0};
+    return true;
+}
+
+pq_status pq_source_stat(pq_tree *tree, const char *path, bool loosely, const pq_cancel *cancel,
+                         pq_sighting *out, pq_error *err)
+{
+    if (find_listed(tree, path, loosely, out))
+        return PQ_OK;
+    PQ_TRY(pq_store_stat(tree->store, path, cancel, &out->stat, err));
+    out->expires_ms = pq_clock_ms() + tree->ttl_ms;
+    return PQ_OK;
+}
+
+static bool is_dataset(const pq_node *anchor)
+{
+    return anchor->key.kind->traits & PQ_IN_DATASET;
+}
+
+pq_status pq_source_inventory(const pq_node *anchor, const pq_cancel *cancel, pq_inventory **out,
+                              pq_error *err)
+{
+    PQ_AUTO perishable *kept = NULL;
+    request r = {anchor->tree, anchor->path, cancel};
+    PQ_TRY(get_fresh(r, "inventory:", load_inventory, &kept, err));
+    *out = pq_retain(kept->object);
+    return PQ_OK;
+}
+
+static pq_status sight_dataset(request r, pq_sighting *out, pq_error *err)
+{
+    PQ_AUTO perishable *kept = NULL;
+    PQ_TRY(get_fresh(r, "inventory:", load_inventory, &kept, err));
+    const pq_inventory *inventory = kept->object;
+    *out =
+        (pq_sighting){{.mtime = inventory->mtime, .version = inventory->version}, kept->expires_ms};
+    return PQ_OK;
+}
+
+pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel, pq_sighting *out,
+                            pq_error *err)
+{
+    *out = pq_node_sighting(anchor);
+    if (pq_clock_ms() < out->expires_ms)
+        return PQ_OK;
+    PQ_TRY(is_dataset(anchor)
+               ? sight_dataset((request){anchor->tree, anchor->path, cancel}, out, err)
+               : pq_source_stat(anchor->tree, anchor->path, false, cancel, out, err));
+    if (out->stat.is_directory) {
+        PQ_AUTO_FREE char *name = pq_store_describe(anchor->tree->store, anchor->path);
+        return pq_fail(err, PQ_NOT_FOUND, "%s: the file has been replaced by a directory", name);
+    }
+    pq_node_renew(anchor, out);
+    return PQ_OK;
+}
+
+void pq_source_doubt(pq_node *anchor)
+{
+    pq_tree *tree = anchor->tree;
+    PQ_AUTO_BUFFER pq_buffer key = is_dataset(anchor) ? key_of(tree, "inventory:", anchor->path)
+                                                      : parent_listing_key(tree, anchor->path);
+    pq_cache_drop(tree->runtime->cache, pq_buffer_bytes(&key));
+    pq_node_expire(anchor);
+}

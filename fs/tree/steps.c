@@ -1,0 +1,148 @@
+#include "tree/steps.h"
+
+#include <stdio.h>
+
+#include "parquet/names.h"
+
+static void narrow(pq_place *place, pq_view *view)
+{
+    pq_release(place->view);
+    place->view = view;
+}
+
+/* A selected column may lie within a struct, and is then listed by its whole path. */
+static const pq_field *find_column(const pq_view_shape *shape, const char *name)
+{
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const pq_field *field = shape->columns[i].field;
+        if (!field->parent->parent && strcmp(field->tree_name, name) == 0)
+            return field;
+    }
+    const pq_field *field;
+    pq_error ignored;
+    if (pq_column_resolve(shape->table, pq_bytes_of(name), &field, &ignored) != PQ_OK)
+        return NULL;
+    for (size_t i = 0; i < shape->column_count; i++)
+        if (shape->columns[i].field == field)
+            return field;
+    return field == pq_table_hidden_column(shape->table, field->name) ? field : NULL;
+}
+
+pq_status pq_step_column(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    (void)cancel;
+    const pq_view_shape *shape = pq_view_shape_of(place->view);
+    const pq_field *field = place->one_column
+                                ? pq_field_child(shape->columns->field, pq_bytes_of(name))
+                                : find_column(shape, name);
+    if (!field)
+        return pq_fail(err, PQ_NOT_FOUND, "no such column");
+    narrow(place, pq_view_column(place->view, field));
+    place->one_column = true;
+    return PQ_OK;
+}
+
+static bool repeats_earlier(const pq_view_shape *shape, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (shape->columns[i].field == shape->columns[index].field)
+            return true;
+    return false;
+}
+
+pq_status pq_list_columns(const pq_place *place, const pq_lister *lister, const pq_cancel *cancel,
+                          pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    const pq_view_shape *shape = pq_view_shape_of(place->view);
+    if (place->one_column) {
+        const pq_field *parent = shape->columns->field;
+        for (uint32_t i = 0; i < parent->child_count; i++)
+            pq_lister_add(lister, parent->children[i].tree_name, true);
+        return PQ_OK;
+    }
+    for (size_t i = 0; i < shape->column_count; i++) {
+        if (place->queried && repeats_earlier(shape, i))
+            continue;
+        PQ_AUTO_BUFFER pq_buffer path = {0};
+        pq_field_tree_path(shape->columns[i].field, &path);
+        pq_lister_add(lister, pq_buffer_text(&path), true);
+    }
+    return PQ_OK;
+}
+
+pq_status pq_step_group(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    if (name[strspn(name, "0123456789")])
+        return pq_fail(err, PQ_NOT_FOUND, "no such row group: their names are numbers");
+    size_t number = strtoull(name, NULL, 10); /* the greatest, if it overflows */
+    size_t part, group;
+    PQ_TRY(pq_table_group_find(pq_view_shape_of(place->view)->table, number, cancel, &part, &group,
+                               err));
+    narrow(place, pq_view_row_group(place->view, part, group));
+    return PQ_OK;
+}
+
+pq_status pq_list_groups(const pq_place *place, const pq_lister *lister, const pq_cancel *cancel,
+                         pq_error *err)
+{
+    size_t count;
+    PQ_TRY(pq_table_group_count(pq_view_shape_of(place->view)->table, cancel, &count, err));
+    int digits = snprintf(NULL, 0, "%02zu", count - 1);
+    for (size_t number = 0; number < count; number++) {
+        PQ_AUTO_FREE char *name = pq_format("%0*zu", digits, number);
+        pq_lister_add(lister, name, true);
+    }
+    return PQ_OK;
+}
+
+typedef pq_status view_operator(const pq_view *view, const char *text, pq_view **out,
+                                pq_error *err);
+
+typedef struct {
+    view_operator *apply;
+    const pq_view *view;
+    const char *text;
+} query;
+
+static pq_status load_view(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    const query *q = context;
+    pq_view *view;
+    PQ_TRY(q->apply(q->view, q->text, &view, err));
+    const pq_view_shape *shape = pq_view_shape_of(view);
+    *object = view;
+    /* An estimate: a view, its predicate and its literals each take an allocation or an arena. */
+    *bytes = 4 * PQ_KIB + 4 * strlen(shape->steps) + shape->column_count * sizeof *shape->columns;
+    return PQ_OK;
+}
+
+/* A query's view is kept, because it remembers the count and the span that took a scan to find. */
+static pq_status step_query(pq_place *place, const char *prefix, query q, const pq_cancel *cancel,
+                            pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_tree_view_key(place, prefix, &key);
+    pq_buffer_add_text(&key, q.text);
+    void *view;
+    PQ_TRY(pq_cache_get(place->tree->runtime->cache, pq_buffer_bytes(&key), load_view, &q, cancel,
+                        &view, err));
+    narrow(place, view);
+    return PQ_OK;
+}
+
+pq_status pq_step_where(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    return step_query(place, "where:", (query){pq_view_where, place->view, name}, cancel, err);
+}
+
+pq_status pq_step_rows(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    return step_query(place, "rows:", (query){pq_view_rows, place->view, name}, cancel, err);
+}
+
+pq_status pq_step_select(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    place->one_column = false;
+    return step_query(place, "select:", (query){pq_view_select, place->view, name}, cancel, err);
+}

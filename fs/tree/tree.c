@@ -1,0 +1,70 @@
+#include "tree/content.h"
+#include "tree/source.h"
+
+static uint64_t ttl_ms(const pq_tree *tree)
+{
+    double seconds = tree->options.ttl_seconds;
+    if (seconds < 0)
+        seconds = pq_store_is_remote(tree->store) ? 60 : 1;
+    return (uint64_t)(PQ_MIN(seconds, UINT32_MAX) * 1000);
+}
+
+static pq_status open_root(pq_tree *tree, const char *source, const pq_cancel *cancel,
+                           pq_error *err)
+{
+    PQ_TRY(pq_store_open(tree->runtime, source, &tree->options.store, cancel, &tree->store, err));
+    tree->ttl_ms = ttl_ms(tree);
+    pq_sighting seen;
+    PQ_TRY(pq_source_stat(tree, "", false, cancel, &seen, err));
+    pq_node_key key = {.kind = seen.stat.is_directory ? &pq_mirror_kind : &pq_file_kind};
+    tree->root = pq_node_get(tree, key, "", "", &seen);
+    PQ_AUTO pq_view *view = NULL;
+    return seen.stat.is_directory ? PQ_OK : pq_node_view(tree->root, cancel, &view, err);
+}
+
+pq_status pq_tree_open(pq_runtime *runtime, const char *source, const pq_tree_options *options,
+                       const pq_cancel *cancel, pq_tree **out, pq_error *err)
+{
+    pq_tree *tree = pq_alloc(1, sizeof *tree);
+    pthread_mutex_init(&tree->lock, NULL);
+    arc4random_buf(&tree->identity, sizeof tree->identity);
+    tree->runtime = runtime;
+    tree->options = *options;
+    tree->exports = pq_exports_new();
+    pq_status status = open_root(tree, source, cancel, err);
+    if (status == PQ_OK)
+        *out = tree;
+    else
+        pq_tree_close(tree);
+    return status;
+}
+
+void pq_tree_close(pq_tree *tree)
+{
+    if (!tree)
+        return;
+    pq_runtime_drain(tree->runtime);
+    pq_release(tree->root);
+    pq_release(tree->latest);
+    pq_cache_free(tree->exports);
+    pq_store_close(tree->store);
+    pthread_mutex_destroy(&tree->lock);
+    free(tree);
+}
+
+pq_node *pq_tree_root(pq_tree *tree)
+{
+    return pq_retain(tree->root);
+}
+
+void pq_tree_key(const pq_tree *tree, const char *prefix, pq_buffer *key)
+{
+    pq_buffer_add_text(key, prefix);
+    pq_buffer_add(key, &tree->identity, sizeof tree->identity);
+}
+
+void pq_tree_view_key(const pq_place *place, const char *prefix, pq_buffer *key)
+{
+    pq_tree_key(place->tree, prefix, key);
+    pq_view_key(place->view, "", key);
+}
