@@ -118,3 +118,10 @@ void pq_thrift_put_encoded(pq_thrift_writer *t, int id, pq_put_type type, pq_byt
     put_header(t, id, type);
     pq_buffer_add(t->out, value.data, value.size);
 }
+
+void pq_thrift_put_encoded_list(pq_thrift_writer *t, int id, pq_put_type item, size_t count,
+                                pq_bytes items)
+{
+    pq_thrift_put_list(t, id, item, count);
+    pq_buffer_add(t->out, items.data, items.size);
+}

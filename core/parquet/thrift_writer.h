@@ -55,6 +55,8 @@ void pq_thrift_put_choice(pq_thrift_writer *t, int id, int member);
 
 /* A value that is already encoded, such as a struct with its end. */
 void pq_thrift_put_encoded(pq_thrift_writer *t, int id, pq_put_type type, pq_bytes value);
+void pq_thrift_put_encoded_list(pq_thrift_writer *t, int id, pq_put_type item, size_t count,
+                                pq_bytes items);
 
 /* ULEB128, plain and zigzagged, which Parquet's own encodings use too. */
 void pq_buffer_add_varint(pq_buffer *out, uint64_t value);

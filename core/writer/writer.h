@@ -7,6 +7,7 @@ typedef struct {
     pq_codec codec;
     uint64_t row_group_bytes, page_bytes;
     const char *bloom_columns; /* tree paths with colons between, or NULL */
+    bool bloom_required;       /* a name that is not in the view is an error, and not ignored */
     pq_disk_cache *scratch;    /* where to spill; may be NULL */
 
     void (*progress)(void *context, uint64_t rows, uint64_t bytes); /* so far; may be NULL */

@@ -1,0 +1,50 @@
+/* One leaf's rows, made into the pages of a column chunk. Its bytes depend on the rows, and not on
+ * how they were divided among the calls. For one thread at a time. */
+#pragma once
+
+#include "writer/crew.h"
+#include "writer/lexicon.h"
+#include "writer/page_list.h"
+#include "writer/spool.h"
+
+/* A dictionary is given up when it would be over this many times the size of a page. */
+enum { PQ_DICTIONARY_PAGES = 4 };
+
+typedef struct {
+    const pq_field *leaf;
+    size_t page_bytes;
+    bool has_bloom;
+
+    /* The chunk, once it is finished. */
+    pq_spool dictionary_page, data_pages, bloom_filter;
+    pq_page_list pages;
+    pq_extremes extremes;
+    uint64_t uncompressed_bytes;
+    size_t coded_pages;   /* these come first, and use the dictionary */
+    pq_encoding encoding; /* of the rest */
+
+    /* Its work in progress. */
+    enum { PQ_CHUNK_NEW, PQ_CHUNK_CODED, PQ_CHUNK_DIRECT } state;
+    pq_draft open;
+    pq_draft coded; /* earlier drafts, with indices for values, until they fill a page */
+    pq_extremes coded_extremes;
+    pq_lexicon lexicon;
+    pq_spool hashes;
+} pq_chunk_writer;
+
+pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, bool has_bloom,
+                                     pq_spill *spill);
+
+/* Takes `rows` rows, which the supply has. */
+PQ_CHECKED pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t rows,
+                                         pq_workspace *workspace, pq_error *err);
+
+/* Finished pages as they are stored, and the rest as it is in memory. */
+uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk);
+
+/* Ends a chunk that has at least one row. */
+PQ_CHECKED pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_workspace *workspace,
+                                            pq_error *err);
+
+/* Frees all that it holds, which makes it ready for the next row group. */
+void pq_chunk_writer_reset(pq_chunk_writer *chunk);

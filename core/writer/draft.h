@@ -1,0 +1,43 @@
+/* Whole rows of one leaf, gathered for a page. A draft holds the same bytes however the rows came:
+ * in one vector or many, with a dictionary or without. */
+#pragma once
+
+#include "parquet/schema.h"
+#include "parquet/vector.h"
+
+/* A zeroed draft is empty. */
+typedef struct {
+    size_t rows, entries, count; /* as in a vector */
+    pq_buffer def, rep;          /* a byte for each entry; empty if the greatest level is 0 */
+    pq_buffer values;            /* PLAIN, but with a byte for each boolean */
+} pq_draft;
+
+/* A vector with the output's levels, and how much of it has been taken. Missing repetition levels
+ * are zeros. */
+typedef struct {
+    pq_vector vector;
+    size_t entry, value;
+} pq_supply;
+
+static inline size_t pq_draft_bytes(const pq_draft *draft)
+{
+    return draft->def.size + draft->rep.size + draft->values.size;
+}
+
+/* Takes up to `rows` rows, which the supply has, and says how many: at least one. It stops at the
+ * row that brings the draft to `target_bytes`, if not before. The draft is under that size. */
+size_t pq_draft_take(pq_draft *draft, const pq_field *leaf, pq_supply *supply, size_t rows,
+                     size_t target_bytes);
+
+void pq_draft_clear(pq_draft *draft);
+void pq_draft_free(pq_draft *draft); /* and leaves it empty */
+
+/* Steps over one of a draft's values. */
+static inline pq_bytes pq_plain_next(const uint8_t **at, const pq_type *type)
+{
+    pq_bytes value = {*at, type->width};
+    if (type->physical == PQ_BYTE_ARRAY)
+        value = (pq_bytes){*at + sizeof(uint32_t), pq_load32(*at)};
+    *at = value.data + value.size;
+    return value;
+}

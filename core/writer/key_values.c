@@ -1,0 +1,147 @@
+#include "writer/key_values.h"
+
+/* What a pair needs in order to stay true, from the least to the most. */
+typedef enum { ANY_VALUES, ALL_COLUMNS, WHOLE_FILE, SAME_BYTES } condition;
+
+/* A key that is not here could say anything, so it needs the whole file. */
+static const struct {
+    const char *key;
+    condition needs;
+} known_keys[] = {
+    /* How to read old dates and times. */
+    {"org.apache.spark.version", ANY_VALUES},
+    {"org.apache.spark.legacyDateTime", ANY_VALUES},
+    {"org.apache.spark.legacyINT96", ANY_VALUES},
+    {"org.apache.spark.timeZone", ANY_VALUES},
+    {"writer.time.zone", ANY_VALUES},
+    {"writer.date.proleptic", ANY_VALUES},
+    {"writer.zone.conversion.legacy", ANY_VALUES},
+    /* The schema, in another system's terms. */
+    {"ARROW:schema", ALL_COLUMNS},
+    {"pandas", ALL_COLUMNS},
+    {"geo", ALL_COLUMNS},
+    {"huggingface", ALL_COLUMNS},
+    {"iceberg.schema", ALL_COLUMNS},
+    {"avro.schema", ALL_COLUMNS},
+    {"parquet.avro.schema", ALL_COLUMNS},
+    {"org.apache.spark.sql.parquet.row.metadata", ALL_COLUMNS},
+    /* How the source's pages were cut. */
+    {"content_defined_chunking", SAME_BYTES},
+    {"sfNumPages", SAME_BYTES},
+};
+
+static bool contains(pq_bytes bytes, const char *text)
+{
+    return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text));
+}
+
+/* A geometry's CRS may be "projjson:" and the key of its definition. */
+static bool defines_crs(pq_bytes key, const pq_schema *schema)
+{
+    for (size_t i = 0; i < schema->root.leaf_count; i++) {
+        pq_bytes crs = schema->leaves[i]->type.crs;
+        pq_bytes scheme;
+        if (pq_take(&crs, strlen("projjson:"), &scheme) && pq_bytes_is(scheme, "projjson:") &&
+            pq_bytes_equal(crs, key))
+            return true;
+    }
+    return false;
+}
+
+static condition condition_of(const pq_key_value *pair, const pq_schema *schema)
+{
+    /* pandas keeps a range index here, as its first and last row numbers. */
+    if (pq_bytes_is(pair->key, "pandas") && (contains(pair->value, "\"kind\": \"range\"") ||
+                                             contains(pair->value, "\"kind\":\"range\"")))
+        return WHOLE_FILE;
+    for (size_t i = 0; i < PQ_COUNT(known_keys); i++)
+        if (pq_bytes_is(pair->key, known_keys[i].key))
+            return known_keys[i].needs;
+    return defines_crs(pair->key, schema) ? ANY_VALUES : WHOLE_FILE;
+}
+
+static bool is_stored_as(const pq_field *field, const pq_field *stored)
+{
+    if (!pq_bytes_equal(field->name, stored->name) || field->shape != stored->shape ||
+        field->nullable != stored->nullable || field->child_count != stored->child_count ||
+        (field->shape == PQ_SHAPE_LEAF && !pq_type_equal(&field->type, &stored->type)))
+        return false;
+    for (uint32_t i = 0; i < field->child_count; i++)
+        if (!is_stored_as(&field->children[i], &stored->children[i]))
+            return false;
+    return true;
+}
+
+static bool has_all_columns(const pq_view_shape *shape, const pq_field *root)
+{
+    if (shape->column_count != root->child_count)
+        return false;
+    for (size_t i = 0; i < shape->column_count; i++)
+        if (!pq_bytes_equal(shape->columns[i].label, root->children[i].name) ||
+            !is_stored_as(shape->columns[i].field, &root->children[i]))
+            return false;
+    return true;
+}
+
+static bool has_pair(const pq_footer *footer, const pq_key_value *pair)
+{
+    for (size_t i = 0; i < footer->key_value_count; i++)
+        if (pq_bytes_equal(footer->key_values[i].key, pair->key))
+            return pq_bytes_equal(footer->key_values[i].value, pair->value);
+    return false;
+}
+
+pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, size_t part,
+                             const pq_cancel *cancel, pq_error *err)
+{
+    if (pairs->files && (part == pairs->last_part || !pairs->first->key_value_count))
+        return PQ_OK;
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_table_part_open(shape->table, part, cancel, &file, err));
+    if (!file)
+        return PQ_OK;
+    pairs->last_part = part;
+    pairs->columns_differ |= !has_all_columns(shape, &file->footer->schema.root);
+    bool is_first = pairs->files++ == 0;
+    if (is_first) {
+        pairs->first = pq_retain(file->footer);
+        pairs->shared = pq_alloc(file->footer->key_value_count, sizeof *pairs->shared);
+    }
+    for (size_t i = 0; i < pairs->first->key_value_count; i++)
+        pairs->shared[i] =
+            is_first || (pairs->shared[i] && has_pair(file->footer, &pairs->first->key_values[i]));
+    return PQ_OK;
+}
+
+void pq_key_values_put(const pq_key_values *pairs, const pq_schema *schema, uint64_t rows,
+                       pq_thrift_writer *t, int id)
+{
+    if (!pairs->first)
+        return;
+    condition met = pairs->columns_differ ? ANY_VALUES : ALL_COLUMNS;
+    if (met == ALL_COLUMNS && pairs->files == 1 && rows == pairs->first->rows)
+        met = WHOLE_FILE;
+
+    PQ_AUTO_BUFFER pq_buffer items = {0};
+    pq_thrift_writer item = {.out = &items};
+    size_t count = 0;
+    for (size_t i = 0; i < pairs->first->key_value_count; i++) {
+        const pq_key_value *pair = &pairs->first->key_values[i];
+        if (!pairs->shared[i] || condition_of(pair, schema) > met)
+            continue;
+        pq_thrift_put_struct(&item, PQ_THRIFT_ITEM);
+        pq_thrift_put_binary(&item, 1, pair->key);
+        if (pair->value.data)
+            pq_thrift_put_binary(&item, 2, pair->value);
+        pq_thrift_put_end(&item);
+        count++;
+    }
+    if (count)
+        pq_thrift_put_encoded_list(t, id, PQ_PUT_STRUCT, count, pq_buffer_bytes(&items));
+}
+
+void pq_key_values_free(pq_key_values *pairs)
+{
+    pq_release(pairs->first);
+    free(pairs->shared);
+}

@@ -1,0 +1,20 @@
+/* The distinct values of a chunk, numbered in the order first seen: its dictionary to be. Values
+ * are the same only if their bytes are, so the two zeros and every NaN stay apart. */
+#pragma once
+
+#include "writer/draft.h"
+
+/* A zeroed lexicon is empty. */
+typedef struct {
+    size_t count;
+    pq_buffer values;  /* PLAIN */
+    pq_buffer offsets; /* of each in `values`, as uint32_t */
+    uint32_t *slots;   /* a hash table of numbers, each plus one */
+    unsigned slot_bits;
+} pq_lexicon;
+
+/* Sets `indices` to the number of each of the draft's values, adding those that are new. If the
+ * values would then be over `limit_bytes`, it adds none and gives false; no more may be added. */
+bool pq_lexicon_add(pq_lexicon *lexicon, const pq_type *type, const pq_draft *draft,
+                    uint32_t limit_bytes, pq_buffer *indices);
+void pq_lexicon_free(pq_lexicon *lexicon); /* and leaves it empty */

@@ -1,0 +1,143 @@
+/* A definition level says how far down the path to a leaf a row is defined. The source and the
+ * output have the same path but for which steps may be null, so a table converts one to the other.
+ * Repetition levels count lists, and are the same in both.
+ *
+ * A leaf that the file lacks is null at the first step that is missing. Above that step it must
+ * have the same nulls and list lengths as its neighbours, so it follows one of them. */
+#include "writer/remap.h"
+
+#include "table/unite.h"
+#include "writer/out_schema.h"
+
+enum { FORBIDDEN = UINT8_MAX };
+
+/* A field of the output beside the source's, which is NULL if the file lacks it. */
+typedef struct step {
+    const pq_field *out, *source;
+    const struct step *above;
+    bool in_variant;
+} step;
+
+/* The output's level if the source's stops at or above this step, or else -1. */
+static int level_at(const step *at, uint8_t def)
+{
+    int level = at->above ? level_at(at->above, def) : -1;
+    if (level >= 0)
+        return level;
+    if (!at->source || def < at->source->def)
+        return at->out->nullable ? at->out->def - 1 : FORBIDDEN;
+    return pq_field_repeats(at->out) && def == at->source->def ? at->out->def : -1;
+}
+
+static void plan_leaf(const step *leaf, const pq_field *column, pq_remap *remap)
+{
+    const step *guide = leaf;
+    while (guide && !(guide->source && guide->source->leaf_count))
+        guide = guide->above;
+    const pq_field *shared = guide ? guide->source : NULL;
+    remap->has_values = guide == leaf;
+    remap->vector = shared ? (int64_t)(shared->first_leaf - column->first_leaf) : -1;
+    remap->greatest_def = shared ? (uint8_t)(shared->def + pq_field_repeats(shared)) : 0;
+    remap->greatest_rep = shared ? (uint8_t)(shared->rep + pq_field_repeats(shared)) : 0;
+    remap->same_levels = remap->has_values && remap->greatest_def == leaf->out->def;
+    for (unsigned def = 0; def <= remap->greatest_def; def++) {
+        int level = level_at(leaf, (uint8_t)def);
+        remap->levels[def] = level < 0 ? leaf->out->def : (uint8_t)level;
+        remap->same_levels &= remap->levels[def] == def;
+    }
+}
+
+static bool is_alike(const step *at)
+{
+    const pq_field *out = at->out;
+    const pq_field *source = at->source;
+    if (!source)
+        return !at->in_variant;
+    if (out->shape != source->shape)
+        return false;
+    if (out->shape == PQ_SHAPE_LEAF)
+        return pq_type_equal(&out->type, &source->type);
+    return out->child_count == source->child_count ||
+           !(at->in_variant || out->shape == PQ_SHAPE_VARIANT);
+}
+
+static pq_status refuse(const pq_field *field, const char *fault, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_path(field, &path);
+    return pq_fail(err, PQ_INVALID, "column %s %s, unlike in the first file: drop -o schema=first",
+                   pq_buffer_text(&path), fault);
+}
+
+static pq_status plan(step at, const pq_field *column, pq_remap *remaps, pq_error *err)
+{
+    const pq_field *source = at.source;
+    bool always_null =
+        source && source->shape == PQ_SHAPE_LEAF && source->type.kind == PQ_KIND_NULL;
+    if (source && (source->shape == PQ_SHAPE_ABSENT || (always_null && !is_alike(&at))))
+        at.source = NULL;
+    if (!is_alike(&at))
+        return refuse(at.out, "has another type here", err);
+    if (at.source)
+        pq_out_field_compare_id(at.out, at.source->element);
+    if (at.out->shape == PQ_SHAPE_LEAF)
+        plan_leaf(&at, column, &remaps[at.out->first_leaf]);
+    for (uint32_t i = 0; i < at.out->child_count; i++) {
+        step below = {
+            .out = &at.out->children[i],
+            .source = at.source ? pq_field_counterpart(at.out, i, at.source) : NULL,
+            .above = &at,
+            .in_variant = at.source && (at.in_variant || at.out->shape == PQ_SHAPE_VARIANT),
+        };
+        PQ_TRY(plan(below, column, remaps, err));
+    }
+    return PQ_OK;
+}
+
+pq_status pq_remap_plan(const pq_field *column, const pq_field *source, pq_remap *remaps,
+                        pq_error *err)
+{
+    return plan((step){.out = column, .source = source}, source, remaps, err);
+}
+
+/* Entries of a neighbour's own lists, below the part of the path that is shared, are left out. */
+static pq_vector convert(pq_remap *remap, const pq_vector *from)
+{
+    remap->def.size = remap->rep.size = 0;
+    uint8_t *def = pq_buffer_room(&remap->def, from->entries);
+    uint8_t *rep = from->rep ? pq_buffer_room(&remap->rep, from->entries) : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < from->entries; i++) {
+        if (rep && from->rep[i] > remap->greatest_rep)
+            continue;
+        if (rep)
+            rep[kept] = from->rep[i];
+        uint8_t level = from->def ? from->def[i] : UINT8_MAX;
+        def[kept++] = remap->levels[PQ_MIN(level, remap->greatest_def)];
+    }
+    pq_vector to = remap->has_values ? *from : (pq_vector){0};
+    to.entries = kept;
+    to.def = def;
+    to.rep = rep;
+    return to;
+}
+
+pq_status pq_remap_apply(pq_remap *remap, const pq_field *leaf, const pq_batch_column *column,
+                         size_t rows, pq_supply *out, pq_error *err)
+{
+    pq_vector from =
+        remap->vector < 0 ? (pq_vector){.entries = rows} : column->vectors[remap->vector];
+    *out = (pq_supply){.vector = from};
+    if (remap->same_levels || (remap->has_values && !from.def))
+        return PQ_OK;
+    out->vector = convert(remap, &from);
+    if (memchr(out->vector.def, FORBIDDEN, out->vector.entries))
+        return refuse(leaf, "is null or missing here", err);
+    return PQ_OK;
+}
+
+void pq_remap_free(pq_remap *remap)
+{
+    pq_buffer_free(&remap->def);
+    pq_buffer_free(&remap->rep);
+}
