@@ -1,0 +1,105 @@
+/* parquetfs export SOURCE VIEW OUT */
+#include <fcntl.h>
+#include <fts.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/outfile.h"
+#include "cli/progress.h"
+
+typedef struct {
+    pq_progress progress;
+    int fd;
+    uint64_t bytes;
+} watch;
+
+/* Whether `file` is the source or lies beneath it, under any name. A remote source holds none. */
+static bool source_holds(const pq_command *command, const struct stat *file)
+{
+    PQ_AUTO_FREE char *root = pq_strdup(command->source);
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    bool found = false;
+    for (const FTSENT *entry;
+         walk && !found && !pq_cancel_requested(command->cancel) && (entry = fts_read(walk));)
+        found = entry->fts_info == FTS_F && entry->fts_statp->st_dev == file->st_dev &&
+                entry->fts_statp->st_ino == file->st_ino;
+    if (walk)
+        fts_close(walk);
+    return found;
+}
+
+static pq_status check_target(const pq_command *command, const char *path, pq_error *err)
+{
+    struct stat old;
+    bool is_pipe = strcmp(path, "-") == 0;
+    if (strstr(path, "://"))
+        return pq_fail(err, PQ_INVALID, "OUT must be a local file");
+    if (!is_pipe && lstat(path, &old) != 0)
+        return PQ_OK;
+    if (!is_pipe && stat(path, &old) != 0)
+        return pq_fail(err, PQ_INVALID, "is a link that leads nowhere");
+    if (!is_pipe && S_ISDIR(old.st_mode))
+        return pq_fail(err, PQ_INVALID, "is a directory: name a file in it");
+    if (is_pipe || !S_ISREG(old.st_mode))
+        return pq_fail(err, PQ_INVALID,
+                       "is not a regular file: use parquetfs cat SOURCE VIEW/data.parquet");
+    if (source_holds(command, &old))
+        return pq_fail(err, PQ_DENIED, "is part of the source, which is never overwritten");
+    if (!command->options->force)
+        return pq_fail(err, PQ_DENIED, "already exists: use --force to replace it");
+    return PQ_OK;
+}
+
+static void on_progress(void *context, uint64_t rows, uint64_t bytes)
+{
+    watch *w = context;
+    pq_progress_show(&w->progress, rows);
+    /* The disk writes one row group while the next is encoded, so the last sync is short. */
+    if (bytes > w->bytes)
+        (void)sync_file_range(w->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    w->bytes = bytes;
+}
+
+static pq_status write_view(const pq_command *command, const pq_view *view, int fd, pq_error *err)
+{
+    /* Counting the matches of a filter would read the source twice. */
+    uint64_t total = 0;
+    if (isatty(STDERR_FILENO) && !pq_view_shape_of(view)->predicate_count)
+        PQ_TRY(pq_view_count(view, command->cancel, &total, err));
+
+    watch w = {.progress = pq_progress_start("exporting", "rows", total), .fd = fd};
+    pq_writer_options options = command->options->tree.writer;
+    options.bloom_required = true;
+    options.progress = on_progress;
+    options.context = &w;
+    pq_status status = pq_write_view(view, &options, fd, command->cancel, err);
+    pq_progress_clear(&w.progress);
+    return status;
+}
+
+static pq_status export_view(const pq_command *command, const pq_view *view, const char *path,
+                             pq_error *err)
+{
+    __attribute__((cleanup(pq_outfile_close))) pq_outfile file = PQ_OUTFILE_INIT;
+    PQ_TRY(check_target(command, path, err));
+    PQ_TRY(pq_outfile_open(&file, path, err));
+    PQ_TRY(write_view(command, view, file.fd, err));
+    return pq_outfile_publish(&file, command->options->force, command->cancel, err);
+}
+
+int pq_command_export(const pq_command *command)
+{
+    const char *path = command->operands[1];
+    PQ_AUTO pq_node *node = NULL;
+    PQ_AUTO pq_view *view = NULL;
+    pq_error err;
+    if (pq_tree_resolve(command->tree, command->operands[0], command->cancel, &node, &err) !=
+            PQ_OK ||
+        pq_node_view(node, command->cancel, &view, &err) != PQ_OK)
+        return pq_report(&err);
+    if (export_view(command, view, path, &err) == PQ_OK)
+        return PQ_EXIT_OK;
+    pq_error_prefix(&err, "cannot export to %s", path);
+    return pq_report(&err);
+}
