@@ -1,0 +1,83 @@
+/* How the columns of a batch become text: a tree of nodes, worked out once for its fields.
+ *
+ * Nothing is rendered a row at a time. Each node turns some rows into slots, from the leaves up: a
+ * join puts its children's cells side by side, and a list strings together runs of its child's. A
+ * row is a join too. Fields that store nothing become part of the fixed text between cells. */
+#pragma once
+
+#include "text/leaf.h"
+
+typedef enum {
+    PQ_NODE_LEAF,
+    PQ_NODE_JOIN,     /* a row, a struct, or a map's entry */
+    PQ_NODE_LIST,     /* a list, or a map */
+    PQ_NODE_SHREDDED, /* a Variant, or a part of one: a `value`, a `typed_value`, or both */
+} pq_node_kind;
+
+typedef struct pq_node {
+    /* Both have slack. In a join, each child comes after its prefix, and the suffix ends it all.
+     * A list's suffix is its two brackets. */
+    pq_bytes prefix, suffix;
+    pq_slots slots; /* of the rows last rendered */
+
+    pq_node_kind kind;
+    uint8_t def, rep; /* as a field's */
+    struct pq_node *children;
+    size_t child_count;
+    pq_leaf *leaf;
+
+    /* Its JSON is then made a CSV field, say, or a key, and `null` put where it is null. */
+    bool finishes;
+    pq_target finish;
+    pq_cell null;
+
+    const struct pq_shredding *shredding;
+    pq_bytes name; /* of a column, or of a shredded object's field */
+} pq_node;
+
+/* The parts of a shredded node. All but `metadata`, which is its Variant's, are its children. */
+typedef struct pq_shredding {
+    const pq_node *metadata;
+    const pq_node *value, *typed; /* either may be NULL */
+
+    /* If the typed value is an object, these stand for it, in the order of their names. */
+    const pq_node *fields;
+    size_t field_count;
+    uint8_t object_def;
+} pq_shredding;
+
+/* A zeroed plan is empty. */
+typedef struct {
+    pq_arena arena;
+    pq_node row;
+    pq_leaf *leaves; /* a list */
+    size_t leaf_count;
+} pq_plan;
+
+/* The plan borrows the fields and labels. It needs freeing even if this fails. */
+PQ_CHECKED pq_status pq_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
+                                   const pq_bytes *labels, pq_plan *out, pq_error *err);
+void pq_plan_free(pq_workspace *work, pq_plan *plan); /* and leaves it empty */
+
+/* Fills the slots of the node's children, from the next `rows` rows of their leaves. */
+PQ_CHECKED pq_status pq_node_render_children(pq_workspace *work, pq_node *node, size_t rows,
+                                             bool sizes_only, pq_error *err);
+
+/* The length of the prefixes and the suffix. */
+size_t pq_join_fixed_bytes(const pq_node *join);
+
+/* Writes one slot of a join whose children have been rendered. */
+PQ_INLINE uint8_t *pq_put_joined(uint8_t *at, const pq_node *join, size_t slot)
+{
+    const pq_node *end = join->children + join->child_count;
+    for (const pq_node *child = join->children; child != end; child++) {
+        pq_cell cell = child->slots.cells[slot];
+        at = pq_put_cell(pq_put_bytes(at, child->prefix, 32), cell);
+    }
+    return pq_put_bytes(at, join->suffix, 16);
+}
+
+/* Adds the text of each slot of a shredded node whose children have been rendered, and sets the
+ * size of its cell: 0 where the value is missing. */
+PQ_CHECKED pq_status pq_shredded_assemble(pq_workspace *work, pq_node *node, pq_buffer *text,
+                                          pq_error *err);
