@@ -154,7 +154,7 @@ static pq_status guard_formulas(pq_workspace *work, bool numeric, pq_cell *cells
     return PQ_OK;
 }
 
-pq_status pq_cells_quote(pq_workspace *work, pq_cell *cells, size_t count, pq_error *err)
+static pq_status quote_csv(pq_workspace *work, pq_cell *cells, size_t count, pq_error *err)
 {
     if (work->options.null_text) {
         pq_bytes null_text = pq_bytes_of(work->options.null_text);
@@ -184,7 +184,7 @@ pq_status pq_cells_finish(pq_workspace *work, pq_target target, bool numeric, pq
     if (guards(work, target))
         PQ_TRY(guard_formulas(work, numeric, cells, count, err));
     if (target == PQ_TO_CSV)
-        return pq_cells_quote(work, cells, count, err);
+        return quote_csv(work, cells, count, err);
     if (target == PQ_TO_TSV || target == PQ_TO_LINES)
         return pq_cells_escape(work, &tsv_escaping, cells, count, err);
     if (target != PQ_TO_JSON)

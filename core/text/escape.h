@@ -24,10 +24,6 @@ PQ_CHECKED pq_status pq_escape(const pq_workspace *work, const pq_escaping *esca
 PQ_CHECKED pq_status pq_cells_escape(pq_workspace *work, const pq_escaping *escaping,
                                      pq_cell *cells, size_t count, pq_error *err);
 
-/* Quotes the cells that CSV needs quoted. */
-PQ_CHECKED pq_status pq_cells_quote(pq_workspace *work, pq_cell *cells, size_t count,
-                                    pq_error *err);
-
 /* Turns cells of plain text into JSON strings, or into fields of CSV or TSV. If they are `numeric`,
  * a spreadsheet is left to read a minus sign before a digit. */
 PQ_CHECKED pq_status pq_cells_finish(pq_workspace *work, pq_target target, bool numeric,

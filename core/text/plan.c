@@ -262,24 +262,12 @@ static pq_status plan_field(planner *self, const pq_field *field, pq_target targ
     }
 }
 
-static pq_status plan_null(planner *self, pq_target target, size_t columns, pq_cell *out)
+static pq_cell plan_null(planner *self, pq_target target, size_t columns)
 {
     const char *given = self->work->options.null_text;
-    /* Readers of CSV drop blank lines. */
-    const char *csv = given ? given : columns == 1 ? "\"\"" : "";
+    const char *csv = given ? given : columns == 1 ? "\"\"" : ""; /* readers drop blank lines */
     pq_bytes text = pq_bytes_of(target == PQ_TO_CSV ? csv : target == PQ_TO_JSON ? "null" : "\\N");
-    PQ_AUTO_BUFFER pq_buffer field = {0};
-    pq_buffer_add(&field, text.data, text.size);
-    const char specials[] = {self->work->options.delimiter, '"', '\r', '\n', '\0'};
-    if (target == PQ_TO_CSV && given && strpbrk(given, specials)) {
-        pq_cell cell = {field.data, (uint32_t)field.size, 0};
-        PQ_TRY(pq_cells_quote(self->work, &cell, 1, self->err));
-        pq_buffer *quoted = pq_workspace_buffer(self->work);
-        pq_put_cell(pq_buffer_extend(quoted, pq_cell_size(&cell)), cell);
-        text = pq_buffer_bytes(quoted);
-    }
-    *out = (pq_cell){(uint8_t *)pq_arena_copy(&self->plan->arena, text), (uint32_t)text.size, 0};
-    return PQ_OK;
+    return (pq_cell){(uint8_t *)pq_arena_copy(&self->plan->arena, text), (uint32_t)text.size, 0};
 }
 
 static pq_status plan_column(planner *self, const pq_field *field, pq_target target, pq_cell null,
@@ -309,8 +297,7 @@ pq_status pq_plan_build(pq_workspace *work, pq_target target, const pq_batch *ba
 {
     planner self = {.work = work, .plan = out, .err = err};
     out->row = new_node(&self, PQ_NODE_JOIN, NULL, batch->column_count);
-    pq_cell null;
-    PQ_TRY(plan_null(&self, target, batch->column_count, &null));
+    pq_cell null = plan_null(&self, target, batch->column_count);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_buffer_add_text(&text, target == PQ_TO_JSON ? "{" : "");
     for (size_t i = 0; i < batch->column_count; i++) {

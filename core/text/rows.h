@@ -10,11 +10,11 @@ typedef enum { PQ_CSV, PQ_TSV, PQ_JSONL, PQ_VALUES /* values.txt */ } pq_text_fo
 
 /* Zeroed, these are the defaults. */
 typedef struct {
-    char delimiter; /* of CSV */
-    bool no_header;
-    const char *null_text;
+    char delimiter;        /* of CSV: ASCII, but not a quote, CR or LF */
+    bool no_header;        /* of CSV and TSV */
+    const char *null_text; /* of CSV; it holds none of those three, nor the delimiter */
     bool binary_hex;
-    bool spreadsheet;
+    bool spreadsheet; /* of CSV and TSV */
 } pq_text_options;
 
 /* For one thread at a time. It keeps scratch, and the text of dictionaries' entries. */
