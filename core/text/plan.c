@@ -4,7 +4,7 @@
 
 typedef struct {
     pq_workspace *work;
-    pq_plan *plan;
+    pq_text_plan *plan;
     size_t column;
     uint32_t first_leaf; /* of that column */
     pq_error *err;
@@ -292,8 +292,8 @@ static pq_status plan_column(planner *self, const pq_field *field, pq_target tar
     return PQ_OK;
 }
 
-pq_status pq_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
-                        const pq_bytes *labels, pq_plan *out, pq_error *err)
+pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
+                             const pq_bytes *labels, pq_text_plan *out, pq_error *err)
 {
     planner self = {.work = work, .plan = out, .err = err};
     out->row = new_node(&self, PQ_NODE_JOIN, NULL, batch->column_count);
@@ -316,10 +316,10 @@ pq_status pq_plan_build(pq_workspace *work, pq_target target, const pq_batch *ba
     return PQ_OK;
 }
 
-void pq_plan_free(pq_workspace *work, pq_plan *plan)
+void pq_text_plan_free(pq_workspace *work, pq_text_plan *plan)
 {
     for (pq_leaf *leaf = plan->leaves; leaf; leaf = leaf->next)
         pq_leaf_drop_cache(work, leaf);
     pq_arena_free(&plan->arena);
-    *plan = (pq_plan){0};
+    *plan = (pq_text_plan){0};
 }

@@ -52,12 +52,12 @@ typedef struct {
     pq_node row;
     pq_leaf *leaves; /* a list */
     size_t leaf_count;
-} pq_plan;
+} pq_text_plan;
 
 /* The plan borrows the fields and labels. It needs freeing even if this fails. */
-PQ_CHECKED pq_status pq_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
-                                   const pq_bytes *labels, pq_plan *out, pq_error *err);
-void pq_plan_free(pq_workspace *work, pq_plan *plan); /* and leaves it empty */
+PQ_CHECKED pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
+                                        const pq_bytes *labels, pq_text_plan *out, pq_error *err);
+void pq_text_plan_free(pq_workspace *work, pq_text_plan *plan); /* and leaves it empty */
 
 /* Fills the slots of the node's children, from the next `rows` rows of their leaves. */
 PQ_CHECKED pq_status pq_node_render_children(pq_workspace *work, pq_node *node, size_t rows,

@@ -20,7 +20,7 @@ struct pq_renderer {
     pq_bytes *labels;
     size_t column_count;
 
-    pq_plan plan;
+    pq_text_plan plan;
     bool planned;
     uint64_t generation;
     size_t strip_rows, max_strip_rows;
@@ -57,7 +57,7 @@ void pq_renderer_free(pq_renderer *renderer)
 {
     if (!renderer)
         return;
-    pq_plan_free(&renderer->work, &renderer->plan);
+    pq_text_plan_free(&renderer->work, &renderer->plan);
     pq_workspace_free(&renderer->work);
     pq_arena_free(&renderer->arena);
     free(renderer);
@@ -86,12 +86,12 @@ void pq_renderer_header(pq_renderer *renderer, pq_buffer *out)
 
 static pq_status prepare(pq_renderer *self, const pq_batch *batch, pq_error *err)
 {
-    pq_plan *plan = &self->plan;
+    pq_text_plan *plan = &self->plan;
     if (!self->planned || self->generation != batch->generation) {
         self->planned = false;
-        pq_plan_free(&self->work, plan);
+        pq_text_plan_free(&self->work, plan);
         pq_workspace_reset(&self->work, UINT32_MAX);
-        PQ_TRY(pq_plan_build(&self->work, self->target, batch, self->labels, plan, err));
+        PQ_TRY(pq_text_plan_build(&self->work, self->target, batch, self->labels, plan, err));
         self->planned = true;
         self->generation = batch->generation;
         self->max_strip_rows = PQ_MIN(STRIP_ROWS, STRIP_CELLS / (plan->leaf_count + 1) + 4);
