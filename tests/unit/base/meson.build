@@ -1,1 +1,1 @@
-units = []
+units += ['budget', 'bytes', 'cache', 'log', 'pool']

@@ -1,1 +1,1 @@
-units = []
+units += ['codec', 'integers', 'values']

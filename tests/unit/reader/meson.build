@@ -1,1 +1,2 @@
-units = []
+units += ['faults', 'quirks']
+unit_sources += files('../../support/craft.c', 'reading.c')

@@ -1,1 +1,2 @@
-units = []
+units += ['reads', 'seek_index']
+unit_sources += files('../../support/craft.c')

@@ -1,1 +1,2 @@
-units = []
+units += ['slices']
+unit_sources += files('../../support/craft.c')
