@@ -1,2 +1,2 @@
-tree_sources += files('crew.c', 'loan.c', 'piece.c', 'pump.c', 'seek_index.c', 'stream.c',
+tree_sources += files('crew.c', 'loan.c', 'passage.c', 'pump.c', 'seek_index.c', 'stream.c',
   'textfile.c')

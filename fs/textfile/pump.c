@@ -2,7 +2,7 @@
 
 #include "textfile/pump_private.h"
 
-#define MOST_PIECE_BYTES (4 * PQ_MIB)
+#define MOST_PASSAGE_BYTES (4 * PQ_MIB)
 #define KEPT_BEHIND_BYTES (2 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
 enum { LEAST_TURN_MS = 150, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
@@ -64,10 +64,10 @@ static void evict(void *holder, uint64_t idle_ms)
     pthread_mutex_unlock(&pump->lock);
 }
 
-/* Room for the cursor, the piece being made, the one being read, and what is kept behind it. */
+/* Room for the cursor, the passage being made, the one being read, and what is kept behind it. */
 static uint64_t lease_bytes(const pq_pump *pump)
 {
-    uint64_t text = pump->measuring ? 0 : 3 * pump->piece_bytes + KEPT_BEHIND_BYTES;
+    uint64_t text = pump->measuring ? 0 : 3 * pump->passage_bytes + KEPT_BEHIND_BYTES;
     return pump->cost.cursor_bytes + RENDERER_BYTES + text;
 }
 
@@ -84,7 +84,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
     *pump = (pq_pump){
         .file = pq_retain(file),
         .measuring = measuring,
-        .piece_bytes = PQ_MIN(PQ_MAX(share, 64 * PQ_KIB), MOST_PIECE_BYTES),
+        .passage_bytes = PQ_MIN(PQ_MAX(share, 64 * PQ_KIB), MOST_PASSAGE_BYTES),
         .start = from.offset,
         .frontier = from.offset,
         .keeps_whole = from.offset == 0,
@@ -116,48 +116,49 @@ static void trim_window(pq_pump *pump)
     const waiter *reader;
     DL_FOREACH (pump->waiters, reader)
         oldest = PQ_MIN(oldest, reader->demand->offset);
-    for (pq_piece *first; (first = pump->window); pq_release(first)) {
+    for (pq_passage *first; (first = pump->window); pq_release(first)) {
         if (first->offset + first->size + KEPT_BEHIND_BYTES > oldest)
             break;
         DL_DELETE(pump->window, first);
     }
 }
 
-static void note_checkpoints(const pq_pump *pump, const pq_piece *piece)
+static void note_checkpoints(const pq_pump *pump, const pq_passage *passage)
 {
-    const pq_checkpoint *checkpoints = (const pq_checkpoint *)piece->checkpoints.data;
-    for (size_t i = 0; i < piece->checkpoints.size / sizeof *checkpoints; i++)
-        pq_seek_index_add(pump->file->index, (pq_checkpoint){piece->offset + checkpoints[i].offset,
-                                                             checkpoints[i].position});
+    const pq_checkpoint *checkpoints = (const pq_checkpoint *)passage->checkpoints.data;
+    for (size_t i = 0; i < passage->checkpoints.size / sizeof *checkpoints; i++)
+        pq_seek_index_add(
+            pump->file->index,
+            (pq_checkpoint){passage->offset + checkpoints[i].offset, checkpoints[i].position});
 }
 
-static void note_end(pq_pump *pump, pq_piece *piece)
+static void note_end(pq_pump *pump, pq_passage *passage)
 {
     pq_error err;
-    if (piece->last && !piece->error &&
+    if (passage->last && !passage->error &&
         pq_textfile_finish(pump->file, pump->frontier, pump->keeps_whole ? &pump->whole : NULL,
                            &err) != PQ_OK)
-        pq_piece_fail(piece, &err);
-    pump->error = PQ_STEAL(piece->error);
-    pump->ended = piece->last && !pump->error;
+        pq_passage_fail(passage, &err);
+    pump->error = PQ_STEAL(passage->error);
+    pump->ended = passage->last && !pump->error;
 }
 
 void pq_pump_advance(pq_pump *pump)
 {
-    for (pq_piece *piece;
-         !pump->error && (piece = pump->making) && piece->state == PQ_PIECE_DONE;) {
-        DL_DELETE(pump->making, piece);
-        piece->offset = pump->frontier;
-        pump->frontier += piece->size;
+    for (pq_passage *passage;
+         !pump->error && (passage = pump->making) && passage->state == PQ_PASSAGE_DONE;) {
+        DL_DELETE(pump->making, passage);
+        passage->offset = pump->frontier;
+        pump->frontier += passage->size;
         pump->keeps_whole &= pump->frontier <= PQ_SMALL_BODY_BYTES;
         if (pump->keeps_whole)
-            pq_buffer_add(&pump->whole, piece->text.data, piece->text.size);
-        note_checkpoints(pump, piece);
-        note_end(pump, piece);
-        if (piece->size && !pump->measuring)
-            DL_APPEND(pump->window, piece);
+            pq_buffer_add(&pump->whole, passage->text.data, passage->text.size);
+        note_checkpoints(pump, passage);
+        note_end(pump, passage);
+        if (passage->size && !pump->measuring)
+            DL_APPEND(pump->window, passage);
         else
-            pq_release(piece);
+            pq_release(passage);
         if (pump->measuring && pump->yielding && !pump->error)
             stop(pump);
     }
@@ -170,18 +171,19 @@ bool pq_pump_serves(pq_pump *pump, uint64_t offset, uint64_t nearest)
 {
     PQ_LOCK(&pump->lock);
     return !pq_pump_is_stopped(pump) && offset >= window_start(pump) &&
-           nearest <= pump->frontier + PQ_MIN(pump->lent_bytes, 2 * pump->piece_bytes);
+           nearest <= pump->frontier + PQ_MIN(pump->lent_bytes, 2 * pump->passage_bytes);
 }
 
 static void lend(pq_pump *pump, pq_demand *demand, pq_loan *out)
 {
-    const pq_piece *piece;
-    DL_FOREACH (pump->window, piece) {
-        uint64_t end = PQ_MIN(piece->offset + piece->size, demand->end);
+    const pq_passage *passage;
+    DL_FOREACH (pump->window, passage) {
+        uint64_t end = PQ_MIN(passage->offset + passage->size, demand->end);
         if (demand->offset >= end)
             continue;
-        pq_bytes text = {piece->text.data + (demand->offset - piece->offset), end - demand->offset};
-        pq_loan_add(out, piece, text);
+        pq_bytes text = {passage->text.data + (demand->offset - passage->offset),
+                         end - demand->offset};
+        pq_loan_add(out, passage, text);
         pump->lent_bytes += text.size;
         demand->offset = end;
     }

@@ -1,23 +1,23 @@
 /* The inside of a pump: pump.c faces the readers and the budget, and crew.c runs the lanes.
  *
- *   start        window        frontier      making       (not yet sliced)
- *     | dropped  | piece piece |  piece  piece  piece     |
+ *   start          window        frontier     making
+ *     | dropped | passage passage | passage passage passage | not yet sliced
  *
- * Pieces are made in any order, and join the window when all before them are done. */
+ * Passages are made in any order, and join the window when all before them are done. */
 #pragma once
 
-#include "textfile/piece.h"
+#include "textfile/passage.h"
 #include "textfile/pump.h"
 
 struct pq_pump {
     pq_textfile *file;
     bool measuring;
-    uint64_t piece_bytes; /* the goal of a piece, at full speed */
+    uint64_t passage_bytes; /* the goal of a passage, at full speed */
     pq_cancel cancel;
 
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t advanced;
-    pq_piece *window, *making;
+    pq_passage *window, *making;
     uint64_t start, frontier;
     bool ended;
     pq_error *error;  /* what lies at the frontier */
@@ -48,5 +48,5 @@ struct pq_pump {
 /* crew.c: starts a job if there is work and a lane for it. A stopped pump's work is to tidy up. */
 void pq_crew_wake(pq_pump *pump);
 
-/* pump.c: moves to the window the pieces that are ready for it. */
+/* pump.c: moves to the window the passages that are ready for it. */
 void pq_pump_advance(pq_pump *pump);

@@ -5,8 +5,8 @@
 #include "view/scan.h"
 
 /* Shared, so that its text can be lent. It is frozen once it is done. */
-typedef struct pq_piece {
-    enum { PQ_PIECE_WAITING, PQ_PIECE_RUNNING, PQ_PIECE_DONE } state;
+typedef struct pq_passage {
+    enum { PQ_PASSAGE_WAITING, PQ_PASSAGE_RUNNING, PQ_PASSAGE_DONE } state;
     pq_slice slice;      /* the rows that are still to be made */
     bool measure_only;   /* then `text` stays empty */
     uint64_t goal_bytes; /* it stops at twice this, with rows left in the slice */
@@ -19,8 +19,8 @@ typedef struct pq_piece {
     bool last;
 
     uint64_t offset; /* once all before it are done */
-    struct pq_piece *prev, *next;
-} pq_piece;
+    struct pq_passage *prev, *next;
+} pq_passage;
 
 /* For one thread at a time. */
 typedef struct pq_lane {
@@ -30,10 +30,10 @@ typedef struct pq_lane {
     struct pq_lane *next;
 } pq_lane;
 
-PQ_FRESH pq_piece *pq_piece_new(void);
-void pq_piece_fail(pq_piece *piece, const pq_error *err);
+PQ_FRESH pq_passage *pq_passage_new(void);
+void pq_passage_fail(pq_passage *passage, const pq_error *err);
 
-/* Makes the piece, and gives its true size. */
-uint64_t pq_lane_make(pq_lane *lane, const pq_textfile *file, pq_piece *piece,
+/* Makes the passage, and gives its true size. */
+uint64_t pq_lane_make(pq_lane *lane, const pq_textfile *file, pq_passage *passage,
                       const pq_cancel *cancel);
 void pq_lane_free(pq_lane *lane);
