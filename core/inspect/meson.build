@@ -1,1 +1,3 @@
-core_sources += files('grid.c', 'human.c', 'json.c')
+core_sources += files('anatomy.c', 'dictionary_csv.c', 'grid.c', 'human.c', 'idl.c', 'json.c',
+  'layout_txt.c', 'metadata_json.c', 'pages_txt.c', 'range.c', 'schema_json.c', 'stats_json.c',
+  'stats_txt.c', 'summary.c', 'wording.c')

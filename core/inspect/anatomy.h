@@ -1,0 +1,54 @@
+/* A chunk's parts as they are stored, for the reports on one chunk and for verify. */
+#pragma once
+
+#include "reader/chunk.h"
+#include "view/view.h"
+
+/* The leaves of one column in one row group. */
+typedef struct {
+    pq_file *file;
+    size_t group;
+    const pq_origin *origins;
+    uint32_t leaf_count; /* 0 for a column that the file does not store */
+    pq_arena arena;
+} pq_chunk_set;
+
+#define PQ_AUTO_CHUNK_SET __attribute__((cleanup(pq_chunk_set_free)))
+
+/* `out` must be zeroed, and freed whether or not this succeeds. */
+PQ_CHECKED pq_status pq_chunk_set_of(const pq_view *view, const pq_cancel *cancel,
+                                     pq_chunk_set *out, pq_error *err);
+void pq_chunk_set_free(pq_chunk_set *set);
+
+typedef struct {
+    uint64_t offset;
+    pq_page_header header;
+    pq_statistics statistics;
+} pq_stored_page;
+
+typedef struct {
+    pq_buffer pages; /* of pq_stored_page, of every type */
+    pq_arena bounds;
+
+    /* Each is NULL if the chunk has none, or if it is damaged: then its fault has a status. */
+    pq_offset_index *offsets;
+    pq_column_index *index;
+    pq_error offsets_fault, index_fault;
+
+    pq_error walk_fault; /* has a status if a damaged header ends `pages` early */
+} pq_anatomy;
+
+#define PQ_AUTO_ANATOMY __attribute__((cleanup(pq_anatomy_free)))
+
+/* Reads the page headers and the page index, into a zeroed `out`. Damage is no failure here. */
+PQ_CHECKED pq_status pq_anatomy_read(const pq_file *file, size_t group, pq_chunk *chunk,
+                                     const pq_cancel *cancel, pq_anatomy *out, pq_error *err);
+void pq_anatomy_free(pq_anatomy *anatomy);
+
+static inline bool pq_is_data_page(const pq_page_header *header)
+{
+    return header->type == PQ_DATA_PAGE || header->type == PQ_DATA_PAGE_V2;
+}
+
+/* The number that the offset index gives the page at this offset, or -1. */
+ptrdiff_t pq_anatomy_index_of(const pq_anatomy *anatomy, uint64_t offset);

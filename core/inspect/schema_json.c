@@ -1,0 +1,55 @@
+#include "inspect/json.h"
+#include "inspect/reports.h"
+#include "inspect/wording.h"
+
+static void put_field(pq_json *json, const pq_field *field, pq_bytes name, const char *path,
+                      bool nullable)
+{
+    PQ_AUTO_BUFFER pq_buffer type = {0};
+    pq_word_type(field, &type);
+    bool is_leaf = field->shape == PQ_SHAPE_LEAF && !field->mixed;
+
+    pq_json_open(json, NULL, '{');
+    pq_json_bytes(json, "name", name);
+    pq_json_text(json, "path", path);
+    pq_json_bytes(json, "type", pq_buffer_bytes(&type));
+    pq_json_text(json, "physical_type", is_leaf ? pq_physical_name(field->type.physical) : NULL);
+    pq_json_bool(json, "nullable", nullable);
+    if (is_leaf && field->type.crs.data)
+        pq_json_bytes(json, "crs", field->type.crs);
+    if (field->shape != PQ_SHAPE_LEAF && !field->mixed) {
+        pq_json_open(json, "fields", '[');
+        for (uint32_t i = 0; i < field->child_count; i++) {
+            const pq_field *child = &field->children[i];
+            put_field(json, child, child->name, child->tree_name, child->nullable);
+        }
+        pq_json_close(json, ']');
+    }
+    pq_json_close(json, '}');
+}
+
+/* A struct's field that is shown alone is also null wherever the struct is. */
+static bool may_be_null(const pq_field *field)
+{
+    return field && (field->nullable || may_be_null(field->parent));
+}
+
+pq_status pq_report_schema_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+                                pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    const pq_view_shape *shape = pq_view_shape_of(view);
+    pq_json json = {.out = out};
+    pq_json_open(&json, NULL, '{');
+    pq_json_open(&json, "fields", '[');
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const pq_view_heading *column = &shape->columns[i];
+        PQ_AUTO_BUFFER pq_buffer path = {0};
+        pq_field_tree_path(column->field, &path);
+        put_field(&json, column->field, column->label, pq_buffer_text(&path),
+                  may_be_null(column->field));
+    }
+    pq_json_close(&json, ']');
+    pq_json_close(&json, '}');
+    return PQ_OK;
+}

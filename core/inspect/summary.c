@@ -1,0 +1,286 @@
+#include "inspect/summary.h"
+
+enum { REMOTE_FILES_AT_ONCE = 16 };
+
+/* One part being added to the summary. */
+typedef struct {
+    const pq_table *table;
+    const pq_footer *footer;
+    size_t first_group, end_group;
+    pq_binding binding;
+    pq_column_summary *next; /* the summary of the next column that the walk comes to */
+} part_walk;
+
+static bool is_summarized_whole(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_LEAF || field->shape == PQ_SHAPE_VARIANT || field->mixed;
+}
+
+/* Counts them, and fills `out` too if it is not NULL. */
+static size_t list_columns(const pq_field *field, pq_column_summary *out)
+{
+    if (is_summarized_whole(field)) {
+        if (out)
+            *out = (pq_column_summary){.field = field, .distinct = -1};
+        return 1;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < field->child_count; i++)
+        count += list_columns(&field->children[i], out ? out + count : NULL);
+    return count;
+}
+
+static pq_range_facts facts_unknown(pq_bound_kind kind)
+{
+    return (pq_range_facts){.min.kind = kind, .max.kind = kind, .nulls = -1, .nans = -1};
+}
+
+static void add_values(const part_walk *walk, pq_column_summary *column, int64_t values,
+                       pq_range_facts facts)
+{
+    const pq_type *key = pq_table_key_type(walk->table, column->field);
+    if (column->field->mixed && facts.min.kind != PQ_BOUND_NO_VALUES) {
+        facts.min = facts.max = (pq_bound){.kind = PQ_BOUND_MIXED};
+        facts.doubt = NULL;
+    }
+    column->values = pq_add_known(column->values, values);
+    pq_range_merge(&column->range, &column->field->type, key && key->kind != PQ_KIND_DATE, &facts);
+}
+
+/* `storage` is two buffers. */
+static bool widen(pq_bound *bound, const pq_type *from, const pq_type *to, pq_buffer *storage)
+{
+    if (!bound->value.data)
+        return true;
+    pq_buffer_room(&storage[0], bound->value.size); /* a vector's values are aligned, with slack */
+    pq_buffer_add(&storage[0], bound->value.data, bound->value.size);
+    pq_bytes copy = pq_buffer_bytes(&storage[0]);
+    pq_vector vector = {.entries = 1,
+                        .count = 1,
+                        .values = from->physical == PQ_BYTE_ARRAY ? (void *)&copy : copy.data};
+    pq_error too_wide;
+    if (pq_vector_widen(&vector, from, to, &storage[1], &too_wide) != PQ_OK)
+        return false;
+    bound->value = pq_vector_value(&vector, to, 0);
+    return true;
+}
+
+static void add_statistics(const part_walk *walk, pq_column_summary *column,
+                           const pq_origin *origin, const pq_trust *trust,
+                           const pq_chunk_info *info)
+{
+    const pq_type *stored = &trust->leaf->type, *shown = &column->field->type;
+    pq_range_facts facts = pq_facts_of_chunk(trust, info);
+    pq_buffer storage[4] = {0};
+    if (origin->widened && !(widen(&facts.min, stored, shown, storage) &&
+                             widen(&facts.max, stored, shown, storage + 2)))
+        facts.min = facts.max = (pq_bound){.kind = PQ_BOUND_ABSENT};
+    else if (!origin->widened && !pq_type_equal(stored, shown) &&
+             facts.min.kind != PQ_BOUND_NO_VALUES)
+        facts.min = facts.max = (pq_bound){.kind = PQ_BOUND_MIXED};
+    add_values(walk, column, info->values, facts);
+    column->distinct = column->chunks == 1 ? info->statistics.distinct_count : -1;
+    for (size_t i = 0; i < PQ_COUNT(storage); i++)
+        pq_buffer_free(&storage[i]);
+}
+
+static void add_storage(pq_column_summary *column, const pq_trust *trust, const pq_chunk_info *info)
+{
+    column->compressed_bytes = pq_add_known(column->compressed_bytes, info->pages.size);
+    column->uncompressed_bytes = pq_add_known(column->uncompressed_bytes, info->uncompressed_bytes);
+    if (info->values >= 0) /* an encrypted chunk may tell nothing */
+        column->codecs |= 1U << PQ_MIN((unsigned)info->codec, 31);
+    column->encodings |= info->encodings;
+    column->page_indexes += info->offset_index.offset >= 0 && info->column_index.offset >= 0;
+    column->bloom_filters += info->bloom_filter.offset >= 0 && !trust->bloom_doubt;
+    column->encrypted += info->encrypted;
+}
+
+static void add_chunks(const part_walk *walk, pq_column_summary *column, const pq_origin *origin,
+                       bool with_statistics)
+{
+    pq_trust trust = pq_trust_of(walk->footer, origin->leaf);
+    for (size_t group = walk->first_group; group < walk->end_group; group++) {
+        if (!walk->footer->groups[group].rows)
+            continue;
+        column->chunks++;
+        pq_chunk_info info;
+        pq_error damage; /* reading the column, or verify, words it */
+        if (pq_footer_chunk(walk->footer, group, origin->leaf, &info, &damage) != PQ_OK) {
+            column->damaged++;
+            column->compressed_bytes = column->uncompressed_bytes = column->distinct = -1;
+            add_values(walk, column, -1, facts_unknown(PQ_BOUND_ABSENT));
+            continue;
+        }
+        add_storage(column, &trust, &info);
+        if (with_statistics)
+            add_statistics(walk, column, origin, &trust, &info);
+    }
+}
+
+/* A column that the part lacks if `origin` is NULL; or else one that it does not store. */
+static void add_unstored(const part_walk *walk, pq_column_summary *column, const pq_origin *origin)
+{
+    for (size_t i = walk->first_group; i < walk->end_group; i++) {
+        pq_row_group group = walk->footer->groups[i];
+        if (!group.rows)
+            continue;
+        uint64_t ends[] = {group.first_row, group.first_row + group.rows - 1};
+        pq_range_facts facts = {.nulls = origin ? 0 : (int64_t)group.rows};
+        if (origin && origin->from == PQ_FROM_CONSTANT) {
+            facts.min = facts.max = (pq_bound){PQ_BOUND_EXACT, origin->constant};
+        } else if (origin) {
+            facts.min = (pq_bound){PQ_BOUND_EXACT, {(const uint8_t *)&ends[0], sizeof *ends}};
+            facts.max = (pq_bound){PQ_BOUND_EXACT, {(const uint8_t *)&ends[1], sizeof *ends}};
+        }
+        column->distinct = -1;
+        add_values(walk, column, (int64_t)group.rows, facts);
+    }
+}
+
+/* `bound` is the part's field for this column, and may be of any shape; NULL if it has none. */
+static void add_column(const part_walk *walk, pq_column_summary *column, const pq_field *bound)
+{
+    if (!bound || !bound->leaf_count) {
+        add_unstored(walk, column, NULL);
+        return;
+    }
+    const pq_origin *origins =
+        walk->binding.origins + (bound->first_leaf - walk->binding.field->first_leaf);
+    if (origins->from != PQ_FROM_CHUNK) {
+        add_unstored(walk, column, origins);
+        return;
+    }
+    bool is_leaf = bound->shape == PQ_SHAPE_LEAF && column->field->shape == PQ_SHAPE_LEAF;
+    for (uint32_t i = 0; i < bound->leaf_count; i++)
+        add_chunks(walk, column, &origins[i], is_leaf);
+    if (!is_leaf)
+        add_values(walk, column, -1, facts_unknown(PQ_BOUND_ABSENT));
+}
+
+static void add_field(part_walk *walk, const pq_field *wanted, const pq_field *bound)
+{
+    if (is_summarized_whole(wanted)) {
+        add_column(walk, walk->next++, bound);
+        return;
+    }
+    /* Only where the schema is the first file's can a shape differ and not be marked as mixed. */
+    if (bound && bound->shape != wanted->shape && bound->shape != PQ_SHAPE_ABSENT) {
+        for (size_t count = list_columns(wanted, NULL); count; count--, walk->next++) {
+            walk->next->compressed_bytes = walk->next->uncompressed_bytes = -1;
+            add_values(walk, walk->next, -1, facts_unknown(PQ_BOUND_MIXED));
+        }
+        return;
+    }
+    for (uint32_t i = 0; i < wanted->child_count; i++) {
+        const pq_field *child = &wanted->children[i];
+        bool held = bound && i < bound->child_count &&
+                    strcmp(bound->children[i].tree_name, child->tree_name) == 0;
+        add_field(walk, child, held ? &bound->children[i] : NULL);
+    }
+}
+
+static void note_writer(pq_summary *summary, const pq_footer *footer)
+{
+    for (size_t i = 0; i < footer->key_value_count; i++)
+        summary->legacy_calendar |=
+            pq_bytes_is(footer->key_values[i].key, "org.apache.spark.legacyDateTime") ||
+            pq_bytes_is(footer->key_values[i].key, "org.apache.spark.legacyINT96");
+
+    pq_bytes writer = footer->created_by;
+    for (size_t i = 0; i < summary->writer_count; i++)
+        if (pq_bytes_equal(summary->writers[i], writer))
+            return;
+    if (writer.size && summary->writer_count < PQ_LISTED_WRITERS)
+        summary->writers[summary->writer_count++] =
+            (pq_bytes){(const uint8_t *)pq_arena_copy(&summary->arena, writer), writer.size};
+}
+
+static pq_status add_part(pq_summary *summary, size_t part, const pq_file *file, pq_error *err)
+{
+    const pq_view_shape *shape = summary->shape;
+    if (!file) {
+        summary->skipped_files++;
+        return PQ_OK;
+    }
+    part_walk walk = {
+        .table = shape->table,
+        .footer = file->footer,
+        .first_group = shape->in_row_group ? shape->group : 0,
+        .end_group = shape->in_row_group ? shape->group + 1 : file->footer->group_count,
+        .next = summary->columns,
+    };
+    uint64_t rows =
+        shape->in_row_group ? file->footer->groups[shape->group].rows : file->footer->rows;
+    summary->files++;
+    summary->groups += (int64_t)(walk.end_group - walk.first_group);
+    summary->rows = pq_add_known(summary->rows, (int64_t)rows);
+    summary->file_bytes = pq_add_known(summary->file_bytes, (int64_t)file->size);
+    note_writer(summary, file->footer);
+
+    PQ_AUTO_ARENA pq_arena bindings = {0};
+    for (size_t i = 0; rows && i < shape->column_count; i++) {
+        const pq_field *column = shape->columns[i].field;
+        PQ_TRY(pq_table_bind(shape->table, part, file, column, &bindings, &walk.binding, err));
+        add_field(&walk, column, walk.binding.field);
+    }
+    return PQ_OK;
+}
+
+typedef struct {
+    const pq_table *table;
+    const pq_cancel *cancel;
+    size_t first;
+    pq_file *files[REMOTE_FILES_AT_ONCE];
+} opening;
+
+static pq_status open_part(void *context, size_t index, pq_error *err)
+{
+    opening *o = context;
+    PQ_TRY(pq_cancel_check(o->cancel, err));
+    return pq_table_part_open(o->table, o->first + index, o->cancel, &o->files[index], err);
+}
+
+static pq_status add_parts(pq_summary *summary, size_t first, size_t count, const pq_cancel *cancel,
+                           pq_error *err)
+{
+    opening o = {.table = summary->shape->table, .cancel = cancel, .first = first};
+    pq_status status = pq_pool_for(pq_table_runtime(o.table)->io_pool, count, open_part, &o, err);
+    for (size_t i = 0; i < count; i++) {
+        if (status == PQ_OK)
+            status = add_part(summary, first + i, o.files[i], err);
+        pq_release(o.files[i]);
+    }
+    return status;
+}
+
+pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary *out, pq_error *err)
+{
+    const pq_view_shape *shape = out->shape = pq_view_shape_of(view);
+    out->of_source = shape->predicate_count || shape->sliced;
+    size_t count = 0;
+    for (size_t i = 0; i < shape->column_count; i++)
+        count += list_columns(shape->columns[i].field, NULL);
+    out->columns = pq_arena_alloc(&out->arena, count, sizeof *out->columns);
+    for (size_t i = 0; i < shape->column_count; i++)
+        out->column_count +=
+            list_columns(shape->columns[i].field, out->columns + out->column_count);
+
+    size_t end = shape->in_row_group ? shape->part + 1 : pq_table_part_count(shape->table);
+    size_t step = pq_table_is_remote(shape->table) ? REMOTE_FILES_AT_ONCE : 1;
+    for (size_t part = shape->in_row_group ? shape->part : 0; part < end; part += step)
+        PQ_TRY(add_parts(out, part, PQ_MIN(step, end - part), cancel, err));
+
+    for (const pq_column_summary *c = out->columns; c < out->columns + count; c++) {
+        out->compressed_bytes = pq_add_known(out->compressed_bytes, c->compressed_bytes);
+        out->uncompressed_bytes = pq_add_known(out->uncompressed_bytes, c->uncompressed_bytes);
+    }
+    return PQ_OK;
+}
+
+void pq_summary_free(pq_summary *summary)
+{
+    for (size_t i = 0; i < summary->column_count; i++)
+        pq_range_free(&summary->columns[i].range);
+    pq_arena_free(&summary->arena);
+}

@@ -1,0 +1,85 @@
+#include "inspect/wording.h"
+
+#include <stdio.h>
+
+#include "inspect/human.h"
+#include "text/value.h"
+
+void pq_word_type(const pq_field *field, pq_buffer *out)
+{
+    if (field->mixed)
+        pq_buffer_add_text(out, "mixed");
+    else
+        pq_field_describe(field, out);
+}
+
+static void add_mark(pq_legend *legend, const char *doubt, pq_buffer *out)
+{
+    size_t i = 0;
+    while (i < legend->doubt_count && strcmp(legend->doubts[i], doubt) != 0)
+        i++;
+    if (i == legend->doubt_count && i < PQ_COUNT(legend->doubts))
+        legend->doubts[legend->doubt_count++] = doubt;
+    pq_buffer_printf(out, "? [%zu]", i + 1);
+}
+
+static void add_value(const pq_type *type, pq_bytes value, size_t width, pq_buffer *out)
+{
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    pq_error malformed;
+    if (pq_value_write(type, value, PQ_AS_TEXT, &text, &malformed) != PQ_OK)
+        pq_buffer_add_text(out, "(malformed)");
+    else if (!text.size || text.data[0] == ' ' || text.data[text.size - 1] == ' ') {
+        pq_buffer_add_byte(out, '"');
+        pq_human_clip(out, pq_buffer_bytes(&text), width - 2);
+        pq_buffer_add_byte(out, '"');
+    } else
+        pq_human_clip(out, pq_buffer_bytes(&text), width);
+}
+
+void pq_word_bound(pq_legend *legend, const pq_type *type, const pq_range_facts *facts, bool is_max,
+                   size_t width, pq_buffer *out)
+{
+    static const char *const WORDS[] = {[PQ_BOUND_NO_VALUES] = "(no values)",
+                                        [PQ_BOUND_TRUNCATED] = " (truncated)",
+                                        [PQ_BOUND_ABSENT] = "(absent)",
+                                        [PQ_BOUND_MIXED] = "(mixed types)"};
+    pq_bound bound = is_max ? facts->max : facts->min;
+    if (bound.kind == PQ_BOUND_UNCONFIRMED || bound.kind == PQ_BOUND_TRUNCATED) {
+        pq_buffer_add_text(out, is_max ? "≤ " : "≥ ");
+        legend->has_inexact = true;
+    }
+    /* Half of a number or a time would mislead, and they are never long. */
+    bool may_be_long = type->physical >= PQ_BYTE_ARRAY && type->kind != PQ_KIND_DECIMAL &&
+                       type->kind != PQ_KIND_UUID;
+    if (bound.value.data)
+        add_value(type, bound.value, may_be_long ? width : PQ_REPORT_WIDTH, out);
+    if (WORDS[bound.kind])
+        pq_buffer_add_text(out, WORDS[bound.kind]);
+    if (bound.kind == PQ_BOUND_DISTRUSTED)
+        add_mark(legend, facts->doubt, out);
+}
+
+void pq_word_nulls(pq_legend *legend, const pq_range_facts *facts, pq_buffer *out)
+{
+    if (facts->nulls >= 0)
+        pq_buffer_add_text(out, pq_human_count((uint64_t)facts->nulls).text);
+    if (facts->null_doubt)
+        add_mark(legend, facts->null_doubt, out);
+    else if (facts->nulls < 0)
+        pq_buffer_add_text(out, "unknown");
+}
+
+void pq_legend_write(const pq_legend *legend, pq_buffer *out)
+{
+    if (legend->has_inexact || legend->doubt_count)
+        pq_buffer_add_byte(out, '\n');
+    if (legend->has_inexact)
+        pq_human_paragraph(out, "≥ ≤ ",
+                           "A bound only: the file does not say that a value equals it.");
+    for (size_t i = 0; i < legend->doubt_count; i++) {
+        char lead[32];
+        snprintf(lead, sizeof lead, "[%zu] ", i + 1);
+        pq_human_paragraph(out, lead, "Not trusted, because %s.", legend->doubts[i]);
+    }
+}

@@ -1,0 +1,22 @@
+/* How the reports put types and statistics into words. */
+#pragma once
+
+#include "inspect/range.h"
+
+/* As pq_field_describe(), but "mixed" where a dataset's files disagree. */
+void pq_word_type(const pq_field *field, pq_buffer *out);
+
+/* What a report's marks mean, gathered as they are used. Zeroed, it is empty. */
+typedef struct {
+    const char *doubts[64];
+    size_t doubt_count;
+    bool has_inexact;
+} pq_legend;
+
+/* A minimum or maximum of at most about `width` cells, marked unless it is exact. */
+void pq_word_bound(pq_legend *legend, const pq_type *type, const pq_range_facts *facts, bool is_max,
+                   size_t width, pq_buffer *out);
+void pq_word_nulls(pq_legend *legend, const pq_range_facts *facts, pq_buffer *out);
+
+void pq_legend_write(const pq_legend *legend,
+                     pq_buffer *out); /* after a blank line, if not empty */
