@@ -74,7 +74,7 @@ static void reply_attributes(pq_mount *mount, fuse_req_t req, fuse_ino_t id)
     fuse_reply_attr(req, &entry.attr, entry.attr_timeout);
 }
 
-static pq_status measure_and_reply(pq_request *request, pq_error *err)
+static pq_status stat_and_reply(pq_request *request, pq_error *err)
 {
     pq_mount *mount = request->mount;
     fuse_ino_t id = request->arguments.id;
@@ -89,10 +89,11 @@ void pq_fuse_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     (void)info;
     pq_mount *mount = fuse_req_userdata(req);
     pq_node_info known = pq_node_peek(pq_inode_node(mount->inodes, id));
-    if (known.is_directory || known.size_known || known.volatile_bytes)
+    /* Nothing looks the root up, so only this can renew its mtime. */
+    if (id != FUSE_ROOT_ID && (known.is_directory || known.size_known || known.volatile_bytes))
         reply_attributes(mount, req, id);
     else
-        pq_request_defer(req, measure_and_reply, (pq_arguments){.id = id}, "");
+        pq_request_defer(req, stat_and_reply, (pq_arguments){.id = id}, "");
 }
 
 /* The kernel asks this for chdir too. */

@@ -1,1 +1,2 @@
-units = []
+units += ['options']
+unit_sources += option_sources

@@ -1,0 +1,36 @@
+import contextlib
+import subprocess
+
+import pytest
+
+from mounted import PATIENCE, need_fuse, write_table
+from support.mounts import Mount, is_mounted
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    return write_table(tmp_path_factory.mktemp("table") / "table.parquet")
+
+
+@pytest.fixture
+def start(program, tmp_path_factory):
+    """As `mount`, but it gives the Mount, for tests that need the process."""
+    need_fuse()
+    with contextlib.ExitStack() as mounts:
+        def start(source, *options):
+            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
+            mounts.callback(made.close)
+            made.wait_until_ready()
+            return made
+
+        yield start
+
+
+@pytest.fixture
+def mountpoint(tmp_path):
+    """A missing directory, for tests that mount by hand. It is unmounted afterwards."""
+    need_fuse()
+    path = tmp_path / "mnt"
+    yield path
+    if is_mounted(path):
+        subprocess.run(["fusermount3", "-uz", path], check=True, timeout=PATIENCE)

@@ -1,0 +1,91 @@
+"""What the tests of mounts share: tables whose text is known, and ways to watch a mount."""
+import errno
+import json
+import os
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.needs import need, need_module
+
+GUESS = 4096
+PATIENCE = 60
+HEADER = b"id,status,cents,note\n"
+
+
+def need_fuse():
+    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
+         "needs /dev/fuse and fusermount3")
+
+
+@dataclass
+class Table:
+    path: Path
+    lines: list
+
+    def csv(self, first=None, end=None):
+        return HEADER + b"".join(self.lines[first:end])
+
+
+def write_table(path, rows=24_000, edition="a", **options):
+    """By default it is too large for stat to measure. Its text is made here, not by parquetfs."""
+    pa, parquet = need_module("pyarrow"), need_module("pyarrow.parquet")
+    records = [(n, ("OK", "FAIL", "RETRY")[n * n % 7 % 3], n * 7919 % 100_003,
+                f"{edition} note {n * 2654435761 % 2**32:x} " + "z" * (20 + n % 17))
+               for n in range(rows)]
+    names = HEADER.decode().strip().split(",")
+    settings = {"row_group_size": 6000, "data_page_size": 16384, "use_dictionary": ["status"],
+                "write_page_checksum": True, **options}
+    parquet.write_table(pa.table(dict(zip(names, zip(*records)))), path, **settings)
+    return Table(path, [",".join(map(str, record)).encode() + b"\n" for record in records])
+
+
+def shell(script, cwd=None, **variables):
+    env = {**os.environ, "LC_ALL": "C", **{name: str(value) for name, value in variables.items()}}
+    return subprocess.run(["bash", "-c", script], cwd=cwd, env=env, capture_output=True,
+                          stdin=subprocess.DEVNULL, timeout=PATIENCE)
+
+
+def errno_of(action, *args):
+    """The name of the errno with which `action` fails, or None."""
+    try:
+        action(*args)
+    except OSError as error:
+        return errno.errorcode[error.errno]
+    return None
+
+
+def eventually(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.005)
+
+
+def status_of(root):
+    return json.loads((root / ".parquetfs/status.json").read_bytes())
+
+
+def errors_of(root):
+    return (root / ".parquetfs/errors.log").read_text()
+
+
+def memory_of(process, field):
+    """VmRSS or VmHWM, in bytes."""
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
+
+
+def is_sanitized(process):
+    """A sanitizer's own memory hides the program's."""
+    image = Path(f"/proc/{process.pid}/exe").read_bytes()
+    return b"__asan_init" in image or b"__tsan_init" in image
+
+
+def one_line(done):
+    """The only thing that a failed command printed."""
+    lines = done.stderr.decode().splitlines()
+    assert len(lines) == 1 and lines[0].startswith("parquetfs: ") and not done.stdout, done
+    return lines[0]

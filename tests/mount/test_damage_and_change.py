@@ -1,0 +1,93 @@
+"""A source that is damaged, or changes under a mount."""
+import os
+
+import pytest
+
+from mounted import errno_of, errors_of, eventually, shell, write_table
+from support.needs import need_module
+
+
+@pytest.fixture
+def damaged(table, tmp_path):
+    """The first page of `note` in the third row group, which starts at row 12,000."""
+    footer = need_module("pyarrow.parquet").read_metadata(table.path)
+    content = bytearray(table.path.read_bytes())
+    content[footer.row_group(2).column(3).data_page_offset + 500] ^= 0xFF
+    path = tmp_path / "damaged.parquet"
+    path.write_bytes(content)
+    return path
+
+
+def test_a_streamer_gets_the_good_rows_and_then_an_error(damaged, table, mount):
+    done = shell("cat data.csv", mount(damaged))
+    assert (done.returncode, done.stderr) == (1, b"cat: data.csv: Input/output error\n")
+    assert done.stdout == table.csv(0, 12_000)
+
+
+def test_an_open_that_measures_fails_and_the_mount_lives(damaged, table, mount):
+    root = mount(damaged)
+    assert errno_of(open, root / "data.csv") == "EIO"
+    [line] = errors_of(root).splitlines()
+    for words in ["damaged.parquet", "row group 2", "note", "offset"]:
+        assert words in line
+    assert (root / "row_groups/3/data.csv").read_bytes() == table.csv(18_000)
+    assert (root / "columns/id/values.txt").read_bytes().split() == [
+        b"%d" % n for n in range(24_000)]
+    assert errno_of(open, root / "data.csv") == "EIO"
+
+
+def test_cat_reports_damage_and_goes_on(damaged, table, run):
+    done = run("cat", damaged, "data.csv", "count.txt", status=1)
+    assert done.stdout == table.csv(0, 12_000) + b"24000\n"
+    assert b"row group 2" in done.stderr
+
+
+def replace(path, **options):
+    new = write_table(path.with_suffix(".new"), **options)
+    os.replace(new.path, path)
+    return new
+
+
+def test_a_new_open_sees_a_replaced_source_after_the_ttl(tmp_path, mount):
+    old = write_table(tmp_path / "t.parquet", rows=100)
+    quick, slow = mount(old.path, "ttl=50ms"), mount(old.path, "ttl=1h")
+    for root in (quick, slow):
+        assert (root / "data.csv").read_bytes() == old.csv()
+        assert (root / "count.txt").read_bytes() == b"100\n"
+    new = replace(old.path, rows=200, edition="b")
+    eventually(lambda: (quick / "count.txt").read_bytes() == b"200\n", "the new version shows")
+    eventually(lambda: (quick / "data.csv").read_bytes() == new.csv(), "its rows show")
+    assert (slow / "count.txt").read_bytes() == b"100\n"
+
+
+CHANGES = {
+    "replaced": lambda path: replace(path, edition="b"),
+    "rewritten": lambda path: write_table(path, edition="b"),
+    "truncated": lambda path: os.truncate(path, 1000),
+    "deleted": os.unlink,
+}
+
+
+@pytest.mark.parametrize("sizes", ["auto", "stream"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_an_open_file_finishes_its_version_or_is_stale(change, sizes, table, tmp_path, mount):
+    path = tmp_path / "t.parquet"
+    path.write_bytes(table.path.read_bytes())
+    root = mount(path, "ttl=0", f"sizes={sizes}")
+    with open(root / "data.csv", "rb", buffering=0) as file:
+        parts = [file.read(100)]
+        CHANGES[change](path)
+        errno_of((root / "data.csv").read_bytes)  # Another reader, who sees what is there now.
+        failure = errno_of(lambda: parts.extend(iter(lambda: file.read(65536), b"")))
+    got = b"".join(parts)
+    assert failure in (None, "ESTALE")
+    assert got == (table.csv()[:len(got)] if failure else table.csv())
+
+
+def test_a_source_that_comes_back_is_read_again(tmp_path, mount):
+    old = write_table(tmp_path / "t.parquet", rows=100)
+    root = mount(old.path, "ttl=0")
+    old.path.unlink()
+    assert errno_of(open, root / "data.csv") in ("ENOENT", "ESTALE")
+    new = write_table(old.path, rows=50, edition="b")
+    assert (root / "data.csv").read_bytes() == new.csv()
