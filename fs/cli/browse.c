@@ -21,11 +21,17 @@ static void print_for_terminal(void *context, const char *name, bool is_director
     pq_print_line(stdout, "%s%s", name, is_directory ? "/" : "");
 }
 
+static pq_status resolve(const pq_command *command, const char *path, pq_node **out, pq_error *err)
+{
+    pq_status status = pq_tree_resolve(command->tree, path, command->cancel, out, err);
+    return status == PQ_NOT_FOUND ? pq_fail_at(err, "%s", path) : status;
+}
+
 static pq_status list(const pq_command *command, const char *path, pq_error *err)
 {
     pq_node_visit *print = isatty(STDOUT_FILENO) ? print_for_terminal : print_raw;
     PQ_AUTO pq_node *node = NULL;
-    PQ_TRY(pq_tree_resolve(command->tree, path, command->cancel, &node, err));
+    PQ_TRY(resolve(command, path, &node, err));
     if (pq_node_peek(node).is_directory)
         return pq_node_list(node, print, NULL, command->cancel, err);
     print(NULL, path, false, 0);
@@ -89,7 +95,7 @@ static pq_status print_file(output *out, const char *path, pq_error *err)
 {
     const pq_command *command = out->command;
     PQ_AUTO pq_node *node = NULL;
-    PQ_TRY(pq_tree_resolve(command->tree, path, command->cancel, &node, err));
+    PQ_TRY(resolve(command, path, &node, err));
     if (pq_node_peek(node).is_directory)
         return refuse_directory(command, node, path, err);
     pq_handle *handle;

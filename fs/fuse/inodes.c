@@ -11,6 +11,10 @@
 
 enum { MOST_RECENT = 8192, MOST_ENTERED = 1024, RETIRED_NODES = 64 };
 
+/* Dropping a name waits its turn among the lookups of that directory, so one chore can fall behind
+ * them for good. Another starts for each so many names of backlog. */
+enum { BACKLOG_FOR_A_DROPPER = 64, MOST_DROPPERS = 32 };
+
 typedef struct pq_inode pq_inode;
 
 typedef struct {
@@ -37,7 +41,7 @@ struct pq_inodes {
     pthread_mutex_t lock;
     pq_inode *root, *by_name;
     queue recent, entered, dropped; /* each inode but the root is in one */
-    bool dropping;
+    size_t droppers;
 
     /* The kernel forgets a retired inode before it looks the name up again, and the size that was
      * measured must not go with it. */
@@ -109,10 +113,11 @@ void pq_inodes_free(pq_inodes *inodes)
 static bool take_oldest(pq_inodes *inodes, pq_buffer *key)
 {
     PQ_LOCK(&inodes->lock);
-    inodes->dropping = inodes->recent.length > MOST_RECENT - MOST_RECENT / 8 &&
-                       !pq_cancel_requested(&inodes->mount->closing);
-    if (!inodes->dropping)
+    if (inodes->recent.length <= MOST_RECENT - MOST_RECENT / 8 ||
+        pq_cancel_requested(&inodes->mount->closing)) {
+        inodes->droppers--;
         return false;
+    }
     pq_inode *oldest = inodes->recent.oldest;
     key->size = 0;
     pq_buffer_add(key, oldest->key, oldest->key_size);
@@ -179,8 +184,9 @@ fuse_ino_t pq_inodes_add(pq_inodes *inodes, fuse_ino_t parent, const char *name,
         join_queue(inode, &inodes->recent);
     if (above->queue == &inodes->recent)
         join_queue(above, &inodes->recent);
-    if (inodes->recent.length > MOST_RECENT && !inodes->dropping) {
-        inodes->dropping = true;
+    if (inodes->recent.length > MOST_RECENT + inodes->droppers * BACKLOG_FOR_A_DROPPER &&
+        inodes->droppers < MOST_DROPPERS) {
+        inodes->droppers++;
         pq_mount_chore(inodes->mount, drop_oldest, inodes);
     }
     return (uintptr_t)inode;
