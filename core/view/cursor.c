@@ -228,8 +228,8 @@ pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *ca
     return PQ_OK;
 }
 
-void pq_slice_blame(const pq_slice *slice, uint64_t row, pq_error *err)
+void pq_slice_blame(const pq_slice *slice, pq_error *err)
 {
-    pq_error_prefix(err, "row group %zu, row %llu", slice->segment->group, (unsigned long long)row);
+    pq_error_prefix(err, "row group %zu", slice->segment->group);
     pq_file_blame(slice->segment->part->file, err);
 }

@@ -51,5 +51,5 @@ void pq_cursor_reverse(pq_cursor *cursor);
 PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel,
                                     pq_batch *out, pq_error *err);
 
-/* Puts the file, the row group and a row of the file before an error's message. */
-void pq_slice_blame(const pq_slice *slice, uint64_t row, pq_error *err);
+/* Puts the file and the row group before an error's message. */
+void pq_slice_blame(const pq_slice *slice, pq_error *err);

@@ -42,7 +42,7 @@ static pq_status add_batch(pq_lane *lane, pq_passage *passage, const pq_batch *b
     if (rows < batch->rows)
         passage->slice.span.first.row = pq_batch_row(batch, rows);
     if (status != PQ_OK)
-        pq_slice_blame(&passage->slice, passage->slice.span.first.row, err);
+        pq_slice_blame(&passage->slice, err);
     return status;
 }
 
