@@ -111,9 +111,9 @@ static pq_status next_batch(pq_feed *feed, lane *self, pq_error *err)
     PQ_TRY(pq_cancel_check(feed->cancel, err));
     PQ_TRY(pq_cursor_next(self->cursor, &self->slice, feed->cancel, &batch, err));
     self->rows_held = batch.rows;
-    if (batch.rows && supply_from(feed, self, &batch, err) != PQ_OK)
-        return pq_fail_at(err, "%s", pq_table_part_name(feed->table, feed->slice.span.first.part));
-    return PQ_OK;
+    if (!batch.rows || supply_from(feed, self, &batch, err) == PQ_OK)
+        return PQ_OK;
+    return pq_fail_at(err, "%s", pq_table_part_name(feed->table, feed->slice.span.first.part));
 }
 
 static pq_status run_lane(void *context, size_t index, pq_workspace *workspace, pq_error *err)

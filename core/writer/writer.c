@@ -93,7 +93,7 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
     size_t threads = PQ_MIN(w->runtime->settings.threads, PQ_MAX(schema->root.leaf_count, 1));
     size_t page_bytes = PQ_MIN(options->page_bytes, MAX_PAGE_TARGET);
     PQ_TRY(take_memory(w, threads, page_bytes, err));
-    w->crew = pq_crew_make(w->runtime->scan_pool, threads, options->codec);
+    w->crew = pq_crew_make(pq_view_pool(view), threads, options->codec);
     w->chunk_count = schema->root.leaf_count;
     w->chunks = pq_alloc(w->chunk_count, sizeof *w->chunks);
     for (size_t i = 0; i < w->chunk_count; i++)
