@@ -91,7 +91,6 @@ void pq_page_list_offset_index(const pq_page_list *list, int64_t first_offset, p
         offset += (int64_t)places[i].stored_bytes;
     }
     pq_thrift_put_end(&t);
-    pq_thrift_put_end(&t);
 }
 
 void pq_page_list_free(pq_page_list *list)

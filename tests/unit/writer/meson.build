@@ -1,1 +1,1 @@
-units = []
+units += ['chunk_writer', 'encode', 'spool', 'thrift_writer']
