@@ -4,8 +4,9 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
-#include <snappy-c.h>
 #include <zstd.h>
+
+#include "parquet/encoding/snappy.h"
 
 /* Each gives whether it made exactly `size` bytes. */
 typedef bool decompressor(pq_bytes in, uint8_t *out, size_t size);
@@ -14,13 +15,6 @@ static bool from_plain(pq_bytes in, uint8_t *out, size_t size)
 {
     memcpy(out, in.data, PQ_MIN(in.size, size));
     return in.size == size;
-}
-
-static bool from_snappy(pq_bytes in, uint8_t *out, size_t size)
-{
-    size_t made = size;
-    return snappy_uncompress((const char *)in.data, in.size, (char *)out, &made) == SNAPPY_OK &&
-           made == size;
 }
 
 static bool from_zstd(pq_bytes in, uint8_t *out, size_t size)
@@ -110,8 +104,12 @@ static bool from_lz4(pq_bytes in, uint8_t *out, size_t size)
 }
 
 static decompressor *const decompressors[] = {
-    [PQ_UNCOMPRESSED] = from_plain, [PQ_SNAPPY] = from_snappy, [PQ_GZIP] = from_gzip,
-    [PQ_BROTLI] = from_brotli,      [PQ_LZ4] = from_lz4,       [PQ_ZSTD] = from_zstd,
+    [PQ_UNCOMPRESSED] = from_plain,
+    [PQ_SNAPPY] = pq_snappy_decode,
+    [PQ_GZIP] = from_gzip,
+    [PQ_BROTLI] = from_brotli,
+    [PQ_LZ4] = from_lz4,
+    [PQ_ZSTD] = from_zstd,
     [PQ_LZ4_RAW] = from_lz4_block,
 };
 

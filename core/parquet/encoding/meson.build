@@ -1,4 +1,4 @@
 core_sources += files('alp.c', 'bitpack.c', 'codec.c', 'delta.c', 'delta_bytes.c', 'dictionary.c',
-  'levels.c', 'page.c', 'plain.c', 'rle.c', 'split.c', 'values.c')
+  'levels.c', 'page.c', 'plain.c', 'rle.c', 'snappy.c', 'split.c', 'values.c')
 core_deps += [dependency('libzstd'), dependency('snappy'), dependency('liblz4'),
   dependency('libbrotlidec'), dependency('libdeflate')]

@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
+#include <snappy-c.h>
 
 #include "parquet/encoding/codec.h"
 #include "support/unit.h"
@@ -64,6 +65,45 @@ static void gzip_may_have_several_members(void **state)
     expect(PQ_GZIP, &stored, "abab");
 }
 
+/* Runs, repeats at every distance, and noise. */
+static void draw_text(uint64_t *seed, pq_buffer *text)
+{
+    for (size_t size = test_random(seed) % 3000; text->size <= size;) {
+        size_t length = 1 + test_random(seed) % (test_random(seed) % 8 ? 12 : 300);
+        size_t distance = test_random(seed) % (test_random(seed) % 2 ? 20 : text->size + 1);
+        bool repeat = distance && distance <= text->size;
+        while (length--)
+            pq_buffer_add_byte(text, repeat ? text->data[text->size - distance]
+                                            : (uint8_t)test_random(seed));
+    }
+}
+
+static void our_snappy_agrees_with_the_librarys_on_good_and_damaged_input(void **state)
+{
+    pq_error err;
+    for (uint64_t trial = 0; trial < 5000; trial++) {
+        uint64_t seed = trial;
+        PQ_AUTO_BUFFER pq_buffer text = {0};
+        draw_text(&seed, &text);
+        char packed[4096];
+        size_t size = sizeof packed, made = text.size;
+        assert_int_equal(snappy_compress((char *)text.data, text.size, packed, &size), SNAPPY_OK);
+        if (trial % 4)
+            packed[test_random(&seed) % size] = (char)test_random(&seed);
+        size -= trial % 16 == 1;
+
+        PQ_AUTO pq_blob *in = pq_blob_copy((pq_bytes){(const uint8_t *)packed, size});
+        PQ_AUTO pq_blob *out = NULL;
+        assert_ok(pq_blob_new(text.size, &out, &err));
+        bool good = snappy_uncompress(packed, size, (char *)text.data, &made) == SNAPPY_OK &&
+                    made == text.size;
+        assert_int_equal(pq_decompress(PQ_SNAPPY, pq_blob_bytes(in), out->data, out->size, &err),
+                         good ? PQ_OK : PQ_CORRUPT);
+        if (good)
+            assert_memory_equal(out->data, text.data, text.size);
+    }
+}
+
 static void nothing_decompresses_to_nothing(void **state)
 {
     pq_error err;
@@ -83,6 +123,7 @@ int main(void)
         cmocka_unit_test(lz4_may_be_hadoop_frames_of_several_blocks),
         cmocka_unit_test(lz4_may_be_a_bare_block_or_a_standard_frame),
         cmocka_unit_test(gzip_may_have_several_members),
+        cmocka_unit_test(our_snappy_agrees_with_the_librarys_on_good_and_damaged_input),
         cmocka_unit_test(nothing_decompresses_to_nothing),
         cmocka_unit_test(lzo_is_refused_by_name),
     };
