@@ -1,6 +1,5 @@
 """Running parquetfs on one file, and saying where it first departs from what is expected."""
 import itertools
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -22,10 +21,9 @@ def first_difference(expected: bytes, actual: bytes) -> str:
 
 def fault(program: Path, path: Path, expectation: Expectation) -> str | None:
     """None if all is well."""
-    command = [program, "cat", "-o", "nocache", path, *(f"data.{name}" for name in FORMATS)]
+    command = [str(program), "cat", "-o", "nocache", str(path), *(f"data.{x}" for x in FORMATS)]
     try:
-        done = subprocess.run(list(map(os.fspath, command)), capture_output=True,
-                              timeout=TIMEOUT_SECONDS)
+        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         return f"still running after {TIMEOUT_SECONDS} s"
     error = done.stderr.decode(errors="replace").replace(str(path), "FILE").strip()

@@ -1,7 +1,9 @@
 """Files of public test suites that must be refused, or that the peers get wrong."""
+import tempfile
 from pathlib import Path
 from typing import Callable
 
+from textmodel import cells, readers
 from textmodel.formats import Table
 
 # What the error must say.
@@ -22,4 +24,65 @@ VARIANT_ERRORS = {
         "variant.*fixed",
 }
 
-CORRECTIONS: dict[str, Callable[[Path], Table]] = {}
+
+def with_footer_changed(path: Path, changes: dict[bytes, bytes]) -> Table:
+    """What pyarrow reads once an annotation that misleads it is replaced by one of equal length."""
+    contents = path.read_bytes()
+    start = len(contents) - 8 - int.from_bytes(contents[-8:-4], "little")
+    footer = contents[start:]
+    for old, new in changes.items():
+        assert old in footer and len(old) == len(new)
+        footer = footer.replace(old, new)
+    with tempfile.NamedTemporaryFile(buffering=0) as copy:
+        copy.write(contents[:start] + footer)
+        return readers.by_pyarrow(Path(copy.name))
+
+
+def wrapped_int96(path: Path) -> Table:
+    """The file's notes in parquet-testing say that Spark was given 290000-12-31T01:00:00+02:00.
+    pyarrow reads the year 11465252, and DuckDB 226414 BC."""
+    table = readers.by_pyarrow(path)
+    table.columns[0][5] = cells.string(b"+290000-12-30T23:00:00.000000000")
+    return table
+
+
+def map_without_values(path: Path) -> Table:
+    """The second column is annotated as a map. LogicalTypes.md lets one with no value field be a
+    set of keys, as pyarrow has it, or a map of nulls, which is what the first column holds.
+    DuckDB refuses the file."""
+    table = readers.by_pyarrow(path)
+    table.columns[1] = table.columns[0]
+    return table
+
+
+def integers_wider_than_declared(path: Path) -> Table:
+    """Columns declared INT_8 and INT_16 store 255, 65535 and -2147483648, which LogicalTypes.md
+    leaves to the reader. Both peers cut them to -1 and 0 without a word, and we show what is
+    stored. pyarrow agrees once the columns are declared INT_32."""
+    return with_footer_changed(path, {b"int8_field\x25\x1E": b"int8_field\x25\x22",
+                                      b"int16_field\x25\x20": b"int16_field\x25\x22"})
+
+
+def decimal_of_77_digits(path: Path) -> Table:
+    """pyarrow refuses a precision over 76, and DuckDB rounds to a double. pyarrow gives every digit
+    once the precision is declared as 76, since it does not check the values."""
+    return with_footer_changed(path, {b"\x15\x9A\x01": b"\x15\x98\x01"})
+
+
+def group_without_leaves(path: Path) -> Table:
+    """The schema has a column `nested` that holds only the empty group `inner`, as pyarrow itself
+    prints. pyarrow then leaves it out of the table, and DuckDB refuses the file."""
+    table = readers.by_pyarrow(path)
+    table.names.insert(1, b"nested")
+    table.columns.insert(1, [cells.record([(b"inner", cells.record([]))])])
+    return table
+
+
+# Each function gives the right table, and says why it is right.
+CORRECTIONS: dict[str, Callable[[Path], Table]] = {
+    "int96_from_spark.parquet": wrapped_int96,
+    "map_no_value.parquet": map_without_values,
+    "drill/uint_types.parquet": integers_wider_than_declared,
+    "duckdb/bigdecimal.parquet": decimal_of_77_digits,
+    "duckdb/empty_group_test.parquet": group_without_leaves,
+}

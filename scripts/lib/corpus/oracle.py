@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from corpus import known
-from textmodel import readers
+from textmodel import cells, readers, variant
 from textmodel.formats import Table
-from textmodel.variant import variant
 
 EXTENSIONS = {".parquet", ".parq", ".pq"}
 SUMMARY_FILES = {"_metadata", "_common_metadata"}
@@ -44,10 +44,10 @@ def variant_cases(folder: Path) -> dict[str, Any]:
 def from_variant_case(path: Path, case: dict[str, Any]) -> Expectation:
     if "error_message" in case:
         return Expectation("cases.json", refusal=known.VARIANT_ERRORS[case["error_message"]])
-    table = readers.by_pyarrow(path)
-    table.columns[table.names.index(b"var")] = [
-        variant((path.parent / name).read_bytes()) if name else None
-        for name in case.get("variant_files") or [case["variant_file"]]]
+    ids = pq.read_table(path, columns=["id"])["id"].to_pylist()
+    values = [variant.whole((path.parent / name).read_bytes()) if name else None
+              for name in case.get("variant_files") or [case["variant_file"]]]
+    table = Table([b"id", b"var"], [list(map(cells.integer, ids)), values])
     # The list lets a reader refuse the files that it marks as breaking the specification.
     return Expectation("cases.json", table, "variant" if "INVALID" in path.name else None)
 

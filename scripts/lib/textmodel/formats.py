@@ -1,6 +1,6 @@
 """Columns of cells as the lines of data.csv, data.tsv and data.jsonl."""
 import re
-from typing import Callable, Iterator, NamedTuple, Sequence
+from typing import Callable, Iterable, NamedTuple, Sequence
 
 from textmodel import cells
 from textmodel.cells import Value
@@ -11,9 +11,10 @@ TSV_ESCAPES = {b"\\": b"\\\\", b"\t": b"\\t", b"\r": b"\\r", b"\n": b"\\n"}
 class Table(NamedTuple):
     names: list[bytes]
     columns: list[list[Value]]
+    stated_rows: int = 0  # only for a table of no columns
 
-    def rows(self) -> Iterator[Sequence[Value]]:
-        return zip(*self.columns)
+    def rows(self) -> Iterable[Sequence[Value]]:
+        return zip(*self.columns) if self.columns else [()] * self.stated_rows
 
     def header_and_rows(self) -> list[Sequence[Value]]:
         return [[cells.string(name) for name in self.names], *self.rows()]

@@ -1,14 +1,15 @@
 """A Parquet file as a table of cells, decoded by pyarrow or by DuckDB."""
-import json
+import itertools
+import re
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textmodel import cells, wkb
+from textmodel import cells, variant, wkb
 from textmodel.cells import Cell, Value
 from textmodel.formats import Table
 
@@ -75,36 +76,63 @@ def int96_cells(nanos: pa.Array, millis: pa.Array) -> list[Value]:
             for fine, coarse in zip(ticks(nanos).to_pylist(), ticks(millis).to_pylist())]
 
 
-def assemble(array: pa.Array, leaf_values: Iterator[list[Value]]) -> list[Value]:
-    array = plain(array)
-    if not pa.types.is_nested(array.type):
-        return next(leaf_values)
-    parts = [assemble(child, leaf_values) for child in children(array)]
-    if pa.types.is_struct(array.type):
-        names = [field.name.encode() for field in array.type]
-        values = [cells.record(zip(names, row)) for row in zip(*parts)]
-    else:
-        offsets = array.offsets.to_pylist()
-        runs = [[part[start:end] for part in parts] for start, end in zip(offsets, offsets[1:])]
-        values = [cells.mapping(zip(*run)) if pa.types.is_map(array.type) else cells.array(run[0])
-                  for run in runs]
+def where_valid(array: pa.Array, values: Iterable[Any]) -> list[Any]:
     return [value if valid else None for value, valid in zip(values, array.is_valid().to_pylist())]
 
 
-def read_arrays(path: Path, int96_unit: str) -> list[pa.Array]:
-    table = pq.ParquetFile(path, coerce_int96_timestamp_unit=int96_unit).read()
+def runs(lists: pa.Array, items: list[Any]) -> list[list[Any]]:
+    return [items[start:end] for start, end in itertools.pairwise(lists.offsets.to_pylist())]
+
+
+class Assembler(NamedTuple):
+    leaf_values: Iterator[list[Value]]  # in the order of the schema
+    variant_names: set[str]
+
+    def shredded(self, name: str, array: pa.Array) -> list[Any]:
+        """Part of a Variant, as variant.shredded() takes it."""
+        array = plain(array)
+        if not pa.types.is_nested(array.type):
+            values = next(self.leaf_values)
+            return values if name == "typed_value" else array.to_pylist()
+        if not pa.types.is_struct(array.type):
+            return where_valid(array, runs(array, self.shredded("", array.values)))
+        names = [field.name for field in array.type]
+        parts = list(map(self.shredded, names, children(array)))
+        return where_valid(array, (dict(zip(names, row)) for row in zip(*parts)))
+
+    def column(self, name: str, array: pa.Array) -> list[Value]:
+        array = plain(array)
+        if not pa.types.is_nested(array.type):
+            return next(self.leaf_values)
+        if pa.types.is_map(array.type):
+            entries = zip(self.column("key", array.keys), self.column("value", array.items))
+            return where_valid(array, map(cells.mapping, runs(array, list(entries))))
+        if not pa.types.is_struct(array.type):
+            items = self.column(array.type.value_field.name, array.values)
+            return where_valid(array, map(cells.array, runs(array, items)))
+        names = [field.name for field in array.type]
+        if name in self.variant_names and "metadata" in names:
+            return [group and variant.shredded(group) for group in self.shredded(name, array)]
+        parts, keys = list(map(self.column, names, children(array))), list(map(str.encode, names))
+        return where_valid(array, (cells.record(zip(keys, row)) for row in zip(*parts)))
+
+
+def arrays_of(table: pa.Table) -> list[pa.Array]:
     return [column.combine_chunks() for column in table.columns]
 
 
 def by_pyarrow(path: Path) -> Table:
     file = pq.ParquetFile(path)
-    arrays = read_arrays(path, "ns")
+    table, in_millis = file.read(), pq.ParquetFile(path, coerce_int96_timestamp_unit="ms").read()
+    names, arrays = table.column_names, arrays_of(table)
     leaf_values = (
         int96_cells(leaf, coarse) if column.physical_type == "INT96" else leaf_cells(leaf, column)
-        for column, leaf, coarse in zip(file.schema, leaves(arrays),
-                                        leaves(read_arrays(path, "ms"))))
-    return Table([name.encode() for name in file.schema_arrow.names],
-                 [assemble(array, leaf_values) for array in arrays])
+        for column, leaf, coarse in zip(file.schema, leaves(arrays), leaves(arrays_of(in_millis))))
+    # pyarrow shows a group's annotation only when it prints the schema.
+    variant_names = set(re.findall(r"group field_id=\S+ (.*) \(Variant\(", str(file.schema)))
+    return Table(list(map(str.encode, names)),
+                 list(map(Assembler(leaf_values, variant_names).column, names, arrays)),
+                 file.metadata.num_rows)
 
 
 def by_duckdb(path: Path) -> Table:
@@ -113,18 +141,3 @@ def by_duckdb(path: Path) -> Table:
         copy = Path(folder, "copy.parquet")
         duckdb.connect().read_parquet(str(path), hive_partitioning=False).to_parquet(str(copy))
         return by_pyarrow(copy)
-
-
-def variants_by_duckdb(path: Path) -> Table:
-    """A file of Variant columns that hold only what JSON can. pyarrow does not unshred them."""
-    def cell(text: str) -> Cell:
-        value = json.loads(text)
-        return cells.bare(
-            json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode())
-
-    table = duckdb.connect().read_parquet(str(path)).select("columns(*)::json").to_arrow_table()
-    present = pq.read_table(path)
-    return Table([name.encode() for name in present.column_names],
-                 [[cell(text or "null") if valid else None
-                   for text, valid in zip(texts.to_pylist(), stored.is_valid().to_pylist())]
-                  for texts, stored in zip(table.columns, present.columns)])
