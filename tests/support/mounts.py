@@ -19,12 +19,12 @@ def is_mounted(path):
 
 
 class Mount:
-    def __init__(self, program, source, path, options):
+    def __init__(self, program, source, path, options, wrapper=()):
         self.path = path
         self.log = path.with_suffix(".log")
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                [program, "-f", *option_arguments(options), str(source), path],
+                [*wrapper, program, "-f", *option_arguments(options), str(source), path],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def said(self):
