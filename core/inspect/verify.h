@@ -3,7 +3,8 @@
 
 #include "reader/file.h"
 
-/* Called one at a time, perhaps from other threads. Faults come in a fixed order. */
+/* Called one at a time, perhaps from other threads. Faults come in a fixed order. `progress` may be
+ * NULL; what it is told adds up to the size of the file. */
 typedef struct {
     void (*fault)(void *context, const char *message); /* with its place; not yet escaped */
     void (*progress)(void *context, uint64_t more_bytes);

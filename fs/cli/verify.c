@@ -1,0 +1,123 @@
+/* parquetfs verify: faults go to stdout, a line each, so that they can be counted and searched. */
+#include "inspect/verify.h"
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "inspect/human.h"
+#include "table/datafile.h"
+#include "table/inventory.h"
+
+typedef struct {
+    const pq_command *command;
+    pq_store *store;
+    pq_progress progress;
+    uint64_t done_bytes, rows, files, faults, faulty_files;
+} verifier;
+
+static void print_fault(void *context, const char *message)
+{
+    verifier *v = context;
+    pq_progress_clear(&v->progress);
+    pq_print_line(stdout, "%s", message);
+    v->faults++;
+}
+
+static void show_progress(void *context, uint64_t more_bytes)
+{
+    verifier *v = context;
+    v->done_bytes += more_bytes;
+    pq_progress_show(&v->progress, v->done_bytes);
+}
+
+static pq_status verify_file(verifier *v, const pq_inventory_item *item, pq_error *err)
+{
+    if (item->reason)
+        return pq_fail(err, PQ_DENIED, "%s", item->reason);
+    const pq_command *command = v->command;
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_file_open(command->runtime, v->store, item->path, &item->stat, command->cancel, &file,
+                        err));
+    v->rows += file->footer->rows;
+    pq_verify_listener listener = {print_fault, show_progress, v};
+    return pq_verify(file, &listener, command->cancel, err);
+}
+
+static pq_status verify_files(verifier *v, const pq_inventory_item *items, size_t count,
+                              pq_error *err)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += items[i].stat.size;
+    v->progress = pq_progress_start("verifying", NULL, total);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t faults_before = v->faults, end = v->done_bytes + items[i].stat.size;
+        PQ_TRY(pq_cancel_check(v->command->cancel, err));
+        pq_status status = verify_file(v, &items[i], err);
+        if (pq_datafile_is_bad(status))
+            print_fault(v, err->message);
+        else
+            PQ_TRY(status);
+        v->done_bytes = end;
+        v->files++;
+        v->faulty_files += v->faults > faults_before;
+    }
+    return PQ_OK;
+}
+
+/* An OK must not seem to cover a file that looks like data and was never read. */
+static void name_left_out(const pq_inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->left_out_count; i++) {
+        const pq_inventory_item *item = &inventory->left_out[i];
+        if (item->stat.is_directory || pq_datafile_naming(item->name) == PQ_NAMED_PARQUET)
+            pq_print_line(stderr, "parquetfs: %s is not checked: %s", item->name, item->reason);
+    }
+}
+
+static pq_status verify_source(verifier *v, const char *source, pq_error *err)
+{
+    const pq_command *command = v->command;
+    pq_inventory_item root = {.path = ""};
+    PQ_TRY(pq_store_stat(v->store, "", command->cancel, &root.stat, err));
+    if (!root.stat.is_directory)
+        return verify_files(v, &root, 1, err);
+
+    PQ_AUTO pq_inventory *inventory = NULL;
+    PQ_TRY(pq_inventory_take(command->runtime, v->store, "", command->cancel, &inventory, err));
+    name_left_out(inventory);
+    if (!inventory->file_count)
+        return pq_fail(err, PQ_NOT_FOUND, "%s: there is no Parquet file beneath it", source);
+    return verify_files(v, inventory->files, inventory->file_count, err);
+}
+
+static int conclude(const verifier *v, const char *source)
+{
+    if (!v->faults) {
+        pq_print_line(stdout, "%s: OK (%s, %s, %s)", source, pq_human_many(v->files, "file").text,
+                      pq_human_many(v->rows, "row").text, pq_human_bytes(v->done_bytes).text);
+        return PQ_EXIT_OK;
+    }
+    fflush(stdout);
+    pq_print_line(stderr, "parquetfs: %s in %s of %s", pq_human_many(v->faults, "fault").text,
+                  pq_human_count(v->faulty_files).text, pq_human_many(v->files, "file").text);
+    return PQ_EXIT_FAILURE;
+}
+
+int pq_command_verify(const pq_command *command)
+{
+    /* It is the source that is in question, and not a copy of it. */
+    pq_store_options options = command->options->tree.store;
+    options.disk_cache = NULL;
+    verifier v = {.command = command};
+    pq_error err;
+    if (pq_store_open(command->runtime, command->source, &options, command->cancel, &v.store,
+                      &err) != PQ_OK)
+        return pq_report(&err);
+
+    PQ_AUTO_FREE char *source = pq_store_describe(v.store, "");
+    pq_status status = verify_source(&v, source, &err);
+    pq_progress_clear(&v.progress);
+    pq_runtime_drain(command->runtime);
+    pq_store_close(v.store);
+    return status == PQ_OK ? conclude(&v, source) : pq_report(&err);
+}
