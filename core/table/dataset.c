@@ -155,12 +155,12 @@ static void add_key(pq_table *table, pq_field *draft, pq_partition_key *key)
     uint32_t column = pq_field_index(draft, key->name);
     table->key_of_column[column] = key;
     if (column == draft->child_count) {
-        pq_draft_append(draft, &text);
+        pq_union_append(draft, &text);
         return;
     }
     bool supplies = supplies_a_file(table, key);
     if (supplies)
-        pq_draft_unite(&draft->children[column], &text);
+        pq_union_add(&draft->children[column], &text);
     if (!supplies || !draft->children[column].mixed)
         key->compare_as = NULL; /* the files' type decides */
 }
@@ -174,9 +174,9 @@ static void allow_nulls(pq_field *draft)
 
 static void build_root(pq_table *table)
 {
-    pq_field draft = pq_draft_copy(&table->footers[0]->schema.root);
+    pq_field draft = pq_union_start(&table->footers[0]->schema.root);
     for (size_t i = 1; i < table->footer_count; i++)
-        pq_draft_unite(&draft, &table->footers[i]->schema.root);
+        pq_union_add(&draft, &table->footers[i]->schema.root);
     if (table->options.schema_first && table->part_count > 1)
         allow_nulls(&draft);
     const pq_partitions *partitions = &table->partitions;
@@ -184,7 +184,7 @@ static void build_root(pq_table *table)
                                           sizeof(pq_partition_key *));
     for (size_t i = 0; i < partitions->count; i++)
         add_key(table, &draft, &partitions->keys[i]);
-    pq_table_set_root(table, pq_draft_finish(&draft, &table->arena));
+    pq_table_set_root(table, pq_union_finish(&draft, &table->arena));
 }
 
 static pq_version version_of(const pq_table *table)

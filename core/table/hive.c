@@ -61,8 +61,9 @@ static pq_status parse_path(parser *p, size_t file, const char *path, pq_error *
             continue;
         pq_partition_key *key = key_named(p, decode(p, at, equals));
         if (!key)
-            return pq_fail(err, PQ_LIMIT, "%s: the dataset is over the limit of %d partition keys",
-                           path, MAX_KEYS);
+            return pq_fail(err, PQ_LIMIT,
+                           "the dataset is over the limit of %d partition keys, at %s", MAX_KEYS,
+                           path);
         pq_bytes outer = key->values[file];
         set_value(p, key, file, decode(p, equals + 1, end));
         if (outer.data && !key->conflict && !pq_bytes_equal(outer, key->values[file]))

@@ -87,19 +87,19 @@ pq_version pq_field_fingerprint(const pq_field *field)
     return pq_version_of(pq_buffer_bytes(&description));
 }
 
-pq_field pq_draft_copy(const pq_field *field)
+pq_field pq_union_start(const pq_field *field)
 {
     pq_field copy = *field;
     copy.children = pq_alloc(field->child_count, sizeof *copy.children);
     for (uint32_t i = 0; i < field->child_count; i++)
-        copy.children[i] = pq_draft_copy(&field->children[i]);
+        copy.children[i] = pq_union_start(&field->children[i]);
     return copy;
 }
 
-void pq_draft_append(pq_field *draft, const pq_field *child)
+void pq_union_append(pq_field *draft, const pq_field *child)
 {
     draft->children = pq_realloc(draft->children, draft->child_count + 1, sizeof *child);
-    draft->children[draft->child_count++] = pq_draft_copy(child);
+    draft->children[draft->child_count++] = pq_union_start(child);
 }
 
 static void unite_leaves(pq_field *draft, const pq_field *other)
@@ -119,7 +119,7 @@ static void unite_children(pq_field *draft, const pq_field *other)
     for (uint32_t i = 0; i < draft->child_count; i++) {
         const pq_field *counterpart = pq_field_counterpart(draft, i, other);
         if (counterpart) {
-            pq_draft_unite(&draft->children[i], counterpart);
+            pq_union_add(&draft->children[i], counterpart);
             matched[counterpart - other->children] = true;
         } else {
             draft->children[i].nullable = true;
@@ -128,7 +128,7 @@ static void unite_children(pq_field *draft, const pq_field *other)
     for (uint32_t i = 0; i < other->child_count; i++) {
         if (matched[i])
             continue;
-        pq_draft_append(draft, &other->children[i]);
+        pq_union_append(draft, &other->children[i]);
         draft->children[draft->child_count - 1].nullable = true;
     }
 }
@@ -142,14 +142,14 @@ static void unite_variants(pq_field *draft, const pq_field *other)
     draft->mixed |= ours.high != theirs.high || ours.low != theirs.low;
 }
 
-void pq_draft_unite(pq_field *draft, const pq_field *other)
+void pq_union_add(pq_field *draft, const pq_field *other)
 {
     draft->nullable |= other->nullable || is_all_null(other);
     if (is_all_null(other))
         return;
     if (is_all_null(draft)) {
         free(draft->children);
-        *draft = pq_draft_copy(other);
+        *draft = pq_union_start(other);
         draft->nullable = true;
     } else if (draft->shape != other->shape) {
         draft->mixed = true;
@@ -180,7 +180,7 @@ static void finish(pq_field *field, uint32_t *leaves, pq_arena *arena)
     field->leaf_count = *leaves - field->first_leaf;
 }
 
-pq_field *pq_draft_finish(pq_field *draft, pq_arena *arena)
+pq_field *pq_union_finish(pq_field *draft, pq_arena *arena)
 {
     pq_field *root = pq_arena_alloc(arena, 1, sizeof *root);
     *root = *draft;

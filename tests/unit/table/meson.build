@@ -1,1 +1,1 @@
-units = []
+units = ['bind', 'datafile', 'hive', 'widen']

@@ -1,1 +1,2 @@
-units = []
+units = ['nodes', 'sizes', 'versions']
+unit_sources = files('browser.c')

@@ -1,0 +1,103 @@
+#include "support/unit.h"
+
+#include "table/hive.h"
+
+static pq_partitions parse(pq_arena *arena, const char *first, const char *second)
+{
+    pq_inventory_item files[] = {{.name = first}, {.name = second}};
+    pq_partitions partitions;
+    pq_error err;
+    assert_ok(pq_partitions_parse(files, second ? 2 : 1, arena, &partitions, &err));
+    return partitions;
+}
+
+static void values_are_decoded_once(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"k=a%2Fb/f", "a/b"}, {"k=a+b/f", "a+b"},         {"k=a%2Bb/f", "a+b"},
+        {"k=%2541/f", "%41"}, {"k=50%/f", "50%"},         {"k=a=b/f", "a=b"},
+        {"k=/f", ""},         {"k=NULL/f", "NULL"},       {"k=01/f", "01"},
+        {"%6B=x/f", "x"},     {"p/k=x/q/=y/f=g.pq", "x"},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_ARENA pq_arena arena = {0};
+        pq_partitions found = parse(&arena, cases[i][0], NULL);
+        assert_int_equal(found.count, 1);
+        assert_true(pq_bytes_is(found.keys->name, "k"));
+        assert_string_equal(found.keys->values->data, cases[i][1]);
+        assert_false(found.keys->has_null);
+    }
+}
+
+static void the_marker_and_a_missing_key_are_null(void **state)
+{
+    (void)state;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    pq_partitions found = parse(&arena, "a=__HIVE_DEFAULT_PARTITION__/f", "b=2/a=1/f");
+    assert_int_equal(found.count, 2);
+    assert_null(found.keys[0].values[0].data);
+    assert_string_equal(found.keys[0].values[1].data, "1");
+    assert_null(found.keys[1].values[0].data);
+    assert_true(found.keys[0].has_null && found.keys[1].has_null);
+}
+
+static void the_inner_of_a_repeated_key_wins(void **state)
+{
+    (void)state;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    pq_partitions found = parse(&arena, "k=1/k=1/f", "k=1/k=2/f");
+    assert_string_equal(found.keys->values[1].data, "2");
+    assert_string_equal(found.keys->conflict, "k=1/k=2/f");
+}
+
+static void a_key_compares_as_what_all_its_values_are(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"k=01/f", "k=-7/f", "int64"},
+        {"k=1/f", "k=__HIVE_DEFAULT_PARTITION__/f", "int64"},
+        {"k=100/f", "k=0.25/f", "decimal(5,2)"},
+        {"k=1/f", "k=18446744073709551615/f", "decimal(20,0)"},
+        {"k=2024-02-29/f", "k=1999-12-31/f", "date"},
+        {"k=2024-02-29/f", "k=2023-02-29/f", ""},
+        {"k=2024-02-29/f", "k=2024/f", ""},
+        {"k=1/f", "k=/f", ""},
+        {"k=1/f", "k=1./f", ""},
+        {"k=1/f", "k=1e3/f", ""},
+        {"k=1/f", "k=1%00/f", ""},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_ARENA pq_arena arena = {0};
+        PQ_AUTO_BUFFER pq_buffer described = {0};
+        const pq_type *type = parse(&arena, cases[i][0], cases[i][1]).keys->compare_as;
+        if (type)
+            pq_type_describe(type, &described);
+        assert_string_equal(pq_buffer_text(&described), cases[i][2]);
+    }
+}
+
+static void too_many_keys_are_refused(void **state)
+{
+    (void)state;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    for (int i = 0; i < 300; i++)
+        pq_buffer_printf(&path, "k%d=1/", i);
+    pq_inventory_item file = {.name = pq_buffer_text(&path)};
+    pq_partitions found;
+    pq_error err;
+    assert_fails(pq_partitions_parse(&file, 1, &arena, &found, &err), PQ_LIMIT, "256 partition");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(values_are_decoded_once),
+        cmocka_unit_test(the_marker_and_a_missing_key_are_null),
+        cmocka_unit_test(the_inner_of_a_repeated_key_wins),
+        cmocka_unit_test(a_key_compares_as_what_all_its_values_are),
+        cmocka_unit_test(too_many_keys_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
