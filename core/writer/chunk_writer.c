@@ -210,7 +210,8 @@ pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_workspace *workspace
     if (chunk->open.rows)
         PQ_TRY(end_draft(chunk, false, workspace, err));
     pq_draft_free(&chunk->open);
-    PQ_TRY(end_dictionary(chunk, workspace, err));
+    if (chunk->state == PQ_CHUNK_CODED)
+        PQ_TRY(end_dictionary(chunk, workspace, err));
     return chunk->has_bloom ? pq_bloom_write(&chunk->hashes, &chunk->bloom_filter, err) : PQ_OK;
 }
 

@@ -38,16 +38,16 @@ static pq_status check_target(const pq_command *command, const char *path, pq_er
     if (!is_pipe && lstat(path, &old) != 0)
         return PQ_OK;
     if (!is_pipe && stat(path, &old) != 0)
-        return pq_fail(err, PQ_INVALID, "is a link that leads nowhere");
+        return pq_fail(err, PQ_INVALID, "it is a link that leads nowhere");
     if (!is_pipe && S_ISDIR(old.st_mode))
-        return pq_fail(err, PQ_INVALID, "is a directory: name a file in it");
+        return pq_fail(err, PQ_INVALID, "it is a directory: name a file in it");
     if (is_pipe || !S_ISREG(old.st_mode))
         return pq_fail(err, PQ_INVALID,
-                       "is not a regular file: use parquetfs cat SOURCE VIEW/data.parquet");
+                       "it is not a regular file: use parquetfs cat SOURCE VIEW/data.parquet");
     if (source_holds(command, &old))
-        return pq_fail(err, PQ_DENIED, "is part of the source, which is never overwritten");
+        return pq_fail(err, PQ_DENIED, "it is part of the source, which is never overwritten");
     if (!command->options->force)
-        return pq_fail(err, PQ_DENIED, "already exists: use --force to replace it");
+        return pq_fail(err, PQ_DENIED, "it already exists: use --force to replace it");
     return PQ_OK;
 }
 
@@ -88,18 +88,23 @@ static pq_status export_view(const pq_command *command, const pq_view *view, con
     return pq_outfile_publish(&file, command->options->force, command->cancel, err);
 }
 
+static pq_status find_view(const pq_command *command, pq_view **out, pq_error *err)
+{
+    PQ_AUTO pq_node *node = NULL;
+    PQ_TRY(pq_tree_resolve(command->tree, command->operands[0], command->cancel, &node, err));
+    return pq_node_view(node, command->cancel, out, err);
+}
+
 int pq_command_export(const pq_command *command)
 {
     const char *path = command->operands[1];
-    PQ_AUTO pq_node *node = NULL;
     PQ_AUTO pq_view *view = NULL;
     pq_error err;
-    if (pq_tree_resolve(command->tree, command->operands[0], command->cancel, &node, &err) !=
-            PQ_OK ||
-        pq_node_view(node, command->cancel, &view, &err) != PQ_OK)
-        return pq_report(&err);
-    if (export_view(command, view, path, &err) == PQ_OK)
+    if (find_view(command, &view, &err) != PQ_OK)
+        pq_error_prefix(&err, "%s", command->operands[0]);
+    else if (export_view(command, view, path, &err) != PQ_OK)
+        pq_error_prefix(&err, "cannot export to %s", path);
+    else
         return PQ_EXIT_OK;
-    pq_error_prefix(&err, "cannot export to %s", path);
     return pq_report(&err);
 }
