@@ -1,1 +1,1 @@
-units = []
+units += ['bounds', 'literal', 'matcher', 'nearest', 'order', 'set']

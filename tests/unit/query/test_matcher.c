@@ -1,0 +1,98 @@
+/* The matcher's kernels, against asking the set about each value in turn. */
+#include "query/filter_private.h"
+#include "support/unit.h"
+#include "types.h"
+
+enum { ROWS = 1100, ENTRIES = 24 };
+
+typedef struct {
+    uint8_t values[8 * ROWS + PQ_SLACK], def[ROWS + PQ_SLACK];
+    uint32_t indices[ROWS];
+    pq_vector vector;
+} sample;
+
+static void fill(uint64_t *seed, const pq_type *type, const uint64_t *pool, bool nulls, sample *out)
+{
+    out->vector = (pq_vector){.entries = ROWS - test_random(seed) % 9, .values = out->values};
+    out->vector.def = nulls ? out->def : NULL;
+    for (size_t row = 0; row < out->vector.entries; row++) {
+        out->def[row] = nulls ? (uint8_t)(test_random(seed) % 3) : 2;
+        if (out->def[row] < 2)
+            continue;
+        uint32_t index = out->indices[out->vector.count] = test_random(seed) % ENTRIES;
+        memcpy(out->values + out->vector.count++ * type->width, &pool[index], type->width);
+    }
+}
+
+static void check(pq_matcher *matcher, const pq_test *test, const pq_vector *vector)
+{
+    const pq_type *type = &test->field->type;
+    const pq_condition *condition = &test->condition;
+    uint32_t rows[ROWS];
+    size_t count = pq_matcher_run(matcher, vector, rows), expected = 0;
+    for (size_t row = 0, value = 0; row < vector->entries; row++) {
+        uint8_t def = vector->def ? vector->def[row] : 2;
+        bool passes = def >= condition->null_first && def < condition->null_end;
+        if (def == 2)
+            passes = pq_set_holds(condition->values,
+                                  pq_point_of(type, pq_vector_value(vector, type, value++)));
+        if (passes)
+            assert_true(expected < count && rows[expected++] == row);
+    }
+    assert_int_equal(count, expected);
+}
+
+static pq_set draw_set(uint64_t *seed, const pq_type *type, const uint64_t *pool, pq_arena *arena)
+{
+    pq_interval intervals[12];
+    size_t count = test_random(seed) % PQ_COUNT(intervals);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *value = &pool[test_random(seed) % ENTRIES];
+        pq_rank rank = pq_value_rank(type, (pq_bytes){(const uint8_t *)value, type->width});
+        intervals[i] = (pq_interval){pq_point_at_rank(rank - test_random(seed) % 2),
+                                     pq_point_at_rank(rank + test_random(seed) % 3)};
+    }
+    pq_set set = pq_set_of(intervals, count, arena);
+    return test_random(seed) % 3 ? set : pq_set_complement(set, arena);
+}
+
+static void kernels_agree_with_the_set(void **state)
+{
+    (void)state;
+    const pq_type types[] = {INT32, INT64, UINT8, UINT32, UINT64, FLOAT, DOUBLE};
+    for (uint64_t round = 0, seed = 1; round < 700; round++) {
+        uint64_t pool[ENTRIES] = {0, 1, UINT64_MAX, INT64_MAX, 1ULL << 63, 1U << 31, INT32_MAX};
+        for (size_t i = 7; i < ENTRIES; i++)
+            pool[i] = test_random(&seed);
+
+        PQ_AUTO_ARENA pq_arena arena = {0};
+        pq_field field = {.type = types[round % PQ_COUNT(types)], .def = 2};
+        pq_test test = {.field = &field, .shown = &field.type};
+        test.condition = (pq_condition){draw_set(&seed, &field.type, pool, &arena),
+                                        pq_set_everything(), round % 2, round % 3, false};
+        PQ_AUTO pq_filter *filter = pq_shared_new(sizeof *filter, NULL);
+        filter->tests = &test;
+        pq_matcher *matcher = pq_matcher_new(filter, 0);
+
+        sample made;
+        fill(&seed, &field.type, pool, round % 5 < 3, &made);
+        check(matcher, &test, &made.vector);
+
+        /* The second dictionary must not get the verdicts of the first. */
+        for (size_t shift = 0; shift < 2; shift++) {
+            PQ_AUTO pq_dictionary *dictionary = pq_shared_new(sizeof *dictionary, NULL);
+            *dictionary = (pq_dictionary){ENTRIES, made.values + shift * field.type.width, 0};
+            made.vector.values = dictionary->values;
+            made.vector.indices = made.indices;
+            made.vector.dictionary = dictionary;
+            check(matcher, &test, &made.vector);
+        }
+        pq_matcher_free(matcher);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_agree_with_the_set)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
