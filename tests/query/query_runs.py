@@ -1,0 +1,42 @@
+"""Running many queries in one process, and counting the bytes that one reads."""
+import json
+
+from support.mounts import option_arguments
+
+
+def cells_of(run, source, views, column="_row", options=()):
+    """For each view, the lines of one of its columns."""
+    paths = [f"{view}/select/{column}/data.tsv" for view in views]
+    text = run("cat", *option_arguments(options), source, *paths).stdout.decode()
+    found = []
+    for line in text.split("\n")[:-1]:
+        if line == column:
+            found.append([])
+        else:
+            found[-1].append(line)
+    assert len(found) == len(paths)
+    return found
+
+
+def rows_of(run, source, views, column="_row", options=()):
+    return [list(map(int, cells)) for cells in cells_of(run, source, views, column, options)]
+
+
+def check_rows(run, source, expected, column="_row"):
+    """`expected` has the rows of each view, which pruning must not change."""
+    for options in ((), ("noprune",)):
+        found = rows_of(run, source, expected, column, options)
+        wrong = [(view, rows[:9], expected[view][:9]) for view, rows in zip(expected, found)
+                 if rows != expected[view]]
+        assert not wrong, f"{source.name} {options}: (view, found, expected) {wrong[:5]}"
+
+
+def read_counting(run, source, path, *options):
+    """A file's text, and the bytes read for it beyond those of the footer."""
+    def read(path):
+        out = run("cat", *option_arguments(options), source, path, ".parquetfs/status.json").stdout
+        start = out.rindex(b"{")
+        return out[:start], json.loads(out[start:])["bytes_read"]
+
+    text, total = read(path)
+    return text, total - read("count.txt")[1]

@@ -1,0 +1,53 @@
+"""A filter that matches nothing gives no bytes to stop at, and still stops when told to."""
+import json
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support.mounts import PATIENCE_SECONDS
+from support.needs import need_module
+
+pa = need_module("pyarrow")
+pq = need_module("pyarrow.parquet")
+
+LINKS = 4000
+SLOW = "_all/where/x:prefix:none"  # Of a float, so that every value must be written as text.
+
+
+@pytest.fixture(scope="module")
+def endless(tmp_path_factory):
+    """Two billion rows, as links to one file."""
+    folder = tmp_path_factory.mktemp("endless")
+    pq.write_table(pa.table({"x": [1 / 3] * 500_000}), folder / "0.parquet", use_dictionary=False,
+                   compression="zstd")
+    for number in range(1, LINKS):
+        (folder / f"{number}.parquet").hardlink_to(folder / "0.parquet")
+    return folder
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.concurrent
+@pytest.mark.parametrize("name", ["data.csv", "count.txt", "rows/-1:/data.csv"])
+def test_a_killed_reader_stops_the_scan(mount, endless, name):
+    root = mount(endless)
+
+    def status():
+        return json.loads((root / ".parquetfs/status.json").read_text())
+
+    assert (root / "_all/count.txt").read_text() == f"{LINKS * 500_000}\n"
+    footers = status()["bytes_read"]
+    with subprocess.Popen(["cat", root / SLOW / name], stdout=subprocess.DEVNULL) as reader:
+        wait_until(lambda: status()["bytes_read"] > footers)
+        reader.send_signal(signal.SIGINT)
+        assert reader.wait(PATIENCE_SECONDS) == -signal.SIGINT
+    wait_until(lambda: status()["scans"] == 0)
+    chunk = pq.read_metadata(endless / "0.parquet").row_group(0).column(0)
+    assert status()["bytes_read"] - footers < LINKS / 4 * chunk.total_compressed_size
