@@ -28,8 +28,8 @@ void pq_release(const void *object);
 bool pq_try_retain(const void *object);
 
 /* Scope cleanup: `PQ_AUTO pq_view *view = NULL;` and `PQ_AUTO_FREE char *name = ...;`. */
-#define PQ_AUTO __attribute__((cleanup(pq_release_variable)))
-#define PQ_AUTO_FREE __attribute__((cleanup(pq_free_variable)))
+#define PQ_AUTO __attribute__((cleanup(pq_release_variable), unused))
+#define PQ_AUTO_FREE __attribute__((cleanup(pq_free_variable), unused))
 void pq_release_variable(const void *variable);
 void pq_free_variable(const void *variable);
 
