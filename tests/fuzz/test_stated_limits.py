@@ -52,17 +52,17 @@ CLAIMS = {
     **{f"a {codec} page of 2 GB": (file(data_page(SEVEN, uncompressed=HUGE), codec=codec),
                                    "max_page")
        for codec in crafted.CODECS if codec != "none"},
-    "a page of 2^31 values": (file(data_page(SEVEN, HUGE), rows=HUGE), "values"),
+    "a page of 2^31 values": (file(data_page(SEVEN, HUGE), rows=HUGE), "ends before"),
     "a dictionary of 2^31 strings": (
         file(crafted.dictionary_page(bytes(4), HUGE)
              + data_page(b"\1\2\0", encoding=crafted.RLE_DICTIONARY), [leaf(crafted.BYTE_ARRAY)]),
         "dictionary"),
     "a string of 2 GB": (file(data_page(struct.pack("<I", HUGE)), [leaf(crafted.BYTE_ARRAY)]),
-                         "values|bytes"),
+                         "ends before"),
     "2^31 string lengths": (
         file(data_page(delta_header(HUGE), HUGE, crafted.DELTA_LENGTH_BYTE_ARRAY),
              [leaf(crafted.BYTE_ARRAY)], rows=HUGE), "delta"),
-    "values 2 GB wide": (file(schema=[leaf(crafted.FIXED, width=HUGE)]), "max_page|values|bytes"),
+    "values 2 GB wide": (file(schema=[leaf(crafted.FIXED, width=HUGE)]), "max_page|ends before"),
     "2^31 children": (file(schema=[group(HUGE), leaf()]), "schema"),
     "2^31 fields": (crafted.wrap(b"", b"\x15\x02\x19\xFC" + varint(HUGE) + bytes(9)), "footer"),
     "a footer longer than its file": (b"PAR1" + bytes(9) + struct.pack("<I", 200 * MIB) + b"PAR1",
