@@ -36,4 +36,3 @@ PQ_CHECKED pq_status pq_local_open(pq_runtime *runtime, const char *source,
 PQ_CHECKED pq_status pq_remote_open(pq_runtime *runtime, const char *source,
                                     const pq_store_options *options, const pq_cancel *cancel,
                                     pq_store **out, pq_error *err);
-

@@ -1,2 +1,11 @@
-core_sources += files('cache_entry.c', 'cache_space.c', 'disk_cache.c', 'listing.c', 'local.c',
-                      'path.c', 'public.c', 'store.c', 'walk.c')
+core_sources += files(
+  'store.c', 'listing.c', 'path.c', 'local.c', 'public.c', 'walk.c',
+  'disk_cache.c', 'cache_entry.c', 'cache_space.c',
+  'fetcher.c', 'fetch_queue.c', 'span.c',
+  'http.c', 'transfer.c', 'reply.c', 'url.c', 'lexer.c', 'xml.c', 'settings_file.c',
+  'remote.c', 'remote_stat.c', 'remote_read.c', 'remote_copy.c',
+  'web.c', 'web_index.c', 'key_pages.c', 'hub.c', 'hub_address.c',
+  's3.c', 's3_address.c', 'sigv4.c', 'aws_keys.c', 'aws_profile.c', 'command.c')
+
+core_deps += [dependency('libcurl', version: '>= 7.87'), dependency('libcrypto'),
+              dependency('expat'), dependency('jansson')]

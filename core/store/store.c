@@ -2,8 +2,12 @@
 #include <xxhash.h>
 
 #include "store/backend.h"
+#include "store/lexer.h"
 #include "store/listing.h"
 #include "store/path.h"
+#include "store/url.h"
+
+#define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+"
 
 pq_version pq_version_of(pq_bytes identity)
 {
@@ -11,12 +15,25 @@ pq_version pq_version_of(pq_bytes identity)
     return (pq_version){hash.high64, hash.low64};
 }
 
+static pq_status open_file_url(pq_runtime *runtime, const char *url,
+                               const pq_store_options *options, pq_store **out, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_url_decode(&path, pq_bytes_of(url + strlen("file://")), false);
+    return pq_local_open(runtime, pq_buffer_text(&path), options, out, err);
+}
+
 pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_options *options,
                         const pq_cancel *cancel, pq_store **out, pq_error *err)
 {
-    (void)cancel;
     if (!*source)
         return pq_fail(err, PQ_INVALID, "SOURCE is empty");
+    PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_lex_trim(pq_bytes_of(source)));
+    if (pq_lex_starts(pasted, "file:///"))
+        return open_file_url(runtime, pasted, options, out, err);
+    size_t scheme = strspn(pasted, SCHEME_LETTERS);
+    if (scheme && pq_lex_starts(pasted + scheme, "://"))
+        return pq_remote_open(runtime, pasted, options, cancel, out, err);
     return pq_local_open(runtime, source, options, out, err);
 }
 

@@ -1,0 +1,34 @@
+/* One profile of AWS's two settings files, as they are at one moment. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Where to look. The paths are absolute, or NULL. */
+typedef struct {
+    char *name, *config_path, *credentials_path;
+    bool from_option; /* which turns the keys in the environment off, as in AWS's own tools */
+    bool named;       /* so it must exist */
+} pq_aws_place;
+
+pq_aws_place pq_aws_place_find(const char *profile_option);
+void pq_aws_place_free(pq_aws_place *place);
+
+typedef struct {
+    const pq_aws_place *place;
+    pq_buffer config, credentials;
+} pq_aws_profile;
+
+#define PQ_AUTO_PROFILE __attribute__((cleanup(pq_aws_profile_free)))
+void pq_aws_profile_free(pq_aws_profile *profile);
+
+/* A file that does not exist is empty. */
+PQ_CHECKED pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profile *out,
+                                         pq_error *err);
+
+/* Each gives text for the caller to free, or NULL. See pq_aws_file_get() for `parent`. */
+char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key);
+char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key);
+char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key); /* from either */
+
+/* The first of two variables that is set, trimmed. `second` may be NULL. */
+char *pq_aws_variable(const char *first, const char *second);

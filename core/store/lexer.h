@@ -1,0 +1,21 @@
+/* The small parts of text that headers, listings and settings files are made of. */
+#pragma once
+
+#include <time.h>
+
+#include "base/buffer.h"
+
+pq_bytes pq_lex_trim(pq_bytes text); /* of white space */
+PQ_FRESH char *pq_lex_copy(pq_bytes text);
+bool pq_lex_starts(const char *text, const char *prefix); /* in any case */
+
+/* Takes a line, with its indent but without its LF, CRLF or CR. False at the end. */
+bool pq_lex_line(pq_bytes *text, pq_bytes *line);
+
+/* Cuts at the first `separator`, and trims both sides. False if there is none. */
+bool pq_lex_split(pq_bytes text, char separator, pq_bytes *before, pq_bytes *after);
+
+bool pq_lex_number(const char **text, uint64_t *out); /* takes digits, up to 2^63 - 1 */
+
+/* A time as HTTP, ISO 8601, nginx or Apache writes it; 0 for anything else, or NULL. */
+time_t pq_lex_time(const char *text);

@@ -1,0 +1,24 @@
+/* The listings that servers send, as pure functions of their bytes. Each adds to `into`, unsorted,
+ * and leaves out what cannot be one component of a path. */
+#pragma once
+
+#include "store/listing.h"
+
+/* A directory index: HTML with links, or nginx's JSON or XML. `directory` is the path in its URL,
+ * ending in a slash. Every file is partial. */
+PQ_CHECKED pq_status pq_web_index_parse(pq_bytes page, const char *directory, pq_listing *into,
+                                        pq_error *err);
+
+typedef struct {
+    size_t keys;    /* under the prefix, including its own marker and those left out */
+    size_t unnamed; /* left out */
+    char *next;     /* the continuation token, for the caller to free; NULL on the last page */
+} pq_page_summary;
+
+/* A page of ListObjectsV2. Of a file's version only the high half is set: its ETag's mark. */
+PQ_CHECKED pq_status pq_s3_page_parse(pq_bytes page, const char *prefix, pq_listing *into,
+                                      pq_page_summary *summary, pq_error *err);
+
+/* A page of Hugging Face's tree, whose paths start with `prefix`. Versions are not set. */
+PQ_CHECKED pq_status pq_hub_page_parse(pq_bytes page, const char *prefix, pq_listing *into,
+                                       pq_page_summary *summary, pq_error *err);

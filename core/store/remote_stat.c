@@ -1,0 +1,229 @@
+/* Learning a remote file's size and version. HEAD is refused by presigned URLs, and the footer is
+ * wanted anyway, so the one request is for the last bytes. Servers that lack such suffix ranges
+ * answer in many ways; for those, a request for the first byte gives the size, and a third request
+ * the tail. Only a server that answers that with the whole file is taken to ignore Range. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "store/lexer.h"
+#include "store/remote.h"
+#include "store/url.h"
+
+typedef struct {
+    pq_remote *remote;
+    const char *path, *target;
+    const pq_cancel *cancel;
+    pq_reply reply;
+    uint64_t tail_offset; /* in the last step */
+} probe;
+
+static bool adds_slash(void *context, const pq_reply *redirect)
+{
+    (void)context;
+    size_t from = strcspn(redirect->url, "?"), to = strcspn(redirect->redirect, "?");
+    if (redirect->redirect[to - 1] != '/')
+        return false;
+    /* Servers spell the name in their own way, so the last components are compared decoded. */
+    const char *old_name = (const char *)memrchr(redirect->url, '/', from) + 1;
+    const char *new_name = (const char *)memrchr(redirect->redirect, '/', to - 1) + 1;
+    PQ_AUTO_BUFFER pq_buffer old = {0}, new = {0};
+    pq_url_decode(&old, (pq_bytes){(const uint8_t *)old_name, strcspn(old_name, "?")}, false);
+    pq_url_decode(&new, (pq_bytes){(const uint8_t *)new_name, strcspn(new_name, "/")}, false);
+    return pq_bytes_equal(pq_buffer_bytes(&old), pq_buffer_bytes(&new));
+}
+
+static bool is_whole(const pq_reply *reply)
+{
+    return reply->status == 200 && !pq_reply_header(reply, "Content-Range");
+}
+
+static pq_piece tail_of(uint64_t size)
+{
+    uint64_t length = PQ_MIN(size, PQ_TAIL_BYTES);
+    return (pq_piece){size - length, length};
+}
+
+/* Whether the body is the file's tail. If so, this gives the file's size. */
+static bool holds_tail(const pq_reply *reply, uint64_t *size)
+{
+    pq_content_range range;
+    pq_error unused;
+    *size = reply->received;
+    if (is_whole(reply))
+        return !reply->cut;
+    if (!pq_reply_succeeded(reply) || !pq_reply_range(reply, &range))
+        return false;
+    *size = range.total;
+    return pq_remote_check_range(reply, tail_of(range.total), &unused) == PQ_OK;
+}
+
+/* No range fits an empty file. MinIO says so with a 206 for "bytes 0--1/0". */
+static bool says_empty(const pq_reply *reply)
+{
+    const char *range = pq_reply_header(reply, "Content-Range");
+    const char *total = range ? strchr(range, '/') : NULL;
+    return total && strcmp(total, "/0") == 0;
+}
+
+static pq_status check_plain(void *context, const pq_reply *reply, pq_error *err)
+{
+    (void)context;
+    return pq_remote_check_encoding(reply, err);
+}
+
+static pq_status check_sized(void *context, const pq_reply *reply, pq_error *err)
+{
+    pq_content_range range;
+    if (!is_whole(reply) && !says_empty(reply) && !pq_reply_range(reply, &range))
+        return pq_fail(err, PQ_IO, "the server sent a range, but not the size of the file");
+    return check_plain(context, reply, err);
+}
+
+static pq_status check_tail(void *context, const pq_reply *reply, pq_error *err)
+{
+    const probe *self = context;
+    PQ_TRY(check_plain(context, reply, err));
+    uint64_t size;
+    pq_content_range range;
+    if (holds_tail(reply, &size))
+        return PQ_OK;
+    if (pq_reply_range(reply, &range) && tail_of(range.total).offset != self->tail_offset)
+        return pq_fail(err, PQ_STALE, "the file is changing on the server");
+    return pq_fail(err, PQ_IO, "the server sent the wrong range");
+}
+
+static pq_status ask(probe *self, const char *range,
+                     pq_status (*check)(void *, const pq_reply *, pq_error *), pq_error *err)
+{
+    pq_request request = {.target = self->target,
+                          .range = range,
+                          .most_bytes = PQ_TAIL_BYTES,
+                          .route = PQ_ROUTE_LEARN,
+                          .stop_at = adds_slash,
+                          .check = check,
+                          .context = self};
+    return pq_http_get(self->remote->http, &request, self->cancel, &self->reply, err);
+}
+
+static pq_stat describe(const probe *self, uint64_t size)
+{
+    const pq_reply *reply = &self->reply;
+    return pq_remote_file_stat(self->remote, self->path, size, pq_reply_mark(reply),
+                               pq_lex_time(pq_reply_header(reply, "Last-Modified")),
+                               size ? pq_buffer_bytes(&reply->body) : (pq_bytes){0});
+}
+
+/* Gives the file's stat if the reply is enough for it. */
+static bool conclude(probe *self, pq_stat *out)
+{
+    const pq_reply *reply = &self->reply;
+    uint64_t size;
+    if (reply->redirect) {
+        *out = pq_remote_directory_stat(self->remote);
+    } else if (says_empty(reply)) {
+        *out = describe(self, 0);
+    } else if (holds_tail(reply, &size)) {
+        *out = describe(self, size);
+        pq_fetched_file *file = pq_fetcher_open(self->remote->fetcher, self->path, out);
+        pq_fetcher_keep(file, size - reply->body.size, pq_buffer_bytes(&reply->body));
+        pq_fetcher_close(file);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static pq_status conclude_without_ranges(probe *self, pq_stat *out, pq_error *err)
+{
+    self->remote->ignores_ranges = true;
+    uint64_t size;
+    if (pq_reply_number(&self->reply, "Content-Length", &size)) {
+        *out = describe(self, size);
+        return PQ_OK;
+    }
+    *out = describe(self, PQ_SIZE_UNKNOWN);
+    return pq_remote_measure_copy(self->remote, self->path, out, self->cancel, err);
+}
+
+static bool may_lack_suffixes(const probe *self)
+{
+    long status = self->reply.status;
+    if (status == 404)
+        return self->remote->service->versioning == PQ_VERSIONS_GUESSED &&
+               !self->remote->has_suffix_ranges;
+    return pq_reply_succeeded(&self->reply) || status == 400 || status == 405 || status == 416 ||
+           status == 501;
+}
+
+static pq_status probe_explicitly(probe *self, pq_stat *out, pq_error *err)
+{
+    const pq_reply *reply = &self->reply;
+    PQ_TRY(ask(self, "0-0", check_sized, err));
+    if (conclude(self, out))
+        return PQ_OK;
+    if (reply->status == 416) {
+        *out = describe(self, 0);
+        return PQ_OK;
+    }
+    if (is_whole(reply))
+        return conclude_without_ranges(self, out, err);
+    pq_content_range range;
+    if (!pq_reply_succeeded(reply) || !pq_reply_range(reply, &range))
+        return pq_reply_fail(reply, err);
+
+    self->remote->ignores_ranges = false;
+    self->tail_offset = tail_of(range.total).offset;
+    char bytes[48];
+    snprintf(bytes, sizeof bytes, "%" PRIu64 "-%" PRIu64, self->tail_offset, range.total - 1);
+    PQ_TRY(ask(self, bytes, check_tail, err));
+    return conclude(self, out) ? PQ_OK : pq_reply_fail(reply, err);
+}
+
+static pq_status run(probe *self, pq_stat *out, pq_error *err)
+{
+    pq_remote *remote = self->remote;
+    char suffix[24];
+    snprintf(suffix, sizeof suffix, "-%" PRIu64, PQ_TAIL_BYTES);
+    PQ_TRY(ask(self, suffix, check_plain, err));
+    if (conclude(self, out)) {
+        if (self->reply.status == 206) {
+            remote->has_suffix_ranges = true;
+            remote->ignores_ranges = false;
+        }
+        return PQ_OK;
+    }
+    if (is_whole(&self->reply) && remote->ignores_ranges)
+        return conclude_without_ranges(self, out, err);
+    if (!may_lack_suffixes(self))
+        return pq_reply_fail(&self->reply, err);
+    return probe_explicitly(self, out, err);
+}
+
+pq_status pq_remote_probe(pq_remote *remote, const char *path, const pq_cancel *cancel,
+                          pq_stat *out, pq_error *err)
+{
+    PQ_AUTO_FREE char *target = remote->service->target(remote, path);
+    probe self = {.remote = remote, .path = path, .target = target, .cancel = cancel};
+    pq_status status = run(&self, out, err);
+    pq_reply_free(&self.reply);
+    return status;
+}
+
+pq_status pq_remote_probe_key(pq_remote *remote, const char *path, pq_look_beneath *look_beneath,
+                              const pq_cancel *cancel, pq_stat *out, pq_error *err)
+{
+    pq_status status = pq_remote_probe(remote, path, cancel, out, err);
+    bool may_be_directory =
+        status == PQ_OK ? out->size == 0 : status == PQ_NOT_FOUND || status == PQ_DENIED;
+    if (!may_be_directory)
+        return status;
+    pq_error beneath;
+    pq_status found = look_beneath(remote, path, cancel, &beneath);
+    if (found == PQ_NOT_FOUND || (found == PQ_DENIED && status != PQ_NOT_FOUND))
+        return status;
+    if (found == PQ_OK)
+        *out = pq_remote_directory_stat(remote);
+    else
+        *err = beneath;
+    return found;
+}

@@ -1,0 +1,181 @@
+#include "store/reply.h"
+
+#include <strings.h>
+#include <xxhash.h>
+
+#include "store/lexer.h"
+#include "store/xml.h"
+
+enum { LONGEST_WAIT_SECONDS = 86400, LONGEST_WORD = 19, MOST_QUOTED_BYTES = 240 };
+
+void pq_reply_free(pq_reply *reply)
+{
+    pq_buffer_free(&reply->headers);
+    pq_buffer_free(&reply->body);
+    free(reply->url);
+    free(reply->redirect);
+    *reply = (pq_reply){0};
+}
+
+void pq_reply_add_line(pq_reply *reply, pq_bytes line)
+{
+    pq_bytes name, value;
+    if (!line.size || memchr(line.data, '\0', line.size))
+        return;
+    if (line.size > 5 && !memcmp(line.data, "HTTP/", 5) && pq_lex_split(line, ' ', &name, &value)) {
+        PQ_AUTO_FREE char *code = pq_lex_copy(value);
+        reply->status = strtol(code, NULL, 10);
+        reply->headers.size = 0;
+    } else if (pq_lex_split(line, ':', &name, &value)) {
+        pq_buffer_printf(&reply->headers, "%.*s%c%.*s%c", PQ_BYTES_ARG(name), '\0',
+                         PQ_BYTES_ARG(value), '\0');
+    }
+}
+
+bool pq_reply_succeeded(const pq_reply *reply)
+{
+    return reply->status == 200 || reply->status == 206;
+}
+
+const char *pq_reply_header(const pq_reply *reply, const char *name)
+{
+    for (size_t at = 0; at < reply->headers.size;) {
+        const char *found = (const char *)reply->headers.data + at;
+        const char *value = found + strlen(found) + 1;
+        if (strcasecmp(found, name) == 0)
+            return value;
+        at += (size_t)(value - found) + strlen(value) + 1;
+    }
+    return NULL;
+}
+
+bool pq_reply_number(const pq_reply *reply, const char *name, uint64_t *out)
+{
+    const char *text = pq_reply_header(reply, name);
+    return text && pq_lex_number(&text, out) && !*text;
+}
+
+bool pq_reply_range(const pq_reply *reply, pq_content_range *out)
+{
+    const char *text = pq_reply_header(reply, "Content-Range");
+    if (!text || !pq_lex_starts(text, "bytes"))
+        return false;
+    text += strlen("bytes");
+    text += strspn(text, " =");
+    uint64_t last;
+    if (!pq_lex_number(&text, &out->offset) || *text++ != '-' || !pq_lex_number(&text, &last) ||
+        *text++ != '/' || !pq_lex_number(&text, &out->total) || *text)
+        return false;
+    out->size = last + 1 - out->offset;
+    return out->offset <= last && last < out->total;
+}
+
+/* Listings differ on whether a tag has its quotes. */
+uint64_t pq_etag_mark(const char *etag)
+{
+    etag += *etag == '"';
+    size_t length = strlen(etag);
+    length -= length && etag[length - 1] == '"';
+    return length ? XXH3_64bits(etag, length) : 0;
+}
+
+/* A strong tag stands alone, because mirrors that agree on it often disagree on the time. */
+uint64_t pq_reply_mark(const pq_reply *reply)
+{
+    const char *etag = pq_reply_header(reply, "ETag");
+    const char *modified = pq_reply_header(reply, "Last-Modified");
+    uint64_t mark = etag ? pq_etag_mark(etag) : 0;
+    bool strong = mark && !pq_lex_starts(etag, "W/");
+    return strong || !modified ? mark : XXH3_64bits_withSeed(modified, strlen(modified), mark);
+}
+
+uint64_t pq_reply_rate_limit_ms(const pq_reply *reply)
+{
+    const char *limit = pq_reply_header(reply, "RateLimit");
+    const char *reset = limit && strstr(limit, ";r=0") ? strstr(limit, ";t=") : NULL;
+    if (!reset)
+        return 0;
+    reset += strlen(";t=");
+    uint64_t seconds;
+    return pq_lex_number(&reset, &seconds) ? PQ_MIN(seconds, LONGEST_WAIT_SECONDS) * 1000 : 0;
+}
+
+uint64_t pq_reply_retry_after_ms(const pq_reply *reply)
+{
+    uint64_t seconds;
+    if (!pq_reply_number(reply, "Retry-After", &seconds)) {
+        time_t until = pq_lex_time(pq_reply_header(reply, "Retry-After")), now = time(NULL);
+        seconds = until > now ? (uint64_t)(until - now) : 0;
+    }
+    return PQ_MIN(seconds, LONGEST_WAIT_SECONDS) * 1000;
+}
+
+char *pq_reply_next_page(const pq_reply *reply)
+{
+    for (const char *link = pq_reply_header(reply, "Link"); link && (link = strchr(link, '<'));) {
+        size_t length = strcspn(++link, ">");
+        PQ_AUTO_FREE char *rest =
+            pq_format("%.*s", (int)strcspn(link + length, "<"), link + length);
+        if (strstr(rest, "rel=\"next\"") || strstr(rest, "rel=next"))
+            return pq_format("%.*s", (int)length, link);
+        link += length;
+    }
+    return NULL;
+}
+
+/* A server may quote the key, token or signature that it refuses. Those are long words. */
+static void add_without_secrets(pq_buffer *out, const char *text)
+{
+    for (size_t end = out->size + MOST_QUOTED_BYTES; *text && out->size < end;) {
+        size_t length = strcspn(text, " ");
+        pq_buffer_add_byte(out, ' ');
+        if (length > LONGEST_WORD)
+            pq_buffer_add_text(out, "...");
+        else
+            pq_buffer_add(out, text, length);
+        text += length + strspn(text + length, " ");
+    }
+}
+
+static void add_servers_words(pq_buffer *out, const pq_reply *reply)
+{
+    PQ_AUTO_FREE char *xml_code = pq_xml_find(pq_buffer_bytes(&reply->body), "Code");
+    PQ_AUTO_FREE char *xml_message = pq_xml_find(pq_buffer_bytes(&reply->body), "Message");
+    const char *code = xml_code ? xml_code : pq_reply_header(reply, "X-Error-Code");
+    const char *message = xml_message ? xml_message : pq_reply_header(reply, "X-Error-Message");
+    if (code)
+        pq_buffer_printf(out, " (%.64s)", code);
+    if (message) {
+        pq_buffer_add_byte(out, ':');
+        add_without_secrets(out, message);
+    }
+}
+
+pq_status pq_reply_fail(const pq_reply *reply, pq_error *err)
+{
+    static const struct {
+        long code;
+        const char *words;
+        pq_status status;
+    } known[] = {
+        {400, " Bad Request", PQ_IO},
+        {401, " Unauthorized", PQ_DENIED},
+        {403, " Forbidden", PQ_DENIED},
+        {404, " Not Found", PQ_NOT_FOUND},
+        {407, " Proxy Authentication Required", PQ_DENIED},
+        {410, " Gone", PQ_NOT_FOUND},
+        {429, " Too Many Requests", PQ_IO},
+        {500, " Internal Server Error", PQ_IO},
+        {502, " Bad Gateway", PQ_IO},
+        {503, " Service Unavailable", PQ_IO},
+        {504, " Gateway Timeout", PQ_IO},
+        {0, "", PQ_IO},
+    };
+    size_t i = 0;
+    while (known[i].code && known[i].code != reply->status)
+        i++;
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    add_servers_words(&words, reply);
+    return pq_fail(err, known[i].status, "the server answered %ld%s%s", reply->status,
+                   known[i].words, pq_buffer_text(&words));
+}

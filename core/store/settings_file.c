@@ -1,0 +1,161 @@
+#include "store/settings_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "store/lexer.h"
+
+#define LARGEST_FILE_BYTES PQ_MIB
+
+static bool starts(pq_bytes text, const char *prefix)
+{
+    pq_bytes front;
+    return pq_take(&text, strlen(prefix), &front) && pq_bytes_is(front, prefix);
+}
+
+static bool add_utf16(pq_buffer *out, pq_bytes text)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return false;
+    size_t room = 2 * text.size;
+    char *from = (char *)text.data, *to = (char *)pq_buffer_room(out, room);
+    bool converted = iconv(converter, &from, &text.size, &to, &room) != (size_t)-1;
+    out->size = (size_t)(to - (char *)out->data);
+    iconv_close(converter);
+    return converted;
+}
+
+pq_status pq_settings_file_read(const char *path, pq_buffer *text, pq_error *err)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return pq_fail_errno(err, errno, "%s", path);
+    PQ_AUTO_FREE uint8_t *data = pq_realloc(NULL, LARGEST_FILE_BYTES + 1, 1);
+    pq_bytes raw = {data, fread(data, 1, LARGEST_FILE_BYTES + 1, file)}, mark;
+    int failure = ferror(file) ? errno : 0;
+    fclose(file);
+    if (failure)
+        return pq_fail_errno(err, failure, "%s", path);
+    if (raw.size > LARGEST_FILE_BYTES)
+        return pq_fail(err, PQ_LIMIT, "%s: it is over the limit of 1 MiB", path);
+    if (starts(raw, "\xFF\xFE") || starts(raw, "\xFE\xFF"))
+        return add_utf16(text, raw) ? PQ_OK : pq_fail(err, PQ_INVALID, "%s: bad UTF-16", path);
+    if (starts(raw, "\xEF\xBB\xBF"))
+        pq_take(&raw, 3, &mark);
+    pq_buffer_add(text, raw.data, raw.size);
+    return PQ_OK;
+}
+
+static bool is_named(pq_bytes name, const char *wanted)
+{
+    return name.size == strlen(wanted) && !strncasecmp((const char *)name.data, wanted, name.size);
+}
+
+static bool is_header_name(pq_bytes name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (!isalnum(name.data[i]) && (!name.data[i] || !strchr("!#$%&'*+-.^_`|~", name.data[i])))
+            return false;
+    return name.size > 0;
+}
+
+bool pq_header_value_is_safe(pq_bytes value)
+{
+    for (size_t i = 0; i < value.size; i++)
+        if (iscntrl(value.data[i]) && value.data[i] != '\t')
+            return false;
+    return true;
+}
+
+/* These come along when a request's headers are copied from a browser. */
+static bool is_ours_to_send(pq_bytes name)
+{
+    static const char *const ours[] = {
+        "Range",    "Accept-Encoding", "Content-Length",    "Transfer-Encoding",   "Connection",
+        "If-Range", "If-None-Match",   "If-Modified-Since", "If-Unmodified-Since",
+    };
+    for (size_t i = 0; i < PQ_COUNT(ours); i++)
+        if (is_named(name, ours[i]))
+            return true;
+    return false;
+}
+
+pq_status pq_header_file_parse(pq_bytes text, pq_buffer *headers, pq_error *err)
+{
+    pq_bytes line, name, value;
+    for (unsigned number = 1; pq_lex_line(&text, &line); number++) {
+        line = pq_lex_trim(line);
+        if (!line.size || starts(line, "#"))
+            continue;
+        if (!pq_lex_split(line, ':', &name, &value) || !is_header_name(name))
+            return pq_fail(err, PQ_INVALID, "line %u is not of the form Name: value", number);
+        if (!value.size)
+            return pq_fail(err, PQ_INVALID, "line %u has no value after its colon", number);
+        if (!pq_header_value_is_safe(value))
+            return pq_fail(err, PQ_INVALID, "line %u has a control character", number);
+        if (!is_ours_to_send(name))
+            pq_buffer_printf(headers, "%.*s: %.*s\n", PQ_BYTES_ARG(name), PQ_BYTES_ARG(value));
+    }
+    return PQ_OK;
+}
+
+static pq_bytes unquote(pq_bytes text)
+{
+    bool quoted = text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
+                  memchr(text.data + 1, text.data[0], text.size - 1) == text.data + text.size - 1;
+    return quoted ? (pq_bytes){text.data + 1, text.size - 2} : text;
+}
+
+/* `[ profile  "a b" ] ; note` is the section `profile a b`. */
+static bool opens_section(pq_bytes line, const char *section)
+{
+    pq_bytes title, rest, kind, name, wanted_kind, wanted_name;
+    if (!pq_lex_split((pq_bytes){line.data + 1, line.size - 1}, ']', &title, &rest))
+        return false;
+    return pq_bytes_is(title, section) ||
+           (pq_lex_split(title, ' ', &kind, &name) &&
+            pq_lex_split(pq_bytes_of(section), ' ', &wanted_kind, &wanted_name) &&
+            pq_bytes_equal(kind, wanted_kind) && pq_bytes_equal(unquote(name), wanted_name));
+}
+
+static pq_bytes without_comment(pq_bytes value)
+{
+    for (size_t i = 1; i < value.size; i++)
+        if (value.data[i] == '#' && isspace(value.data[i - 1]))
+            return pq_lex_trim((pq_bytes){value.data, i});
+    return value;
+}
+
+char *pq_aws_file_get(pq_bytes text, const char *section, const char *parent, const char *key)
+{
+    pq_bytes raw, name, value, found = {0}, heading = {0};
+    size_t heading_indent = 0;
+    for (bool inside = false; pq_lex_line(&text, &raw);) {
+        pq_bytes line = pq_lex_trim(raw);
+        if (starts(line, "[")) {
+            inside = opens_section(line, section);
+            heading.size = 0;
+        }
+        if (inside && !key)
+            return pq_strdup("");
+        if (!inside || starts(line, "#") || starts(line, ";") ||
+            !pq_lex_split(line, '=', &name, &value))
+            continue;
+        size_t indent = (size_t)(line.data - raw.data);
+        bool nested = heading.size && indent > heading_indent;
+        if (!nested) {
+            heading = value.size ? (pq_bytes){0} : name;
+            heading_indent = indent;
+        }
+        if (is_named(name, key) && (parent ? nested && is_named(heading, parent) : !nested))
+            found = value;
+    }
+    /* A command has its own rules for quotes. */
+    if (key && strcmp(key, "credential_process") != 0)
+        found = unquote(without_comment(found));
+    return found.size ? pq_lex_copy(found) : NULL;
+}

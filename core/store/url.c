@@ -1,0 +1,75 @@
+#include "store/url.h"
+
+#include <ctype.h>
+#include <curl/curl.h>
+
+#include "store/lexer.h"
+
+void pq_url_encode(pq_buffer *out, const char *text, const char *keep)
+{
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        if ((*at < 0x80 && isalnum(*at)) || strchr("-._~", *at) || strchr(keep, *at))
+            pq_buffer_add_byte(out, *at);
+        else
+            pq_buffer_printf(out, "%%%02X", *at);
+    }
+}
+
+void pq_url_decode(pq_buffer *out, pq_bytes text, bool form)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        const uint8_t *at = text.data + i;
+        if (*at == '%' && i + 2 < text.size && isxdigit(at[1]) && isxdigit(at[2])) {
+            const char digits[] = {(char)at[1], (char)at[2], '\0'};
+            pq_buffer_add_byte(out, (uint8_t)strtoul(digits, NULL, 16));
+            i += 2;
+        } else {
+            pq_buffer_add_byte(out, form && *at == '+' ? ' ' : *at);
+        }
+    }
+}
+
+/* libcurl's own parser decides, since it is libcurl that will connect. */
+char *pq_url_origin(const char *url)
+{
+    bool secure = pq_lex_starts(url, "https://");
+    if (!secure && !pq_lex_starts(url, "http://"))
+        return NULL;
+    CURLU *parsed = curl_url();
+    char *host = NULL, *port = NULL, *origin = NULL;
+    if (parsed && url[strlen(secure ? "https://" : "http://")] != '/' &&
+        curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+        curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK) {
+        curl_url_get(parsed, CURLUPART_PORT, &port, CURLU_NO_DEFAULT_PORT);
+        origin = pq_format("%s://%s%s%s", secure ? "https" : "http", host, port ? ":" : "",
+                           port ? port : "");
+        for (char *at = origin; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+    }
+    curl_free(host);
+    curl_free(port);
+    curl_url_cleanup(parsed);
+    return origin;
+}
+
+const char *pq_url_after_host(const char *url)
+{
+    const char *host = strstr(url, "://") + strlen("://");
+    return host + strcspn(host, "/?#");
+}
+
+pq_status pq_url_endpoint(const char *typed, char **out, pq_error *err)
+{
+    PQ_AUTO_FREE char *url = pq_lex_copy(pq_lex_trim(pq_bytes_of(typed)));
+    PQ_AUTO_FREE char *origin = pq_url_origin(url);
+    if (!origin || strpbrk(url, "?#@ "))
+        return pq_fail(err, PQ_INVALID,
+                       "the endpoint must be http://HOST[:PORT] or https://HOST[:PORT], with at "
+                       "most a path after it");
+    const char *path = pq_url_after_host(url);
+    size_t length = strlen(path);
+    while (length && path[length - 1] == '/')
+        length--;
+    *out = pq_format("%s%.*s", origin, (int)length, path);
+    return PQ_OK;
+}

@@ -1,0 +1,20 @@
+/* URLs as text. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Writes each byte outside A-Za-z0-9-._~ and `keep` as upper-case %XX: the one spelling that every
+ * S3 server signs as we do. */
+void pq_url_encode(pq_buffer *out, const char *text, const char *keep);
+
+/* Decodes %XX, and in a `form` a plus as a space. A stray % stays. */
+void pq_url_decode(pq_buffer *out, pq_bytes text, bool form);
+
+/* "https://host:8443", in lower case, without user or default port. NULL unless it is http(s). */
+char *pq_url_origin(const char *url);
+
+/* Of an http(s) URL: what follows the host and port. */
+const char *pq_url_after_host(const char *url);
+
+/* Checks the root URL of a service, and gives it with no slash at the end. */
+PQ_CHECKED pq_status pq_url_endpoint(const char *typed, char **out, pq_error *err);
