@@ -91,11 +91,11 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
     PQ_AUTO_WALK pq_path_walk walk = {0};
     PQ_TRY(locate(store, 0, path, &walk, err));
     *out = stat_of(&walk.status);
-    return PQ_OK;
+    return *path ? PQ_OK : admit(store, &walk, &walk.status, err); /* so a mount fails at once */
 }
 
-static void add_entry(const pq_path_walk *directory, const struct dirent *found, bool names_only,
-                      pq_listing *into)
+static void add_entry(const pq_store *store, const pq_path_walk *directory,
+                      const struct dirent *found, bool names_only, pq_listing *into)
 {
     pq_bytes name = pq_bytes_of(found->d_name);
     if (!pq_name_is_component(name))
@@ -105,6 +105,9 @@ static void add_entry(const pq_path_walk *directory, const struct dirent *found,
     if (!partial) {
         PQ_AUTO_WALK pq_path_walk walk = pq_path_walk_copy(directory);
         int failure = pq_path_walk_descend(&walk, found->d_name);
+        pq_error unused;
+        if (!failure && found->d_type != DT_REG && admit(store, &walk, NULL, &unused) != PQ_OK)
+            failure = EACCES; /* a link to a private place */
         /* What exists but is closed to us is listed, so that a dataset does not silently lack it.
          */
         partial = failure == EACCES || failure == EIO;
@@ -136,7 +139,7 @@ static pq_status list(pq_store *store, unsigned levels_above, const char *path,
     bool names_only = levels_above > 0;
     const struct dirent *found;
     for (errno = 0; !pq_cancel_requested(cancel) && (found = readdir(directory)); errno = 0)
-        add_entry(&walk, found, names_only, into);
+        add_entry(store, &walk, found, names_only, into);
     int failure = errno;
     closedir(directory);
     return failure ? fail_plainly(failure, err) : pq_cancel_check(cancel, err);

@@ -34,7 +34,7 @@ static char *public_name(const char *source)
 /* Fails if the parent is gone: whoever ended it does not expect a mount. */
 static pq_status detach(const pq_command *command, pq_error *err)
 {
-    int null = open("/dev/null", O_RDWR);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (null < 0 || setsid() < 0 || chdir("/") != 0)
         return pq_fail_errno(err, errno, "cannot detach");
     openlog("parquetfs", LOG_PID, LOG_DAEMON);
@@ -43,8 +43,7 @@ static pq_status detach(const pq_command *command, pq_error *err)
     dup2(null, STDERR_FILENO);
     bool heard = write(STDOUT_FILENO, "", 1) == 1;
     dup2(null, STDOUT_FILENO);
-    if (null > STDERR_FILENO)
-        close(null);
+    close(null);
     return heard ? PQ_OK : pq_fail(err, PQ_CANCELLED, "interrupted");
 }
 
@@ -98,8 +97,20 @@ static int wait_until_ready(int from_child, pid_t child)
     return PQ_EXIT_FAILURE;
 }
 
+/* Or /dev/fuse could take the number of one that is closed, and be lost on detaching. */
+static void fill_standard_streams(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
 int pq_command_mount(pq_options *options)
 {
+    fill_standard_streams();
     if (options->foreground)
         return prepare_and_serve(options);
     int ends[2];

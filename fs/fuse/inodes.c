@@ -109,31 +109,27 @@ void pq_inodes_free(pq_inodes *inodes)
     free(inodes);
 }
 
-/* Gives the key of the next name to drop, or false when enough have been. */
-static bool take_oldest(pq_inodes *inodes, pq_buffer *key)
+/* Gives a copy of the next name to drop, or NULL when enough have been. */
+static char *take_oldest(pq_inodes *inodes, fuse_ino_t *parent)
 {
     PQ_LOCK(&inodes->lock);
     if (inodes->recent.length <= MOST_RECENT - MOST_RECENT / 8 ||
         pq_cancel_requested(&inodes->mount->closing)) {
         inodes->droppers--;
-        return false;
+        return NULL;
     }
     pq_inode *oldest = inodes->recent.oldest;
-    key->size = 0;
-    pq_buffer_add(key, oldest->key, oldest->key_size);
     join_queue(oldest, &inodes->dropped);
-    return true;
+    *parent = pq_load64(oldest->key);
+    return pq_strdup(oldest->key + sizeof *parent);
 }
 
 static void drop_oldest(void *context)
 {
     pq_inodes *inodes = context;
-    PQ_AUTO_BUFFER pq_buffer key = {0};
-    while (take_oldest(inodes, &key)) {
-        const char *name = (const char *)key.data + sizeof(fuse_ino_t);
-        fuse_lowlevel_notify_inval_entry(inodes->mount->session, pq_load64(key.data), name,
-                                         strlen(name));
-    }
+    fuse_ino_t parent;
+    for (char *name; (name = take_oldest(inodes, &parent)); free(name))
+        fuse_lowlevel_notify_inval_entry(inodes->mount->session, parent, name, strlen(name));
 }
 
 static pq_guess guess_of(const pq_inode *inode)

@@ -7,7 +7,7 @@ void pq_opened_reply(pq_mount *mount, fuse_req_t req, struct fuse_file_info *inf
 {
     info->fh = (uintptr_t)pq_retain(opened);
     pthread_mutex_lock(&mount->opened_lock);
-    DL_APPEND(mount->opened, opened);
+    CDL_APPEND(mount->opened, opened);
     pthread_mutex_unlock(&mount->opened_lock);
     if (fuse_reply_open(req, info) != 0)
         pq_opened_release(mount, opened);
@@ -16,7 +16,7 @@ void pq_opened_reply(pq_mount *mount, fuse_req_t req, struct fuse_file_info *inf
 void pq_opened_release(pq_mount *mount, pq_opened *opened)
 {
     pthread_mutex_lock(&mount->opened_lock);
-    DL_DELETE(mount->opened, opened);
+    CDL_DELETE(mount->opened, opened);
     pthread_mutex_unlock(&mount->opened_lock);
     pq_release(opened);
 }

@@ -18,6 +18,12 @@ def test_it_returns_once_the_mount_is_ready(table, mountpoint, run):
     subprocess.run(["fusermount3", "-u", mountpoint], check=True, timeout=PATIENCE)
 
 
+def test_it_mounts_with_its_standard_streams_closed(table, mountpoint, program):
+    done = shell('"$P" "$S" "$M" <&- >&- 2>&-', P=program, S=table.path, M=mountpoint)
+    assert done.returncode == 0
+    assert (mountpoint / "count.txt").read_bytes() == b"24000\n"
+
+
 def test_a_source_with_commas_and_spaces(table, tmp_path, mount):
     path = tmp_path / "a,allow_other b\\c.parquet"
     path.write_bytes(table.path.read_bytes())

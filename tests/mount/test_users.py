@@ -95,8 +95,16 @@ def test_with_allow_other_nobody_reads_more_than_they_could(way, public, run):
     assert b"every user may read" in done.stdout
 
 
-def test_allow_other_refuses_a_private_source_at_once(public, run):
-    table = write_table(public / "t.parquet", rows=10)
-    table.path.chmod(0o600)
-    assert b"every user may read" in run("-o", "allow_other", table.path, public / "mnt",
-                                         status=1).stderr
+@pytest.mark.parametrize("name", ["t.parquet", "source"])
+def test_allow_other_refuses_a_private_source_at_once(name, public, run):
+    write_table(public / "t.parquet", rows=10)
+    (public / name).chmod(0o700)
+    done = run("-o", "allow_other", public / name, public / "mnt", status=1)
+    assert b"every user may read" in done.stderr
+
+
+def test_allow_other_refuses_a_source_in_another_mount(public, run):
+    """Its modes say 0555, yet only its owner can enter it."""
+    run(public / "source", public / "mnt")
+    done = run("-o", "allow_other", public / "mnt", public / "second", status=1)
+    assert b"its own rules of access" in done.stderr
