@@ -125,15 +125,29 @@ pq_status pq_view_select(const pq_view *parent, const char *text, pq_view **out,
     return PQ_OK;
 }
 
+static pq_view *slice(const pq_view *parent, const char *text, pq_row_bound first, pq_row_bound end)
+{
+    pq_view *view = derive(parent, "rows", text);
+    view->step = PQ_ROWS_STEP;
+    view->first = first;
+    view->end = end;
+    view->shape.sliced = true;
+    return view;
+}
+
 pq_status pq_view_rows(const pq_view *parent, const char *text, pq_view **out, pq_error *err)
 {
+    pq_row_bound first, end;
     PQ_TRY(check_depth(parent, err));
-    PQ_AUTO pq_view *view = derive(parent, "rows", text);
-    PQ_TRY(pq_row_bounds_parse(text, &view->first, &view->end, err));
-    view->step = PQ_ROWS_STEP;
-    view->shape.sliced = true;
-    *out = PQ_STEAL(view);
+    PQ_TRY(pq_row_bounds_parse(text, &first, &end, err));
+    *out = slice(parent, text, first, end);
     return PQ_OK;
+}
+
+pq_view *pq_view_head(const pq_view *parent, uint64_t rows)
+{
+    PQ_AUTO_FREE char *text = pq_format(":%llu", (unsigned long long)rows);
+    return slice(parent, text, (pq_row_bound){0}, (pq_row_bound){.rows = rows});
 }
 
 pq_view *pq_view_column(const pq_view *parent, const pq_field *column)

@@ -35,6 +35,9 @@ PQ_CHECKED pq_status pq_view_select(const pq_view *view, const char *text, pq_vi
 PQ_CHECKED pq_status pq_view_rows(const pq_view *view, const char *text, pq_view **out,
                                   pq_error *err);
 
+/* Its first rows. */
+PQ_FRESH pq_view *pq_view_head(const pq_view *view, uint64_t rows);
+
 /* One column alone: any field of the table that is reached through structs only. */
 PQ_FRESH pq_view *pq_view_column(const pq_view *view, const pq_field *column);
 

@@ -49,7 +49,7 @@ const pq_node_kind pq_named_kinds[] = {
      REPORT(pq_report_stats_txt, PQ_COSTS_FOOTERS)},
     {"stats.json", PQ_IN_VIEW, UNLISTED, REPORT(pq_report_stats_json, PQ_COSTS_FOOTERS)},
 
-    {"head.csv", PQ_IN_VIEW, TABLE_OR_QUERY, TEXT(PQ_CSV), .rows = ":20"},
+    {"head.csv", PQ_IN_VIEW, TABLE_OR_QUERY, TEXT(PQ_CSV), .rows = 20},
     {"data.csv", PQ_IN_VIEW, TABLE_OR_QUERY | PQ_IN_GROUP, TEXT(PQ_CSV)},
     {"data.jsonl", PQ_IN_VIEW, TABLE_OR_QUERY, TEXT(PQ_JSONL)},
     {"data.tsv", PQ_IN_VIEW, UNLISTED, TEXT(PQ_TSV)},

@@ -90,7 +90,7 @@ typedef struct pq_node_kind {
     pq_report *report;
     pq_compose *compose;
     pq_text_format format;
-    const char *rows; /* a slice of the view, or NULL for all of it */
+    unsigned rows; /* only the first so many of the view; 0 for all */
 } pq_node_kind;
 
 extern const pq_node_kind pq_mirror_kind, pq_file_kind;

@@ -37,14 +37,8 @@ pq_status pq_check_measure(const pq_tree *tree, const pq_view *view, const pq_ca
 
 static pq_view *view_of(const pq_node *file, const pq_place *place)
 {
-    const char *rows = file->key.kind->rows;
-    pq_view *sliced;
-    pq_error err;
-    if (!rows)
-        return pq_retain(place->view);
-    if (pq_view_rows(place->view, rows, &sliced, &err) != PQ_OK)
-        abort(); /* the slice is our own */
-    return sliced;
+    unsigned rows = file->key.kind->rows;
+    return rows ? pq_view_head(place->view, rows) : pq_retain(place->view);
 }
 
 static void *find(const pq_node *file, const pq_place *place)
