@@ -42,6 +42,8 @@ static pq_range_facts facts_of(pq_bounds believed, pq_bounds stated, const pq_st
 
 pq_range_facts pq_facts_of_chunk(const pq_trust *trust, const pq_chunk_info *info)
 {
+    if (trust->leaf->type.kind == PQ_KIND_NULL)
+        return (pq_range_facts){.nulls = info->values};
     pq_trust blind = credulous(trust);
     return facts_of(pq_bounds_of_chunk(trust, info), pq_bounds_of_chunk(&blind, info),
                     &info->statistics, info->values);

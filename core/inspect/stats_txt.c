@@ -227,16 +227,20 @@ static void write_heading(const pq_summary *s, pq_buffer *out)
                      pq_human_many(shape->column_count, "column").text);
     if (!shape->in_row_group)
         pq_buffer_printf(out, ", %s", pq_human_many((uint64_t)s->groups, "row group").text);
-    pq_buffer_printf(out, "\n  %s on disk", size_of(s->file_bytes).text);
+    pq_buffer_add_text(out, "\n  ");
     if (s->compressed_bytes > 0 && s->uncompressed_bytes > 0)
-        pq_buffer_printf(out, "; %s %s, or %s uncompressed (%s)",
-                         shape->in_row_group ? "this part takes" : "the data takes",
-                         size_of(s->compressed_bytes).text, size_of(s->uncompressed_bytes).text,
+        pq_buffer_printf(out, "%s stored, %s raw (%s), ", size_of(s->compressed_bytes).text,
+                         size_of(s->uncompressed_bytes).text,
                          ratio_of(s->uncompressed_bytes, s->compressed_bytes).text);
-    pq_buffer_add_byte(out, '\n');
-    for (size_t i = 0; i < s->writer_count; i++)
+    pq_buffer_printf(out, "in %s of %s\n", s->files == 1 ? "a file" : "files",
+                     size_of(s->file_bytes).text);
+    for (size_t i = 0; i < s->writer_count; i++) {
+        pq_bytes writer = s->writers[i];
+        const uint8_t *build = memmem(writer.data, writer.size, " (build ", 8);
+        writer.size = build ? (size_t)(build - writer.data) : writer.size;
         pq_human_paragraph(out, i ? "      and by " : "  written by ", "%.*s",
-                           PQ_BYTES_ARG(s->writers[i]));
+                           PQ_BYTES_ARG(writer));
+    }
 }
 
 static void write_notes(const pq_summary *s, pq_buffer *out)
@@ -288,6 +292,8 @@ pq_status pq_report_stats_txt(const pq_view *view, const pq_cancel *cancel, pq_b
     report r = {.summary = &summary,
                 .whole_bytes = (uint64_t)PQ_MAX(whole, 0),
                 .value_width = alone ? LONE_VALUE_WIDTH : VALUE_WIDTH};
+    /* Bars are to the scale of the largest column, but a crowd of small ones should look small. */
+    r.largest_bytes = r.whole_bytes / 10;
     for (size_t i = 0; i < summary.column_count; i++)
         if (summary.columns[i].compressed_bytes > (int64_t)r.largest_bytes)
             r.largest_bytes = (uint64_t)summary.columns[i].compressed_bytes;
