@@ -100,7 +100,8 @@ static size_t levels_of_rows(const uint8_t *levels, size_t count, uint64_t *rows
 static pq_status check_row_size(const pq_column *column, uint64_t entries, pq_error *err)
 {
     uint64_t limit = column->values.max_bytes;
-    if (entries > READ_ENTRIES && entries * (pq_type_stride(&leaf_of(column)->type) + 2) > limit)
+    uint64_t bytes = entries * (pq_type_stride(&leaf_of(column)->type) + 2);
+    if (bytes > limit && bytes > 2 * READ_BUILT_BYTES)
         return pq_fail(err, PQ_LIMIT,
                        "a row of %llu values or more is over the limit of %llu bytes (-o max_page)",
                        (unsigned long long)entries, (unsigned long long)limit);
@@ -184,6 +185,9 @@ static pq_status read_values(pq_column *column, size_t count, pq_error *err)
         return PQ_OK;
     }
     give_up_indices(column);
+    uint32_t width = leaf_of(column)->type.width;
+    if (width > PQ_KIB && width > column->place.page->values.size + column->values.previous.size)
+        return pq_fail(err, PQ_CORRUPT, "it is too short to hold a value of %u bytes", width);
     size_t bytes = count * pq_type_stride(&leaf_of(column)->type);
     if (column->values.built && column->values_out.size)
         hold(column, column->values.built);
