@@ -34,12 +34,18 @@ void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text)
     }
 }
 
-uint64_t pq_cells_size(const pq_cell *cells, size_t count)
+pq_cells_total pq_cells_sum(const pq_cell *cells, size_t count)
 {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += pq_cell_size(&cells[i]);
-    return bytes;
+    /* Read as one word, a cell's size and quoted take one step. */
+    uint64_t sum = 0, any = 0, quoted = 0;
+    PQ_UNROLLED
+    for (size_t i = 0; i < count; i++) {
+        uint64_t both = pq_load64((const uint8_t *)&cells[i] + offsetof(pq_cell, size));
+        sum += both;
+        any |= both;
+        quoted += both >> 32;
+    }
+    return (pq_cells_total){sum - (quoted << 32) + 2 * quoted, any < PQ_SMALL_CELL_BYTES};
 }
 
 /* NULL if the run's text can be long. It may change the run's values to ones that suit a kernel. */
@@ -108,6 +114,7 @@ static pq_status render_long(pq_workspace *work, pq_values_run run, pq_cell *cel
 static void point_at_values(pq_values_run run, pq_cell *cells)
 {
     const pq_bytes *values = run.values;
+    PQ_UNROLLED
     for (size_t i = 0; i < run.count; i++)
         cells[i] = (pq_cell){values[i].data, (uint32_t)values[i].size, 0};
 }

@@ -23,4 +23,11 @@ PQ_CHECKED pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_b
 /* Points cells at the consecutive parts of `text` that their sizes give. */
 void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text);
 
-uint64_t pq_cells_size(const pq_cell *cells, size_t count); /* with their quotes */
+enum { PQ_SMALL_CELL_BYTES = 32 };
+
+typedef struct {
+    uint64_t bytes; /* with their quotes */
+    bool small;     /* each is under PQ_SMALL_CELL_BYTES, and not quoted */
+} pq_cells_total;
+
+pq_cells_total pq_cells_sum(const pq_cell *cells, size_t count);

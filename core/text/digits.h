@@ -7,11 +7,13 @@
 #include "base/bytes.h"
 
 #define PQ_INLINE static inline __attribute__((always_inline))
+#define PQ_UNROLLED _Pragma("GCC unroll 4") /* before a loop whose body is a few moves */
 #define PQ_ASCII_ZEROS UINT64_C(0x3030303030303030)
 
 enum { PQ_E4 = 10000, PQ_E8 = 100000000 };
 
 extern const uint64_t pq_powers_of_ten[20];
+extern const char pq_digit_fours[PQ_E4][4]; /* "0000" to "9999" */
 
 PQ_INLINE void pq_store64(uint8_t *at, uint64_t word)
 {
@@ -26,21 +28,22 @@ PQ_INLINE unsigned pq_digit_count(uint64_t value)
     return at_least + ((value | 1) >= pq_powers_of_ten[at_least]);
 }
 
-/* The digits of a value under 10^8, from 0 to 9 each, the first in the lowest byte. Each step
- * splits every lane in two, dividing by a multiplication that is exact over the lane's range. */
+/* The text of a value under 10^4, with leading zeros, as a word. */
+PQ_INLINE uint64_t pq_four_digits(uint32_t value)
+{
+    return pq_load32(pq_digit_fours[value]);
+}
+
+/* The same under 10^8. */
 PQ_INLINE uint64_t pq_eight_digits(uint32_t value)
 {
-    uint64_t fours = value / PQ_E4 | (uint64_t)(value % PQ_E4) << 32;
-    uint64_t hundreds = (fours * 5243 >> 19) & 0x0000007F0000007F;
-    uint64_t twos = (fours << 16) - hundreds * ((100 << 16) - 1);
-    uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return (twos << 8) - tens * ((10 << 8) - 1);
+    return pq_four_digits(value / PQ_E4) | pq_four_digits(value % PQ_E4) << 32;
 }
 
 /* Exactly `count` digits, from 1 to 8, of a value that has no more. */
 PQ_INLINE uint8_t *pq_put_few_digits(uint8_t *at, uint32_t value, unsigned count)
 {
-    pq_store64(at, (pq_eight_digits(value) | PQ_ASCII_ZEROS) >> (64 - 8 * count));
+    pq_store64(at, pq_eight_digits(value) >> (64 - 8 * count));
     return at + count;
 }
 
@@ -59,9 +62,25 @@ PQ_INLINE uint8_t *pq_put_digits(uint8_t *at, uint64_t value, unsigned count)
     return pq_put_few_digits(at + count - 8, value % PQ_E8, 8);
 }
 
+/* A value under 10^8, without leading zeros. */
+PQ_INLINE uint8_t *pq_put_small(uint8_t *at, uint32_t value)
+{
+    uint64_t text = pq_eight_digits(value);
+    unsigned zeros = (unsigned)__builtin_ctzll((text ^ PQ_ASCII_ZEROS) | UINT64_C(1) << 56) / 8;
+    pq_store64(at, text >> 8 * zeros);
+    return at + 8 - zeros;
+}
+
 PQ_INLINE uint8_t *pq_put_unsigned(uint8_t *at, uint64_t value)
 {
-    return pq_put_digits(at, value, pq_digit_count(value));
+    if (value < PQ_E8)
+        return pq_put_small(at, (uint32_t)value);
+    uint64_t high = value / PQ_E8;
+    if (high < PQ_E8)
+        at = pq_put_small(at, (uint32_t)high);
+    else
+        at = pq_put_few_digits(pq_put_small(at, (uint32_t)(high / PQ_E8)), high % PQ_E8, 8);
+    return pq_put_few_digits(at, value % PQ_E8, 8);
 }
 
 PQ_INLINE uint8_t *pq_put_byte(uint8_t *at, uint8_t byte)

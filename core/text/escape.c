@@ -189,6 +189,7 @@ pq_status pq_cells_finish(pq_workspace *work, pq_target target, bool numeric, pq
         return pq_cells_escape(work, &tsv_escaping, cells, count, err);
     if (target != PQ_TO_JSON)
         return PQ_OK;
+    PQ_UNROLLED
     for (size_t i = 0; i < count; i++)
         cells[i].quoted = 1;
     return pq_cells_escape(work, &pq_json_escaping, cells, count, err);

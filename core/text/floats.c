@@ -12,10 +12,10 @@ typedef struct {
 } digit_string;
 
 /* How many of eight digits are left without the zeros at their end. */
-PQ_INLINE int significant(uint64_t digits)
+PQ_INLINE int significant(uint64_t text)
 {
     /* No digit reaches the top bit, so the shift loses nothing, and zero needs no branch. */
-    return (70 - __builtin_clzll(digits << 1 | 1)) / 8;
+    return (70 - __builtin_clzll((text ^ PQ_ASCII_ZEROS) << 1 | 1)) / 8;
 }
 
 PQ_INLINE digit_string spell(pq_shortest number)
@@ -26,8 +26,8 @@ PQ_INLINE digit_string spell(pq_shortest number)
     uint64_t middle = pq_eight_digits(nine % PQ_E8), last = pq_eight_digits(padded % PQ_E8);
     return (digit_string){
         .first = (uint8_t)('0' + nine / PQ_E8),
-        .rest = (unsigned __int128)(last | PQ_ASCII_ZEROS) << 64 | middle | PQ_ASCII_ZEROS,
-        .count = last ? 9 + significant(last) : 1 + significant(middle),
+        .rest = (unsigned __int128)last << 64 | middle,
+        .count = last != PQ_ASCII_ZEROS ? 9 + significant(last) : 1 + significant(middle),
         .point = (int)count + number.exponent,
     };
 }
@@ -88,9 +88,9 @@ PQ_INLINE bool in_ten_thousandths(double magnitude, uint64_t *out)
 
 PQ_INLINE uint8_t *put_ten_thousandths(uint8_t *at, uint64_t scaled)
 {
-    uint64_t decimals = pq_eight_digits(scaled % PQ_E4) >> 32;
+    uint64_t decimals = pq_four_digits(scaled % PQ_E4) | PQ_ASCII_ZEROS;
     at = pq_put_byte(pq_put_unsigned(at, scaled / PQ_E4), '.');
-    pq_store64(at, decimals | PQ_ASCII_ZEROS);
+    pq_store64(at, decimals);
     return at + significant(decimals | 1);
 }
 

@@ -1,13 +1,6 @@
 /* The kernels of booleans, integers, decimals that fit 64 bits, and UUIDs. */
 #include "text/kernel.h"
 
-const uint64_t pq_powers_of_ten[20] = {
-    (uint64_t)1e0,  (uint64_t)1e1,  (uint64_t)1e2,  (uint64_t)1e3,  (uint64_t)1e4,
-    (uint64_t)1e5,  (uint64_t)1e6,  (uint64_t)1e7,  (uint64_t)1e8,  (uint64_t)1e9,
-    (uint64_t)1e10, (uint64_t)1e11, (uint64_t)1e12, (uint64_t)1e13, (uint64_t)1e14,
-    (uint64_t)1e15, (uint64_t)1e16, (uint64_t)1e17, (uint64_t)1e18, (uint64_t)1e19,
-};
-
 PQ_INLINE uint8_t *put_boolean(uint8_t *at, pq_pen *pen, const uint8_t *value)
 {
     static const char words[2][8] = {"false", "true"};

@@ -44,7 +44,7 @@ static void fill_cache(pq_workspace *work, pq_leaf *leaf)
     pq_error ignored;
     if (pq_cells_render(&aside, run, leaf->target, false, cells, &ignored) != PQ_OK)
         return;
-    uint64_t text_bytes = pq_cells_size(cells, count);
+    uint64_t text_bytes = pq_cells_sum(cells, count).bytes;
     if (text_bytes > room - fixed_bytes)
         return;
     leaf->cache = (pq_entry_cache){
@@ -74,6 +74,7 @@ static const pq_cell *cached_entries(pq_workspace *work, pq_leaf *leaf, size_t u
 PQ_INLINE void gather_each(uint8_t *out, const uint8_t *values, const uint32_t *indices,
                            size_t count, size_t stride)
 {
+    PQ_UNROLLED
     for (size_t i = 0; i < count; i++)
         memcpy(out + i * stride, values + indices[i] * stride, stride);
 }

@@ -10,7 +10,7 @@ typedef struct {
     const uint8_t *def; /* NULL if it is present in all; levels over the field's mean nothing */
     const uint8_t *rep; /* NULL if each slot is a row */
     pq_cell *cells;
-    uint64_t bytes; /* of all the cells */
+    pq_cells_total total;
 } pq_slots;
 
 /* The text of every entry of the dictionary that a leaf is using, once that has proved to pay. */

@@ -1,6 +1,7 @@
 core_sources += files(
   'cells.c',
   'decimal.c',
+  'digits.c',
   'escape.c',
   'floats.c',
   'integers.c',

@@ -38,6 +38,40 @@ size_t pq_join_fixed_bytes(const pq_node *join)
     return bytes;
 }
 
+PQ_INLINE uint8_t *put_slot(uint8_t *at, const pq_cell *cell, bool small)
+{
+    if (!small)
+        return pq_put_cell(at, *cell);
+    size_t size = cell->size;
+    memcpy(at, cell->data, PQ_SMALL_CELL_BYTES);
+    return at + size;
+}
+
+PQ_INLINE void put_joined(uint8_t *at, const pq_node *join, size_t count, const pq_cell *wanted,
+                          size_t usual_prefix_bytes)
+{
+    const pq_node *first = join->children, *end = first + join->child_count;
+    pq_bytes suffix = join->suffix;
+    for (size_t i = 0; i < count; i++) {
+        if (wanted && !wanted[i].size)
+            continue;
+        for (const pq_node *child = first; child != end; child++) {
+            at = pq_put_bytes(at, child->prefix, usual_prefix_bytes);
+            at = put_slot(at, &child->slots.cells[i], child->slots.total.small);
+        }
+        at = pq_put_bytes(at, suffix, 8);
+    }
+}
+
+void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uint8_t *at)
+{
+    bool only_delimiters = pq_join_fixed_bytes(join) == join->child_count;
+    if (only_delimiters && !wanted)
+        put_joined(at, join, count, NULL, 1);
+    else
+        put_joined(at, join, count, wanted, 32);
+}
+
 /* Each way to assemble sets the size of every cell, to 0 for a null, and adds their text unless
  * `text` is NULL. */
 
@@ -54,10 +88,8 @@ static pq_status assemble_join(pq_workspace *work, pq_node *node, pq_buffer *tex
         bytes += size;
     }
     PQ_TRY(pq_workspace_allow(work, bytes, err));
-    uint8_t *at = text ? pq_buffer_extend(text, bytes) : NULL;
-    for (size_t i = 0; at && i < slots.count; i++)
-        if (slots.cells[i].size)
-            at = pq_put_joined(at, node, i);
+    if (text)
+        pq_join_write(node, slots.count, slots.cells, pq_buffer_extend(text, bytes));
     return PQ_OK;
 }
 
@@ -103,11 +135,11 @@ static pq_status assemble_list(pq_workspace *work, pq_node *list, pq_buffer *tex
         return measure_lists(work, list, err);
     pq_slots elements = list->children->slots, lists = list->slots;
     uint8_t def = list->def, rep = list->rep;
-    uint8_t *at = pq_buffer_room(text, elements.bytes + 2 * elements.count);
+    uint8_t *at = pq_buffer_room(text, elements.total.bytes + 2 * elements.count);
     for (size_t i = 0, next = 0; i < lists.count; i++) {
         uint8_t *start = at;
         do
-            at = pq_put_cell(pq_put_byte(at, ','), elements.cells[next]);
+            at = put_slot(pq_put_byte(at, ','), &elements.cells[next], elements.total.small);
         while (++next < elements.count && elements.rep[next] > rep);
         *start = list->suffix.data[0];
         at = pq_put_byte(lists.def[i] > def ? at : start + 1, list->suffix.data[1]);
@@ -135,7 +167,7 @@ static pq_status make_slots(pq_node *node, pq_buffer *home, pq_error *err)
     const pq_slots *first = &node->children->slots;
     pq_cell *cells = (pq_cell *)pq_buffer_room(home, first->count * (sizeof *cells + 2));
     uint8_t *def = (uint8_t *)(cells + first->count), *rep = def + first->count;
-    node->slots = (pq_slots){first->count, def, node->rep ? rep : NULL, cells, 0};
+    node->slots = (pq_slots){first->count, def, node->rep ? rep : NULL, cells, {0}};
     if (node->kind == PQ_NODE_LIST)
         return find_lists(node, def, rep, err);
     memcpy(def, first->def, first->count);
@@ -200,10 +232,10 @@ static pq_status render(pq_workspace *work, pq_node *node, size_t rows, bool siz
     if (node->finishes)
         PQ_TRY(finish(work, node, err));
     pq_slots *slots = &node->slots;
-    slots->bytes = pq_cells_size(slots->cells, slots->count);
+    slots->total = pq_cells_sum(slots->cells, slots->count);
 
     /* Nulls beneath a null never reach the row, so they must not count against its limit. */
-    uint64_t certain = slots->bytes - PQ_MIN(slots->bytes, NULL_BYTES * slots->count);
+    uint64_t certain = slots->total.bytes - PQ_MIN(slots->total.bytes, NULL_BYTES * slots->count);
     PQ_TRY(pq_workspace_allow(work, certain, err));
     work->left_bytes -= certain;
     return PQ_OK;

@@ -66,16 +66,9 @@ PQ_CHECKED pq_status pq_node_render_children(pq_workspace *work, pq_node *node, 
 /* The length of the prefixes and the suffix. */
 size_t pq_join_fixed_bytes(const pq_node *join);
 
-/* Writes one slot of a join whose children have been rendered. */
-PQ_INLINE uint8_t *pq_put_joined(uint8_t *at, const pq_node *join, size_t slot)
-{
-    const pq_node *end = join->children + join->child_count;
-    for (const pq_node *child = join->children; child != end; child++) {
-        pq_cell cell = child->slots.cells[slot];
-        at = pq_put_cell(pq_put_bytes(at, child->prefix, 32), cell);
-    }
-    return pq_put_bytes(at, join->suffix, 16);
-}
+/* Writes the slots of a join whose children have been rendered, but for those where `wanted`, if it
+ * is not NULL, has an empty cell. */
+void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uint8_t *at);
 
 /* Adds the text of each slot of a shredded node whose children have been rendered, and sets the
  * size of its cell: 0 where the value is missing. */

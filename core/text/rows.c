@@ -115,12 +115,11 @@ static pq_status render_strip(pq_renderer *self, size_t rows, pq_buffer *out, ui
     PQ_TRY(pq_node_render_children(work, row, rows, !out, err));
     *bytes = rows * pq_join_fixed_bytes(row);
     for (size_t i = 0; i < row->child_count; i++)
-        *bytes += row->children[i].slots.bytes;
+        *bytes += row->children[i].slots.total.bytes;
     if (*bytes > work->limit_bytes)
         return pq_workspace_refuse(work, err);
-    uint8_t *at = out ? pq_buffer_extend(out, *bytes) : NULL;
-    for (size_t i = 0; at && i < rows; i++)
-        at = pq_put_joined(at, row, i);
+    if (out)
+        pq_join_write(row, rows, NULL, pq_buffer_extend(out, *bytes));
     for (pq_leaf *leaf = self->plan.leaves; leaf; leaf = leaf->next)
         leaf->start = leaf->end;
     return PQ_OK;

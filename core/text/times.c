@@ -7,7 +7,7 @@ enum { FIRST_DAY_OF_YEAR_0 = -719528, LAST_DAY_OF_YEAR_9999 = 2932896 };
 /* The two digits of a value under 100, as text. */
 PQ_INLINE uint64_t pair(unsigned value)
 {
-    return value / 10 | (value % 10) << 8 | 0x3030;
+    return pq_four_digits(value) >> 16;
 }
 
 PQ_INLINE uint8_t *put_far_date(uint8_t *at, int64_t day)
@@ -28,7 +28,7 @@ PQ_INLINE uint8_t *put_day(uint8_t *at, pq_pen *pen, int64_t day)
         pq_date date = pq_date_from_days(day);
         unsigned year = (unsigned)date.year;
         pen->day = day;
-        pen->year_and_month = pair(year / 100) | pair(year % 100) << 16 | (uint64_t)'-' << 32 |
+        pen->year_and_month = pq_four_digits(year) | (uint64_t)'-' << 32 |
                               pair((unsigned)date.month) << 40 | (uint64_t)'-' << 56;
         pen->day_of_month = pair((unsigned)date.day);
     }
@@ -37,13 +37,12 @@ PQ_INLINE uint8_t *put_day(uint8_t *at, pq_pen *pen, int64_t day)
     return at + 10;
 }
 
-/* Under 100 hours. The three numbers lie where their tens go, and are split all at once. */
+/* Under 100 hours. */
 PQ_INLINE uint64_t clock_text(uint32_t seconds)
 {
     uint32_t minutes = seconds / 60;
-    uint64_t parts = minutes / 60 | (uint64_t)(minutes % 60) << 24 | (uint64_t)(seconds % 60) << 48;
-    uint64_t tens = (parts * 103 >> 10) & 0x000F00000F00000F;
-    return (tens | (parts - 10 * tens) << 8) + pq_load64("00:00:00");
+    return pair(minutes / 60) | pair(minutes % 60) << 24 | pair(seconds % 60) << 48 |
+           pq_load64("00:00:00");
 }
 
 PQ_INLINE uint8_t *put_fraction(uint8_t *at, uint64_t fraction, unsigned digits)
