@@ -50,22 +50,36 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     return pq_web_index_parse(pq_buffer_bytes(&reply.body), directory, into, err);
 }
 
+static pq_status check_index(pq_remote *remote, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_AUTO pq_listing *unused = pq_listing_new();
+    return list(remote, 0, "", cancel, unused, err);
+}
+
+/* Learns what the root is. A directory with no index fails here, at the start. */
+static pq_status stat_root(web_store *web, const pq_cancel *cancel, pq_stat *out, pq_error *err)
+{
+    pq_remote *remote = &web->remote;
+    pq_status status = web->ends_in_slash ? PQ_OK : pq_remote_probe(remote, "", cancel, out, err);
+    if (status == PQ_OK && !web->ends_in_slash && !out->is_directory)
+        return PQ_OK;
+    if (status == PQ_OK)
+        status = check_index(remote, cancel, err);
+    else if (status == PQ_NOT_FOUND && check_index(remote, cancel, &(pq_error){0}) == PQ_OK)
+        status = PQ_OK; /* nginx does not add the slash to the name of an alias */
+    *out = pq_remote_directory_stat(remote);
+    web->root_is_directory = status == PQ_OK;
+    return status;
+}
+
 static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel *cancel,
                            pq_stat *out, pq_error *err)
 {
     web_store *web = (web_store *)remote;
     if (*path)
         return pq_remote_probe(remote, path, cancel, out, err);
-    if (!web->root_is_directory && !web->ends_in_slash) {
-        PQ_TRY(pq_remote_probe(remote, path, cancel, out, err));
-        if (!out->is_directory)
-            return PQ_OK;
-    }
-    if (!web->root_is_directory) { /* so that a directory with no index fails at the start */
-        PQ_AUTO pq_listing *unused = pq_listing_new();
-        PQ_TRY(list(remote, 0, "", cancel, unused, err));
-        web->root_is_directory = true;
-    }
+    if (!web->root_is_directory)
+        return stat_root(web, cancel, out, err);
     *out = pq_remote_directory_stat(remote);
     return PQ_OK;
 }
