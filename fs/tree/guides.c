@@ -3,29 +3,29 @@
 #include "tree/example.h"
 
 static const char root_guide[] =
-    "parquetfs shows each Parquet file as a read-only directory, and reads only what you touch.\n"
+    "Each Parquet file is a read-only directory here. Only what you touch is read.\n"
     "\n"
-    "  head.csv  data.csv  data.jsonl   the first 20 rows; every row\n"
-    "  schema.json  stats.txt           types; rows, sizes, nulls, min and max\n"
-    "  columns/NAME/                    one column: column.csv, and values.txt for sort and uniq\n"
-    "  row_groups/00/                   one row group; its columns have pages.txt, dictionary.csv\n"
-    "  metadata.json  layout.txt        the whole footer; a byte map of the file\n"
-    "  where/status=FAIL/               rows that match; explain.txt says what was skipped\n"
-    "  select/id,ts/                    some columns\n"
-    "  rows/-10:/                       rows by position\n"
+    "  head.csv data.csv data.jsonl  the first 20 rows; every row\n"
+    "  schema.json stats.txt         types; rows, sizes, nulls, min and max\n"
+    "  columns/NAME/                 column.csv, and values.txt for sort and uniq\n"
+    "  row_groups/00/                its columns have pages.txt and dictionary.csv\n"
+    "  metadata.json layout.txt      the whole footer; a byte map of the file\n"
+    "  where/status=FAIL/            rows that match; explain.txt says what it skips\n"
+    "  select/id,ts/                 some columns\n"
+    "  rows/-10:/                    rows by position\n"
     "\n"
     "The last three chain, and each has a README.txt with examples:\n"
     "\n"
     "  cat where/fare:ge:50/select/id,ts/rows/:100/data.csv\n"
     "\n"
-    "These are not always listed, but every table, column, row group and query has them:\n"
+    "Listed or not, every table, column, row group and query has these:\n"
     "\n"
-    "  count.txt  stats.json  data.tsv  data.parquet  where/  select/  rows/\n"
+    "  count.txt stats.json data.tsv data.parquet where/ select/ rows/\n"
     "\n"
-    "In a directory of files, _all/ is all of them as one table; its files.txt lists them.\n"
+    "In a directory of files, _all/ is all of them as one table: see its files.txt.\n"
     "A bad query or an unreadable file is a directory whose error.txt says why.\n"
     "A large file shows a size of 4096 until it has been opened.\n"
-    ".parquetfs/ holds status.json (bytes read, memory) and errors.log (why a read failed).\n";
+    ".parquetfs/ has status.json (bytes read, memory) and errors.log.\n";
 
 static const char where_rules[] =
     "\n"
@@ -35,8 +35,8 @@ static const char where_rules[] =
     "  NAME:range:LOW..HIGH     both ends included\n"
     "  NAME:null  NAME:notnull  no comparison matches a null\n"
     "\n"
-    "Write a value as data.csv shows it, with %2F for / and %25 for %. A field of a struct is\n"
-    "PARENT.FIELD. For two tests, go on with where/ again. explain.txt says what was skipped.\n";
+    "Write a value as data.csv shows it, unquoted, with %2F for / and %25 for %.\n"
+    "A field of a struct is PARENT.FIELD. For a second test, go on with where/ again.\n";
 
 static const char select_rules[] =
     "\n"
@@ -44,8 +44,8 @@ static const char select_rules[] =
     "_file is the file that a row comes from, and _row its number there, from 0.\n";
 
 static const char rows_guide[] =
-    "A directory here keeps rows by position, as a slice does in Python. Positions start at 0,\n"
-    "the end is left out, and a negative number counts from the end.\n"
+    "A directory here keeps rows by position, as a slice does in Python. Positions\n"
+    "start at 0, the end is left out, and a negative number counts from the end.\n"
     "\n"
     "  cat ./:100/data.csv        # the first 100\n"
     "  cat ./1000:2000/data.csv\n"

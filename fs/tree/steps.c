@@ -42,14 +42,6 @@ pq_status pq_step_column(pq_place *place, const char *name, const pq_cancel *can
     return PQ_OK;
 }
 
-static bool repeats_earlier(const pq_view_shape *shape, size_t index)
-{
-    for (size_t i = 0; i < index; i++)
-        if (shape->columns[i].field == shape->columns[index].field)
-            return true;
-    return false;
-}
-
 pq_status pq_list_columns(const pq_place *place, const pq_lister *lister, const pq_cancel *cancel,
                           pq_error *err)
 {
@@ -62,8 +54,6 @@ pq_status pq_list_columns(const pq_place *place, const pq_lister *lister, const 
         return PQ_OK;
     }
     for (size_t i = 0; i < shape->column_count; i++) {
-        if (place->queried && repeats_earlier(shape, i))
-            continue;
         PQ_AUTO_BUFFER pq_buffer path = {0};
         pq_field_tree_path(shape->columns[i].field, &path);
         pq_lister_add(lister, pq_buffer_text(&path), true);

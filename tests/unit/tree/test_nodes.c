@@ -127,13 +127,15 @@ static void an_endless_path_is_refused(void **state)
 {
     browser *b = *state;
     browser_open(b, "t.parquet", 60, 0);
-    PQ_AUTO_BUFFER pq_buffer path = {0};
-    for (int i = 0; i < 501; i++)
-        pq_buffer_add_text(&path, "select/id/");
-    pq_node *node;
+    PQ_AUTO pq_node *node = pq_tree_root(b->tree);
+    pq_node *child;
     pq_error err;
-    assert_fails(pq_tree_resolve(b->tree, pq_buffer_text(&path), NULL, &node, &err), PQ_LIMIT,
-                 "1000 components");
+    for (int depth = 0; depth < 1000; depth++) {
+        assert_ok(pq_node_lookup(node, depth % 2 ? "id" : "select", NULL, &child, &err));
+        pq_release(node);
+        node = child;
+    }
+    assert_fails(pq_node_lookup(node, "select", NULL, &child, &err), PQ_LIMIT, "1000 components");
 }
 
 int main(void)

@@ -1,0 +1,143 @@
+"""What real folders hold besides their data."""
+import os
+import resource
+import shutil
+import subprocess
+
+import pytest
+
+from lakes import column, pa, write
+from support.browsing import listing, refusal, status
+from support.needs import need_program
+
+
+def test_litter_is_left_out_and_accounted_for(cat, tmp_path):
+    data = ["a.parq", "b.PARQUET", "c.parquet/part-0.parquet", "d_000000_0", "part-0-e.c000"]
+    for number, name in enumerate(data):
+        write(tmp_path, name, x=[number])
+    parquet = ["_metadata", "_common_metadata", "_temporary/0/f.parquet", ".staging/f.parquet",
+               ".f.parquet", "f.parquet._COPYING_", "f.parquet.bak"]
+    for name in parquet:
+        write(tmp_path, name, x=[-1])
+    other = {"_SUCCESS": "", ".a.parq.crc": "crc", "empty.parquet": "", "k_$folder$": "",
+             "notes.txt": "notes", "LICENSE": "Anyone may use these data."}
+    for name, text in other.items():
+        (tmp_path / name).write_text(text)
+    write(tmp_path, "no-rows.parquet", x=pa.array([], pa.int64()))
+
+    assert column(cat, tmp_path, "x") == list(range(len(data)))
+    left_out = cat(tmp_path, "_all/files.txt").decode().split("Left out\n")[1].splitlines()
+    assert {line.split(":")[0].strip(" /") for line in left_out} == {
+        name.split("/")[0] for name in [*parquet, *other]}
+
+
+def test_links_are_followed_but_not_round_a_loop(cat, tmp_path):
+    write(tmp_path, "elsewhere/f.parquet", x=[2])
+    write(tmp_path, "lake/a/f.parquet", x=[1])
+    for name, target in {"a/up": "..", "b": "../elsewhere", "c.parquet": "nowhere"}.items():
+        (tmp_path / "lake" / name).symlink_to(target)
+    assert column(cat, tmp_path / "lake", "x") == [1, 2]
+
+
+@pytest.mark.parametrize("bad", ["k=1/bad.parquet", "k=2/bad.parquet", "k=2/no_extension"])
+@pytest.mark.parametrize("options", [[], ["schema=first"]])
+def test_an_unreadable_file_fails_reads_unless_skipped(run, cat, tmp_path, bad, options):
+    write(tmp_path, "k=1/good.parquet", x=[1])
+    write(tmp_path, "k=3/good.parquet", x=[3])
+    path = write(tmp_path, bad, x=[2])
+    path.write_bytes(path.read_bytes()[:-1])
+    for name in ["data.csv", "count.txt", "data.parquet", "rows/-2:/data.csv", "where/x=3/data.csv"]:
+        if (name, bad) != ("rows/-2:/data.csv", "k=1/bad.parquet"):
+            assert bad in refusal(run, tmp_path, f"_all/{name}", *options), name
+    assert f"  {bad}: " in cat(tmp_path, "_all/files.txt", *options).decode()
+    assert column(cat, tmp_path, "x", "_all/where/k=3", *options) == [3]
+
+    assert column(cat, tmp_path, "x", "_all", "skip_bad_files", *options) == [1, 3]
+    assert cat(tmp_path, "_all/count.txt", "skip_bad_files", *options) == b"2\n"
+
+
+def unprivileged(*command):
+    """Runs it without root's power to read anything."""
+    drop = [need_program("setpriv"), "--bounding-set=-dac_override,-dac_read_search"]
+    return subprocess.run([*(drop if os.geteuid() == 0 else []), *command], capture_output=True,
+                          timeout=120)
+
+
+def test_a_closed_directory_is_not_silently_missed(program, tmp_path):
+    write(tmp_path, "k=1/f.parquet", x=[1])
+    write(tmp_path, "k=2/f.parquet", x=[2])
+    (tmp_path / "k=2").chmod(0)
+    try:
+        whole = unprivileged(program, "cat", tmp_path, "_all/count.txt")
+        part = unprivileged(program, "cat", tmp_path, "_all/where/k=1/count.txt")
+    finally:
+        (tmp_path / "k=2").chmod(0o700)
+    assert whole.returncode == 1 and b"k=2: Permission denied" in whole.stderr
+    assert part.stdout == b"1\n"
+
+
+@pytest.mark.parametrize("content, words", [(None, "no Parquet file"), ("", "it is empty"),
+                                            ("id\n1\n", "CSV")])
+def test_a_folder_with_no_data_says_so(run, cat, tmp_path, content, words):
+    if content is not None:
+        (tmp_path / "f.parquet").write_text(content)
+    assert listing(run, tmp_path, "_all") == {"error.txt"}
+    assert words in cat(tmp_path, "_all/error.txt", "skip_bad_files").decode()
+
+
+@pytest.mark.parametrize("marker, name", [
+    ("_delta_log/00000000000000000000.json", "Delta Lake"), (".hoodie/hoodie.properties", "Hudi"),
+    ("metadata/00001-9c1f.metadata.json", "Iceberg")])
+@pytest.mark.parametrize("source, below", [
+    (".", "."), ("lake/table", "."), (".", "lake/table/data/k=1"), ("lake/table/data/k=1", ".")])
+def test_managed_tables_are_refused(run, cat, tmp_path, marker, name, source, below):
+    file = write(tmp_path, "lake/table/data/k=1/f.parquet", x=[1])
+    log = tmp_path / "lake/table" / marker
+    log.parent.mkdir()
+    log.write_text("{}")
+    root = tmp_path / source
+    assert listing(run, root, f"{below}/_all") == {"error.txt"}
+    assert name in refusal(run, root, f"{below}/_all/data.csv")
+    assert cat(root, f"{file.relative_to(root)}/data.csv") == b"x\n1\n"
+
+
+def test_a_neighbour_or_a_plain_metadata_folder_is_no_reason_to_refuse(cat, tmp_path):
+    (tmp_path / "delta/_delta_log").mkdir(parents=True)
+    write(tmp_path, "plain/metadata/f.parquet", x=[1])
+    (tmp_path / "plain/metadata/notes.json").write_text("{}")
+    assert column(cat, tmp_path, "x", "plain/_all") == [1]
+
+
+@pytest.mark.parametrize("name", ["delta-simple", "delta-special-partition/x=A%2FA"])
+def test_real_delta_tables_are_refused(run, corpus, name):
+    assert "Delta Lake" in refusal(run, corpus / "datasets" / name, "_all/count.txt")
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("many")
+    model = write(tmp_path_factory.mktemp("model"), "f.parquet", x=[1, 2])
+    for key in range(20):
+        (folder / f"k={key}").mkdir()
+        for number in range(30):
+            shutil.copyfile(model, folder / f"k={key}/{number}.parquet")
+    return folder
+
+
+@pytest.mark.concurrent
+def test_many_files_need_few_descriptors(run, many):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    done = run("cat", many, "_all/count.txt", "_all/data.csv", preexec_fn=limit)
+    assert done.stdout == b"1200\nx,k\n" + b"".join(
+        b"1,%d\n2,%d\n" % (key, key) * 30 for key in range(20))
+
+
+def test_a_mount_opens_no_file_and_lists_no_all(mount, many):
+    mounted = mount(many)
+    assert "_all" not in os.listdir(mounted) and (mounted / "_all").is_dir()
+    assert status(mounted)["requests"] == 0
+    assert set(os.listdir(mounted / "_all")) == {
+        "files.txt", "schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns",
+        "row_groups", "where", "select", "rows"}

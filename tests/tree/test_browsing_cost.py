@@ -1,0 +1,70 @@
+"""Browsing a file that is too large to be measured reads its footer and nothing else."""
+import concurrent.futures
+import os
+import random
+import subprocess
+
+import pytest
+
+from support.browsing import status
+from support.needs import need_module
+
+pa = need_module("pyarrow")
+pq = need_module("pyarrow.parquet")
+
+TAIL_BYTES = 64 << 10
+
+
+@pytest.fixture(scope="module")
+def table():
+    draw = random.Random(2)
+    return pa.table({"id": range(40_000), "kind": draw.choices("abc", k=40_000),
+                     "body": [draw.randbytes(16).hex() for _ in range(40_000)]})
+
+
+@pytest.fixture(scope="module")
+def large(table, tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "large.parquet"
+    pq.write_table(table, path, row_group_size=4000)
+    return path
+
+
+def test_a_long_listing_reads_only_the_footer(mount, large):
+    mounted = mount(large)
+    done = subprocess.run(["ls", "-lR", mounted], capture_output=True, timeout=120, check=True)
+    assert done.stdout.count(b" pages.txt\n") == 30
+    for name in ["stats.txt", "stats.json", "count.txt", "metadata.json", "layout.txt",
+                 "where/README.txt", "row_groups/09/columns/body/stats.txt"]:
+        assert os.stat(mounted / name).st_size == len((mounted / name).read_bytes()), name
+    assert os.stat(mounted / "data.csv").st_size == 4096
+    assert status(mounted)["bytes_read"] == TAIL_BYTES
+
+
+def test_exact_sizes_measure_at_stat(mount, cat, large):
+    mounted = mount(large, "sizes=exact")
+    for name in ["data.csv", "data.parquet", "where/kind=a/count.txt"]:
+        assert os.stat(mounted / name).st_size == len(cat(large, name)), name
+
+
+def test_row_group_names_sort(run, tmp_path):
+    pq.write_table(pa.table({"id": range(101)}), tmp_path / "t.parquet", row_group_size=1)
+    names = run("ls", tmp_path / "t.parquet", "row_groups").stdout.decode().split()
+    assert names == [f"{number:03}" for number in range(101)]
+
+
+@pytest.mark.concurrent
+def test_data_parquet_is_encoded_once_for_all_readers(mount, large, table):
+    alone = mount(large)
+    (alone / "data.parquet").read_bytes()
+    together = mount(large)
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        copies = set(pool.map(lambda _: (together / "data.parquet").read_bytes(), range(8)))
+    assert [len(copy) for copy in copies] == [os.stat(together / "data.parquet").st_size]
+    assert status(together)["bytes_read"] < 1.5 * status(alone)["bytes_read"]
+    assert pq.read_table(together / "data.parquet") == table
+
+
+def test_data_parquet_holds_the_view(mount, large, table):
+    found = pq.read_table(mount(large, "nocache") / "where/kind=b/select/body,id/data.parquet")
+    assert found.to_pylist() == [
+        {"body": row["body"], "id": row["id"]} for row in table.to_pylist() if row["kind"] == "b"]
