@@ -8,6 +8,7 @@ import pytest
 from mounted import PATIENCE, errno_of, eventually, one_line, shell
 from support.mounts import Mount, is_mounted
 from support.needs import need
+from support.servers import Mock
 
 
 def test_it_returns_once_the_mount_is_ready(table, mountpoint, run):
@@ -107,3 +108,10 @@ def test_after_a_lazy_unmount_an_open_file_is_finished(table, start):
         subprocess.run(["fusermount3", "-uz", mount.path], check=True, timeout=PATIENCE)
         assert file.read() == table.csv()
     eventually(lambda: mount.process.poll() == 0, "the program ends")
+
+
+def test_the_table_of_mounts_shows_no_secret(table, mount):
+    with Mock(table.path.parent) as server:
+        address = server.url.replace("//", "//me:secret@") + "/table.parquet?signature=secret"
+        root = mount(address)
+        assert f"{server.url}/table.parquet {root} " in Path("/proc/mounts").read_text()
