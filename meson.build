@@ -13,7 +13,6 @@ add_project_arguments(
 
 subdir('core')
 subdir('fs')
-parquetfs = executable('parquetfs', program_sources, dependencies: program_deps, install: true,
-  link_args: ['-no-pie', '-Wl,--warn-unresolved-symbols', '-Wl,--no-fatal-warnings'])
+executable('parquetfs', program_sources, dependencies: program_deps, install: true)
 subdir('packaging')
 subdir('tests')

@@ -42,7 +42,7 @@ int pq_command_ls(const pq_command *command)
 {
     pq_error err;
     const char *path = command->operand_count ? command->operands[0] : ".";
-    return list(command, path, &err) == PQ_OK ? PQ_EXIT_OK : pq_report(&err);
+    return list(command, path, &err) == PQ_OK ? PQ_EXIT_OK : pq_print_error(&err);
 }
 
 typedef struct {
@@ -114,7 +114,7 @@ int pq_command_cat(const pq_command *command)
     for (size_t i = 0; i < command->operand_count && !out.write_errno; i++) {
         pq_error err;
         if (print_file(&out, command->operands[i], &err) != PQ_OK && out.write_errno != EPIPE)
-            status = pq_report(&err);
+            status = pq_print_error(&err);
     }
     return status;
 }

@@ -15,7 +15,7 @@ void pq_print_line(FILE *to, const char *format, ...)
     fprintf(to, "%s\n", pq_buffer_text(&line));
 }
 
-int pq_report(const pq_error *err)
+int pq_print_error(const pq_error *err)
 {
     if (err->status != PQ_CANCELLED)
         pq_print_line(stderr, "parquetfs: %s", err->message);
@@ -42,7 +42,7 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
     pq_error err;
     bool ready = !open_tree || pq_tree_open(command.runtime, command.source, &own.tree, cancel,
                                             &command.tree, &err) == PQ_OK;
-    int status = ready ? body(&command) : pq_report(&err);
+    int status = ready ? body(&command) : pq_print_error(&err);
 
     pq_tree_close(command.tree);
     pq_disk_cache_close(command.disk_cache);

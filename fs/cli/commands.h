@@ -44,7 +44,7 @@ int pq_command_export(const pq_command *command);
 
 /* Prints "parquetfs: MESSAGE" on stderr, escaped, unless the work was cancelled. Gives
  * PQ_EXIT_FAILURE. */
-int pq_report(const pq_error *err);
+int pq_print_error(const pq_error *err);
 
 /* Prints one line, escaped so that it cannot drive a terminal. The newline is added. */
 void pq_print_line(FILE *to, const char *format, ...) PQ_PRINTF(2, 3);

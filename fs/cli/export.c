@@ -106,5 +106,5 @@ int pq_command_export(const pq_command *command)
         pq_error_prefix(&err, "cannot export to %s", path);
     else
         return PQ_EXIT_OK;
-    return pq_report(&err);
+    return pq_print_error(&err);
 }

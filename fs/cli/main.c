@@ -100,13 +100,13 @@ int main(int argc, char **argv)
     pq_error err;
     __attribute__((cleanup(pq_options_free))) pq_options options;
     if (pq_options_parse(argc, argv, &options, &err) != PQ_OK) {
-        pq_report(&err);
+        pq_print_error(&err);
         return PQ_EXIT_USAGE;
     }
     int status = dispatch(&options);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
         pq_error_set_errno(&err, errno, "cannot write the output");
-        return pq_report(&err);
+        return pq_print_error(&err);
     }
     return status;
 }

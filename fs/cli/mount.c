@@ -54,12 +54,12 @@ static int serve(const pq_command *command)
     pq_mount *mount;
     if (pq_mount_open(command->runtime, command->tree, options->tree.store.mountpoint,
                       &options->mount, &mount, &err) != PQ_OK)
-        return pq_report(&err);
+        return pq_print_error(&err);
     pq_status status = options->foreground ? PQ_OK : detach(command, &err);
     if (status == PQ_OK)
         status = pq_mount_serve(mount, command->cancel, &err);
     pq_mount_close(mount);
-    return status == PQ_OK ? PQ_EXIT_OK : pq_report(&err);
+    return status == PQ_OK ? PQ_EXIT_OK : pq_print_error(&err);
 }
 
 static int prepare_and_serve(pq_options *options)
@@ -69,7 +69,7 @@ static int prepare_and_serve(pq_options *options)
     pq_error err;
     __attribute__((cleanup(pq_mountpoint_free))) pq_mountpoint place = {0};
     if (pq_mountpoint_prepare(options->operands[1], &place, &err) != PQ_OK)
-        return pq_report(&err);
+        return pq_print_error(&err);
     options->tree.store.mountpoint = place.path;
 
     /* Others see only what everybody may read. The cache may hold more, from a private mount. */
@@ -118,7 +118,7 @@ int pq_command_mount(pq_options *options)
     if (child < 0) {
         pq_error err;
         pq_error_set_errno(&err, errno, "cannot start the mount's process");
-        return pq_report(&err);
+        return pq_print_error(&err);
     }
     if (child == 0)
         dup2(ends[1], STDOUT_FILENO); /* the way back to the parent */

@@ -112,12 +112,12 @@ int pq_command_verify(const pq_command *command)
     pq_error err;
     if (pq_store_open(command->runtime, command->source, &options, command->cancel, &v.store,
                       &err) != PQ_OK)
-        return pq_report(&err);
+        return pq_print_error(&err);
 
     PQ_AUTO_FREE char *source = pq_store_describe(v.store, "");
     pq_status status = verify_source(&v, source, &err);
     pq_progress_clear(&v.progress);
     pq_runtime_drain(command->runtime);
     pq_store_close(v.store);
-    return status == PQ_OK ? conclude(&v, source) : pq_report(&err);
+    return status == PQ_OK ? conclude(&v, source) : pq_print_error(&err);
 }

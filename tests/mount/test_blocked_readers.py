@@ -124,7 +124,7 @@ def test_many_slow_opens_hold_up_nobody_else(held, table):
 
 @pytest.mark.concurrent
 def test_sigterm_unmounts_while_readers_are_blocked(held):
-    readers = [held.block("cat", "columns/id/values.txt"), held.block("wc", "columns/note/data.csv")]
+    readers = [held.block("cat", "columns/id/values.txt"), held.block("wc", "rows/9000:/data.csv")]
     held.mount.process.terminate()
     assert held.mount.process.wait(PATIENCE) == 0
     assert not is_mounted(held.root)
