@@ -114,7 +114,8 @@ static pq_status flush(window *w, pq_error *err)
             w->listener->fault(w->listener->context, (char *)faults->data + at);
         pq_buffer_free(faults);
     }
-    w->count = w->next = w->largest_bytes = 0;
+    w->count = w->largest_bytes = 0;
+    w->next = 0;
     return status;
 }
 

@@ -177,7 +177,8 @@ static pq_status add_part(void *context, size_t index, pq_error *err)
     pq_row_range rows;
     PQ_TRY(rows_within(total->table, total->span, total->span.first.part + index, total->cancel,
                        &rows, err));
-    if ((total->rows += rows.end - rows.first) > INT64_MAX)
+    uint64_t more = rows.end - rows.first;
+    if (atomic_fetch_add(&total->rows, more) + more > INT64_MAX)
         return pq_fail(err, PQ_LIMIT, "the files claim more than 2^63 rows in all");
     return PQ_OK;
 }
