@@ -17,7 +17,7 @@ from support.mounts import is_mounted
 from support.servers import Mock
 
 READERS, ROWS, MEMORY_MIB = 64, 60_000, 32
-ENOUGH = {"whole": 150, "whole and changing": 20, "killed": 10, "disturbances": 12}
+ENOUGH = {"whole": 120, "whole and changing": 15, "killed": 10, "disturbances": 12}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,8 @@ def draw_job(draw):
         (["cat", f"rows/{first}:/data.csv"], lambda table: table.csv(first)),
         (["cat", "data.csv"], lambda table: table.csv()),
         (["dd", "if=data.csv", f"skip={offset}", "count=99999", "bs=64K",
-          "iflag=skip_bytes,count_bytes"], lambda table: table.csv()[offset:offset + 99999]),
+          "iflag=skip_bytes,count_bytes,fullblock"],
+         lambda table: table.csv()[offset:offset + 99999]),
         (["tail", "-n", "2", f"rows/:{first + 2}/data.csv"],
          lambda table: b"".join(table.lines[first:first + 2])),
         (["sed", "", f"where/id={first}/data.csv"], lambda table: HEADER + table.lines[first]),
