@@ -1,0 +1,60 @@
+"""An open that would fetch too much of a remote source, only to learn a size, is refused."""
+import errno
+import random
+import subprocess
+
+import pytest
+
+from support.needs import need_module
+from support.servers import Mock
+
+pa = need_module("pyarrow")
+pq = need_module("pyarrow.parquet")
+
+LIMIT = "max_measure=400K"
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """About 2 MB in 20 row groups. No statistics help a filter on `flag`."""
+    draw = random.Random(3)
+    table = pa.table({"flag": [n == 12_345 for n in range(20_000)],
+                      "body": [draw.randbytes(50).hex() for _ in range(20_000)]})
+    path = tmp_path_factory.mktemp("served") / "large.parquet"
+    pq.write_table(table, path, row_group_size=1000, write_statistics=False, compression="none")
+    return path
+
+
+@pytest.fixture
+def server(large):
+    with Mock(large.parent) as mock:
+        yield mock
+
+
+@pytest.fixture
+def mounted(mount, server, large):
+    return mount(f"{server.url}/{large.name}", LIMIT)
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet", "where/flag=false/data.jsonl"])
+def test_the_refusal_is_quick_and_says_what_to_do(mounted, server, name):
+    with pytest.raises(OSError) as caught:
+        (mounted / name).read_bytes()
+    assert caught.value.errno == errno.EFBIG
+    assert server.bytes_sent < 400 << 10
+    assert "max_measure" in (mounted / ".parquetfs/errors.log").read_text()
+
+
+@pytest.mark.parametrize("name", ["head.csv", "rows/-500:/data.csv", "columns/flag/values.txt",
+                                  "where/flag=true/data.csv"])
+def test_a_small_part_is_measured(mounted, cat, large, name):
+    assert (mounted / name).read_bytes() == cat(large, name)
+
+
+def test_a_stream_has_no_limit_and_leaves_the_size_known(mounted, cat, large):
+    streamed = subprocess.run(["cat", mounted / "data.csv"], capture_output=True, timeout=120)
+    assert streamed.stdout == cat(large, "data.csv") == (mounted / "data.csv").read_bytes()
+
+
+def test_a_local_source_has_no_limit(mount, large):
+    assert (mount(large, LIMIT) / "data.csv").read_bytes().count(b"\n") == 20_001
