@@ -1,0 +1,41 @@
+"""Every file of the corpus that we can read survives an export."""
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from exported import assert_peers_agree
+from support.needs import need_module
+
+oracle = need_module("corpus.oracle")
+
+pytestmark = pytest.mark.filterwarnings("ignore:Extension type")
+
+# Polars or DuckDB misreads these, mostly for their legacy lists, and so finds other values in the
+# export: those that pyarrow finds in both.
+MISREAD = {
+    "old_list_structure", "repeated_no_annotation", "repeated_primitive_no_list", "one_level_list",
+    "json_convertedtype", "map-composite-value", "UnannotatedListOfGroups",
+    "UnannotatedListOfPrimitives", "AvroSingleFieldGroupInList", "ThriftSingleFieldGroupInList",
+}
+
+
+@pytest.mark.parametrize("folder", ["parquet-testing", "shredded-variant", "wild"])
+def test_corpus(run, corpus, tmp_path, folder):
+    sources = oracle.parquet_files(corpus / folder)
+
+    def round_trip(number):
+        source, out = sources[number], tmp_path / f"{number}.parquet"
+        before = run("cat", source, "data.jsonl", status=None)
+        if before.returncode:
+            return None
+        run("export", source, ".", out)
+        run("verify", out)
+        same = run("cat", out, "data.jsonl").stdout == before.stdout
+        assert same, source
+        return out
+
+    with ThreadPoolExecutor(4) as pool:
+        outs = dict(zip(sources, pool.map(round_trip, range(len(sources)))))
+    compared = [source for source, out in outs.items()
+                if out and assert_peers_agree(source, out, source.stem in MISREAD)]
+    assert len(compared) > 0.8 * len(sources)
