@@ -13,6 +13,7 @@ core_sources += files(
   'prune.c',
   'prune_bloom.c',
   'prune_dictionary.c',
+  'prune_offsets.c',
   'prune_pages.c',
   'prune_statistics.c',
   'resolve.c',

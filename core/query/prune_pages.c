@@ -11,6 +11,7 @@ FINDING(one_page, "kept: it is a single page", NULL);
 FINDING(missing, "kept: it has no page index", "a page index");
 FINDING(doubted, "kept: its pages' bounds are not believed", "a page index that can be believed");
 FINDING(damaged, "kept: its page index is damaged", "a sound page index");
+FINDING(costly, "kept: its page index is larger than its pages", NULL);
 FINDING(unsuited, "kept: bounds say nothing of this test", NULL);
 
 /* Why the index is not worth reading, or NULL if it is. */
@@ -21,6 +22,9 @@ static const pq_finding *reason_to_skip(const pq_probe *probe)
         return &unsuited;
     if (info->column_index.offset <= 0 || info->offset_index.offset <= 0)
         return &missing;
+    if (PQ_MAX(info->column_index.size, info->offset_index.size) >
+        PQ_MAX(info->pages.size, (int64_t)(64 * PQ_KIB)))
+        return &costly;
     if (info->data_page_count == 1 && pq_bounds_of_chunk(&probe->test->trust, info).known)
         return &one_page;
     return NULL;
@@ -53,53 +57,66 @@ static pq_column_index *decode(pq_probe *probe, const pq_blob *columns, const pq
     return PQ_STEAL(index);
 }
 
-static void narrow(const pq_pruning *pruning, const pq_probe *probe, const pq_column_index *index)
+/* What one chunk's index says. */
+typedef struct {
+    pq_probe *probe;
+    bool *kept; /* for each page; NULL if the index is damaged */
+    const char *doubt;
+    pq_spot_check check;
+} verdict;
+
+static void judge_pages(verdict *self, const pq_column_index *index, pq_arena *arena)
 {
-    PQ_AUTO_BUFFER pq_buffer kept = {0};
-    size_t kept_pages = 0;
-    const char *doubt = NULL;
+    const pq_test *test = self->probe->test;
+    self->kept = pq_arena_alloc(arena, index->count, sizeof *self->kept);
     for (size_t i = 0; i < index->count; i++) {
-        const pq_page_location *page = &probe->offsets->pages[i];
-        pq_row_range rows = {page->first_row,
-                             i + 1 < index->count ? page[1].first_row : probe->rows};
-        pq_bounds bounds =
-            pq_bounds_of_indexed_page(&probe->test->trust, &index->pages[i], rows.end - rows.first);
-        if (!pq_test_may_pass(probe->test, &bounds, rows.end - rows.first))
-            continue;
-        pq_row_ranges_add(&kept, rows);
-        kept_pages++;
-        doubt = doubt ? doubt : bounds.doubt;
+        pq_row_range range = pq_probe_page_rows(self->probe, i);
+        uint64_t rows = range.end - range.first;
+        pq_bounds bounds = pq_bounds_of_indexed_page(&test->trust, &index->pages[i], rows);
+        self->kept[i] = pq_test_may_pass(test, &bounds, rows);
+        self->doubt = self->doubt ? self->doubt : bounds.doubt;
     }
-    pq_candidate_narrow(probe->candidate, &kept);
+}
+
+static void narrow(const pq_pruning *pruning, const verdict *self)
+{
+    const pq_probe *probe = self->probe;
+    size_t count = probe->offsets->count;
+    PQ_AUTO_BUFFER pq_buffer rows = {0};
+    for (size_t i = 0; i < count; i++)
+        if (self->kept[i])
+            pq_row_ranges_add(&rows, pq_probe_page_rows(probe, i));
+    pq_candidate_narrow(probe->candidate, &rows);
 
     if (!pq_probe_is_live(probe))
         pq_probe_rule_out(pruning, probe, &no_page);
-    else if (kept_pages < index->count)
+    else if (memchr(self->kept, false, count))
         pq_probe_note(pruning, probe, &some_pages, NULL);
-    else if (doubt)
-        pq_probe_note(pruning, probe, &doubted, doubt);
+    else if (self->doubt)
+        pq_probe_note(pruning, probe, &doubted, self->doubt);
     else
-        pq_probe_note(pruning, probe, index->count == 1 ? &one_page : &every_page, NULL);
+        pq_probe_note(pruning, probe, count == 1 ? &one_page : &every_page, NULL);
 }
 
-static void apply(const pq_pruning *pruning, pq_probe *probe, const pq_blob *columns,
-                  const pq_blob *offsets)
+static void apply(const pq_pruning *pruning, const verdict *self, const pq_gather *headers)
 {
+    pq_probe *probe = self->probe;
     if (!pq_probe_is_live(probe))
         return;
-    PQ_AUTO pq_column_index *index = decode(probe, columns, offsets);
-    if (index)
-        narrow(pruning, probe, index);
+    if (!pq_spot_check_passes(&self->check, probe, headers))
+        pq_release(PQ_STEAL(probe->offsets));
+    if (self->kept && probe->offsets)
+        narrow(pruning, self);
     else
         pq_probe_note(pruning, probe, &damaged, NULL);
-    if (probe->offsets && pq_probe_is_live(probe))
+    /* Opened now, the chunk has the index that was read, or does without one that is false. */
+    if (pq_probe_is_live(probe))
         pq_probe_chunk(pruning, probe);
 }
 
-pq_status pq_prune_by_page_index(pq_pruning *pruning, pq_error *err)
+/* Gives how many chunks have an index that is worth reading. */
+static size_t ask_indexes(const pq_pruning *pruning, verdict *verdicts, pq_gather *indexes)
 {
-    PQ_AUTO_GATHER pq_gather indexes = {0};
-    PQ_AUTO_FREE pq_probe **asked = pq_alloc(pruning->probe_count, sizeof(pq_probe *));
     size_t count = 0;
     for (size_t i = 0; i < pruning->probe_count; i++) {
         pq_probe *probe = &pruning->probes[i];
@@ -110,12 +127,33 @@ pq_status pq_prune_by_page_index(pq_pruning *pruning, pq_error *err)
             pq_probe_note(pruning, probe, reason, NULL);
             continue;
         }
-        asked[count++] = probe;
-        pq_gather_add(&indexes, probe->info.column_index);
-        pq_gather_add(&indexes, probe->info.offset_index);
+        verdicts[count++].probe = probe;
+        pq_gather_add(indexes, probe->info.column_index);
+        pq_gather_add(indexes, probe->info.offset_index);
     }
+    return count;
+}
+
+pq_status pq_prune_by_page_index(pq_pruning *pruning, pq_error *err)
+{
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    PQ_AUTO_GATHER pq_gather indexes = {0};
+    PQ_AUTO_GATHER pq_gather headers = {0};
+    verdict *verdicts = pq_arena_alloc(&arena, pruning->probe_count, sizeof *verdicts);
+    size_t count = ask_indexes(pruning, verdicts, &indexes);
     PQ_TRY(pq_gather_read(&indexes, pruning, PQ_BY_PAGE_INDEX, err));
+
+    for (size_t i = 0; i < count; i++) {
+        verdict *self = &verdicts[i];
+        PQ_AUTO pq_column_index *index =
+            decode(self->probe, indexes.blobs[2 * i], indexes.blobs[2 * i + 1]);
+        if (!index)
+            continue;
+        judge_pages(self, index, &arena);
+        self->check = pq_spot_check_ask(self->probe, self->kept, &headers);
+    }
+    PQ_TRY(pq_gather_read(&headers, pruning, PQ_BY_PAGE_INDEX, err));
     for (size_t i = 0; i < count; i++)
-        apply(pruning, asked[i], indexes.blobs[2 * i], indexes.blobs[2 * i + 1]);
+        apply(pruning, &verdicts[i], &headers);
     return PQ_OK;
 }

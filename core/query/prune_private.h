@@ -68,3 +68,16 @@ bool pq_test_may_pass(const pq_test *test, const pq_bounds *bounds, uint64_t row
 
 /* Whether bounds or counts could ever rule a row out. */
 bool pq_test_suits_bounds(const pq_test *test);
+
+/* prune_offsets.c: the headers of a few pages, against the probe's offset index. */
+typedef struct {
+    size_t count, pages[10];
+    size_t first_header; /* in the gather */
+} pq_spot_check;
+
+pq_row_range pq_probe_page_rows(const pq_probe *probe, size_t page);
+
+/* `kept` has a flag for each page. Nothing is asked if they are all alike. */
+pq_spot_check pq_spot_check_ask(const pq_probe *probe, const bool *kept, pq_gather *headers);
+bool pq_spot_check_passes(const pq_spot_check *check, const pq_probe *probe,
+                          const pq_gather *headers);

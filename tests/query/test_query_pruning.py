@@ -169,3 +169,20 @@ def test_damaged_filters_and_indexes_fail_no_read(run, write, table, filler):
     stored[start:end] = bytes([filler]) * (end - start)
     path.write_bytes(stored)
     check_rows(run, path, {f"where/key={table['key'][777]}": [777], "where/id=777": [777]}, "id")
+
+
+@pytest.mark.parametrize("misnumbered", [[50], range(10, 100)], ids=["one page", "most pages"])
+def test_a_misnumbered_offset_index_loses_no_row(run, table, tmp_path, misnumbered):
+    def first_row_field(row):
+        return bytes([0x16, 2 * row & 0x7F | 0x80, 2 * row >> 7 & 0x7F | 0x80, 2 * row >> 14, 0])
+
+    path = tmp_path / "ids.parquet"
+    pq.write_table(table.select(["id"]), path, max_rows_per_page=1000, write_page_index=True,
+                   use_dictionary=False)
+    stored = path.read_bytes()
+    for page in misnumbered:
+        before, found, after = stored.rpartition(first_row_field(1000 * page))
+        assert found
+        stored = before + first_row_field(1000 * page + 7) + after
+    path.write_bytes(stored)
+    check_rows(run, path, {"where/id=50003": [50003], "where/id=49999": [49999]})
