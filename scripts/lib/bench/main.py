@@ -51,6 +51,8 @@ def conditions(bench: Bench) -> str:
 
 def main() -> int:
     arguments, started, verdicts = parse_arguments(), time.monotonic(), []
+    # The server is on loopback, and the peers would ask a proxy for it.
+    os.environ["no_proxy"] = os.environ["NO_PROXY"] = "127.0.0.1"
     data = arguments.data.resolve()
     if arguments.rows != FULL_ROWS:
         data /= f"{arguments.rows}-rows"

@@ -8,7 +8,7 @@ from bench.measure import (FULL_ROWS, Bench, Sample, Trial, chunk_bytes, duckdb_
                            peers, shell, usage_of)
 from bench.peer import Job
 from bench.report import KIB, MB, Row
-from support.servers import Server
+from support.servers import MockProcess
 
 INDEXED = "events.indexed.parquet"
 BROWSING = "ls -lR . && cat schema.json stats.txt"
@@ -43,15 +43,16 @@ def column_bytes(bench: Bench, source: Path) -> float:
 
 
 @contextlib.contextmanager
-def served(path: Path, delay: float = 0) -> Iterator[tuple[Server, str]]:
-    with Server(path.parent, delay=delay) as server:
+def served(path: Path, delay: float = 0) -> Iterator[tuple[MockProcess, str]]:
+    with MockProcess(path.parent, delay) as server:
         yield server, f"{server.url}/{path.name}"
 
 
-def at_server(server: Server, trial: Trial) -> Trial:
+def at_server(server: MockProcess, trial: Trial) -> Trial:
     def counted() -> Sample:
-        server.reset()
-        return trial()._replace(bytes_read=server.bytes_sent, requests=len(server.requests))
+        server.take_counts()
+        sample, counts = trial(), server.take_counts()
+        return sample._replace(bytes_read=counts["bytes_sent"], requests=counts["requests"])
 
     return counted
 
