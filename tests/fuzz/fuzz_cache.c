@@ -1,0 +1,60 @@
+/* What the disk cache hands back: a sealed entry, and the seek index that may be inside one. The
+ * input is offered to both, since a fuzzer would never get through the seal. */
+#include "fuzz.h"
+#include "store/cache_entry.h"
+#include "textfile/seek_index.h"
+
+#define NAME "00112233445566778899aabbccddeeff"
+
+static bool entry(pq_bytes input)
+{
+    pq_bytes value;
+    if (!pq_cache_entry_open(NAME, input, &value))
+        return false;
+    FUZZ_CHECK(value.size == input.size - PQ_SEAL_BYTES);
+    FUZZ_CHECK(!pq_cache_entry_open(NAME "-0-1", input, &value));
+    return true;
+}
+
+static bool seek_index(pq_bytes input)
+{
+    PQ_AUTO pq_seek_index *index = pq_seek_index_decode(input);
+    if (!index)
+        return false;
+    uint64_t size, header_size;
+    FUZZ_CHECK(pq_seek_index_size(index, &size, &header_size) && size + header_size <= INT64_MAX);
+
+    PQ_AUTO_BUFFER pq_buffer encoded = {0};
+    pq_seek_index_encode(index, &encoded);
+    PQ_AUTO pq_seek_index *again = pq_seek_index_decode(pq_buffer_bytes(&encoded));
+    FUZZ_CHECK(again);
+    for (uint64_t offset = size; offset; offset /= 2) {
+        FUZZ_CHECK(pq_seek_index_find(index, offset).offset <= offset);
+        FUZZ_CHECK(pq_seek_index_find(again, offset).offset <= offset);
+    }
+    return true;
+}
+
+bool fuzz_one(pq_bytes input)
+{
+    bool accepted = entry(input);
+    return seek_index(input) || accepted;
+}
+
+void fuzz_seeds(fuzz_sink *sink)
+{
+    for (uint64_t count = 0; count < 10; count += 3) {
+        PQ_AUTO pq_seek_index *index = pq_seek_index_new();
+        for (uint64_t i = 1; i <= count; i++)
+            pq_seek_index_add(index, (pq_checkpoint){i * PQ_CHECKPOINT_BYTES, {i / 2, i * 1000}});
+        pq_seek_index_finish(index, count * PQ_CHECKPOINT_BYTES + 100, 13);
+        PQ_AUTO_BUFFER pq_buffer bytes = {0};
+        pq_seek_index_encode(index, &bytes);
+        sink(pq_buffer_bytes(&bytes));
+
+        uint8_t seal[PQ_SEAL_BYTES];
+        pq_cache_entry_seal(NAME, pq_buffer_bytes(&bytes), seal);
+        pq_buffer_add(&bytes, seal, sizeof seal);
+        sink(pq_buffer_bytes(&bytes));
+    }
+}

@@ -1,0 +1,139 @@
+/* Text from servers and from settings files: three kinds of listing, a reply's head and error body,
+ * header files, AWS's files, and what a credential_process is and prints. The first byte chooses
+ * the parser. Nothing is fetched or run. */
+#include "fuzz.h"
+#include "store/aws_keys.h"
+#include "store/command.h"
+#include "store/lexer.h"
+#include "store/pages.h"
+#include "store/reply.h"
+#include "store/settings_file.h"
+
+/* No name may lead out of its directory. */
+static bool check_listing(pq_listing *listing, pq_status status, const pq_error *err)
+{
+    pq_listing_finish(listing);
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *name = listing->entries[i].name;
+        FUZZ_CHECK(*name && !strchr(name, '/') && strcmp(name, ".") && strcmp(name, ".."));
+        FUZZ_CHECK(!i || strcmp(listing->entries[i - 1].name, name) < 0);
+    }
+    return fuzz_ok(status, err) && listing->count;
+}
+
+static bool web_index(pq_bytes text, pq_error *err)
+{
+    PQ_AUTO pq_listing *listing = pq_listing_new();
+    return check_listing(listing, pq_web_index_parse(text, "/d/", listing, err), err);
+}
+
+static bool keys_page(__typeof__(pq_s3_page_parse) *parse, pq_bytes text, pq_error *err)
+{
+    PQ_AUTO pq_listing *listing = pq_listing_new();
+    pq_page_summary summary = {0};
+    pq_status status = parse(text, "d/", listing, &summary, err);
+    free(summary.next);
+    return check_listing(listing, status, err);
+}
+
+static bool s3_page(pq_bytes text, pq_error *err)
+{
+    return keys_page(pq_s3_page_parse, text, err);
+}
+
+static bool hub_page(pq_bytes text, pq_error *err)
+{
+    return keys_page(pq_hub_page_parse, text, err);
+}
+
+static bool reply(pq_bytes text, pq_error *err)
+{
+    PQ_AUTO_REPLY pq_reply got = {.status = 403, .url = pq_strdup("http://127.0.0.1/d/")};
+    for (pq_bytes line; pq_lex_line(&text, &line) && line.size;)
+        pq_reply_add_line(&got, line);
+    pq_buffer_add(&got.body, text.data, text.size);
+
+    pq_reply_mark(&got);
+    pq_reply_retry_after_ms(&got);
+    pq_reply_rate_limit_ms(&got);
+    pq_lex_time(pq_reply_header(&got, "Last-Modified"));
+    free(pq_reply_next_page(&got));
+    FUZZ_CHECK(!fuzz_ok(pq_reply_fail(&got, err), err));
+    pq_content_range range;
+    if (!pq_reply_range(&got, &range))
+        return false;
+    FUZZ_CHECK(range.size <= range.total && range.offset <= range.total - range.size);
+    return true;
+}
+
+static bool header_file(pq_bytes text, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer headers = {0};
+    if (!fuzz_ok(pq_header_file_parse(text, &headers, err), err))
+        return false;
+    FUZZ_CHECK(strcspn(pq_buffer_text(&headers), "\r") == headers.size);
+    return true;
+}
+
+static bool aws_file(pq_bytes text, pq_error *err)
+{
+    (void)err;
+    free(pq_aws_file_get(text, "profile p", "s3", "addressing_style"));
+    PQ_AUTO_FREE char *line = pq_aws_file_get(text, "profile p", NULL, "credential_process");
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    return line && pq_command_split(line, &words);
+}
+
+static bool aws_keys(pq_bytes text, pq_error *err)
+{
+    PQ_AUTO pq_aws_keys *keys = NULL;
+    return fuzz_ok(pq_aws_keys_parse(text, 1700000000, &keys, err), err);
+}
+
+static const struct {
+    bool (*parse)(pq_bytes text, pq_error *err);
+    const char *seed;
+} parsers[] = {
+    {web_index, "<html><head><title>Index of /d/</title></head><body><pre><a href=\"../\">../</a>\n"
+                "<a href=\"k%3Dv/\">k=v/</a>  31-Jan-2024 12:00  -\n<!-- <a href=x> -->\n"
+                "<A HREF='/d/a&amp;b&#x20;.parquet'>a</A>  2024-01-31 12:00  1.2K\n</pre></body>"},
+    {web_index,
+     "[{\"name\":\"a.parquet\",\"type\":\"file\",\"size\":12,"
+     "\"mtime\":\"Wed, 31 Jan 2024 12:00:00 GMT\"},{\"name\":\"b\",\"type\":\"directory\"}]"},
+    {web_index,
+     "<?xml version=\"1.0\"?>\n<list><directory mtime=\"2024-01-31T12:00:00Z\">b"
+     "</directory><file mtime=\"2024-01-31T12:00:00Z\" size=\"12\">a.parquet</file></list>"},
+    {s3_page, "<ListBucketResult><EncodingType>url</EncodingType><IsTruncated>true</IsTruncated>"
+              "<NextContinuationToken>a+b=</NextContinuationToken><Contents><Key>d/a+%3D.parquet"
+              "</Key><LastModified>2024-01-31T12:00:00.000Z</LastModified><ETag>&quot;1f&quot;"
+              "</ETag><Size>12</Size></Contents><CommonPrefixes><Prefix>d/b/</Prefix>"
+              "</CommonPrefixes></ListBucketResult>"},
+    {hub_page, "[{\"type\":\"file\",\"oid\":\"1f\",\"size\":12,\"path\":\"d/a.parquet\","
+               "\"lfs\":{\"size\":12}},{\"type\":\"directory\",\"size\":0,\"path\":\"d/b\"}]"},
+    {reply, "HTTP/1.1 403 Forbidden\r\nContent-Range: bytes 4-7/12\r\nETag: W/\"1f\"\r\n"
+            "Last-Modified: Wed, 31 Jan 2024 12:00:00 GMT\r\nRetry-After: 2\r\n"
+            "RateLimit: \"api\";r=0;t=5\r\nLink: </d/?cursor=2>; rel=\"next\"\r\n\r\n"
+            "<Error><Code>AccessDenied</Code><Message>No</Message></Error>"},
+    {header_file, "# a comment\r\nAuthorization: Bearer x\r\n\r\n  Range: bytes=0-\r\nX-A:b\r\n"},
+    {aws_file, "[default]\nregion = a ; b\n[profile p]\ncredential_process = \"a b\" 'c' d\\ e\n"
+               "s3 =\n  addressing_style = path\n"},
+    {aws_keys, "{\"Version\":1,\"AccessKeyId\":\"a\",\"SecretAccessKey\":\"b\","
+               "\"SessionToken\":\"c\",\"Expiration\":\"2024-01-31T12:00:00+01:00\"}"},
+};
+
+bool fuzz_one(pq_bytes input)
+{
+    uint64_t choice;
+    return pq_take_uint(&input, 1, &choice) &&
+           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
+}
+
+void fuzz_seeds(fuzz_sink *sink)
+{
+    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
+        PQ_AUTO_BUFFER pq_buffer input = {0};
+        pq_buffer_add_byte(&input, (uint8_t)choice);
+        pq_buffer_add_text(&input, parsers[choice].seed);
+        sink(pq_buffer_bytes(&input));
+    }
+}
