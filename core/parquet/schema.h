@@ -42,6 +42,11 @@ typedef struct {
     const pq_field **leaves; /* root.leaf_count of them, in the order of a row group's chunks */
 } pq_schema;
 
+static inline bool pq_field_repeats(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_LIST || field->shape == PQ_SHAPE_MAP;
+}
+
 /* Adds the names from the column down to `field`, as stored, with dots between. */
 void pq_field_path(const pq_field *field, pq_buffer *out);
 

@@ -1,10 +1,10 @@
 #include "table/hive.h"
 
 #include <ctype.h>
-#include <time.h>
 
 #include "parquet/names.h"
 #include "table/widen.h"
+#include "text/calendar.h"
 
 /* Each key costs memory for every file, and no real dataset comes near this. */
 enum { MAX_KEYS = 256, INT64_DIGITS = 18 };
@@ -107,12 +107,10 @@ static bool is_date(pq_bytes text)
     if (take_digits(&rest) != 4 || !take_one_of(&rest, "-") || take_digits(&rest) != 2 ||
         !take_one_of(&rest, "-") || take_digits(&rest) != 2 || rest.size)
         return false;
-    struct tm date = {0};
-    if (!strptime((const char *)text.data, "%Y-%m-%d", &date))
-        return false;
-    int day = date.tm_mday;
-    timegm(&date); /* which moves 30 February into March */
-    return date.tm_mday == day;
+    const char *digits = (const char *)text.data;
+    long year = strtol(digits, NULL, 10), month = strtol(digits + 5, NULL, 10);
+    long day = strtol(digits + 8, NULL, 10);
+    return month >= 1 && month <= 12 && day >= 1 && day <= pq_days_in_month(year, (int)month);
 }
 
 static void infer_type(pq_partition_key *key, size_t file_count, pq_arena *arena)

@@ -4,11 +4,6 @@
 #include "table/datafile.h"
 #include "table/widen.h"
 
-static bool repeats(const pq_field *field)
-{
-    return field->shape == PQ_SHAPE_LIST || field->shape == PQ_SHAPE_MAP;
-}
-
 static bool is_all_null(const pq_field *field)
 {
     return field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_NULL;
@@ -17,15 +12,14 @@ static bool is_all_null(const pq_field *field)
 const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other)
 {
     const pq_field *same_place = index < other->child_count ? &other->children[index] : NULL;
-    if (repeats(field))
+    if (pq_field_repeats(field))
         return same_place;
 
-    /* Files mostly agree, and a name that needed neither escape nor suffix is the first of its
-     * kind: this keeps a thousand columns from costing a million comparisons for each file. */
+    /* Files mostly agree, and a name with no suffix is the first of its kind: this keeps a thousand
+     * columns from costing a million comparisons for each file. */
     const pq_field *child = &field->children[index];
-    if (same_place && pq_bytes_is(child->name, child->tree_name) &&
-        pq_bytes_is(child->name, same_place->tree_name) &&
-        pq_bytes_equal(child->name, same_place->name))
+    if (same_place && pq_bytes_equal(child->name, same_place->name) &&
+        !strchr(child->tree_name, '~') && !strchr(same_place->tree_name, '~'))
         return same_place;
 
     size_t earlier = 0;
@@ -173,8 +167,8 @@ static void finish(pq_field *field, uint32_t *leaves, pq_arena *arena)
     *leaves += field->shape == PQ_SHAPE_LEAF;
     for (pq_field *child = field->children; child < field->children + field->child_count; child++) {
         child->parent = field;
-        child->def = (uint8_t)(field->def + repeats(field) + child->nullable);
-        child->rep = (uint8_t)(field->rep + repeats(field));
+        child->def = (uint8_t)(field->def + pq_field_repeats(field) + child->nullable);
+        child->rep = (uint8_t)(field->rep + pq_field_repeats(field));
         finish(child, leaves, arena);
     }
     field->leaf_count = *leaves - field->first_leaf;

@@ -19,8 +19,3 @@ void pq_out_schema_free(pq_out_schema *out);
 
 /* A file that holds `field` gives it this element. Its id is dropped if they disagree. */
 void pq_out_field_compare_id(const pq_field *field, const pq_element *stored);
-
-static inline bool pq_field_repeats(const pq_field *field)
-{
-    return field->shape == PQ_SHAPE_LIST || field->shape == PQ_SHAPE_MAP;
-}

@@ -75,6 +75,16 @@ static pq_status lookup_in_place(pq_node *parent, pq_place *place, const char *n
     return PQ_OK;
 }
 
+static pq_status lookup_in_mirror(pq_node *parent, const char *name, const pq_cancel *cancel,
+                                  pq_node **out, pq_error *err)
+{
+    pq_status status = pq_mirror_lookup(parent, name, cancel, out, err);
+    if (status != PQ_NOT_FOUND || !pq_kind_named(name, PQ_IN_DATASET | PQ_HAS_COLUMNS))
+        return status;
+    return pq_fail(err, PQ_NOT_FOUND, "this is a directory of files; for all of them, use _all/%s",
+                   name);
+}
+
 /* With `strictly`, a directory that has a fault gives it for any name but error.txt. */
 static pq_status lookup(pq_node *parent, const char *name, bool strictly, const pq_cancel *cancel,
                         pq_node **out, pq_error *err)
@@ -92,7 +102,7 @@ static pq_status lookup(pq_node *parent, const char *name, bool strictly, const 
         return PQ_OK;
     }
     if (parent->key.kind == &pq_mirror_kind)
-        return pq_mirror_lookup(parent, name, cancel, out, err);
+        return lookup_in_mirror(parent, name, cancel, out, err);
     if (!parent->anchor)
         return no_entry(err);
 

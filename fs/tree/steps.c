@@ -11,32 +11,36 @@ static void narrow(pq_place *place, pq_view *view)
 }
 
 /* A selected column may lie within a struct, and is then listed by its whole path. */
-static const pq_field *find_column(const pq_view_shape *shape, const char *name)
+static pq_status find_column(const pq_view_shape *shape, const char *name, const pq_field **out,
+                             pq_error *err)
 {
     for (size_t i = 0; i < shape->column_count; i++) {
-        const pq_field *field = shape->columns[i].field;
-        if (!field->parent->parent && strcmp(field->tree_name, name) == 0)
-            return field;
+        *out = shape->columns[i].field;
+        if (!(*out)->parent->parent && strcmp((*out)->tree_name, name) == 0)
+            return PQ_OK;
     }
-    const pq_field *field;
-    pq_error ignored;
-    if (pq_column_resolve(shape->table, pq_bytes_of(name), &field, &ignored) != PQ_OK)
-        return NULL;
+    if (pq_column_resolve(shape->table, pq_bytes_of(name), out, err) != PQ_OK)
+        return pq_fail(err, PQ_NOT_FOUND, "%s", err->message);
     for (size_t i = 0; i < shape->column_count; i++)
-        if (shape->columns[i].field == field)
-            return field;
-    return field == pq_table_hidden_column(shape->table, field->name) ? field : NULL;
+        if (shape->columns[i].field == *out)
+            return PQ_OK;
+    if (*out == pq_table_hidden_column(shape->table, (*out)->name))
+        return PQ_OK;
+    return pq_fail(err, PQ_NOT_FOUND, "%s is not a column of this view, but select/%s reaches it",
+                   name, name);
 }
 
 pq_status pq_step_column(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
     (void)cancel;
     const pq_view_shape *shape = pq_view_shape_of(place->view);
-    const pq_field *field = place->one_column
-                                ? pq_field_child(shape->columns->field, pq_bytes_of(name))
-                                : find_column(shape, name);
+    const pq_field *field;
+    if (place->one_column)
+        field = pq_field_child(shape->columns->field, pq_bytes_of(name));
+    else
+        PQ_TRY(find_column(shape, name, &field, err));
     if (!field)
-        return pq_fail(err, PQ_NOT_FOUND, "no such column");
+        return pq_fail(err, PQ_NOT_FOUND, "the struct has no such field");
     narrow(place, pq_view_column(place->view, field));
     place->one_column = true;
     return PQ_OK;

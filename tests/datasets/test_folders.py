@@ -46,9 +46,8 @@ def test_an_unreadable_file_fails_reads_unless_skipped(run, cat, tmp_path, bad, 
     write(tmp_path, "k=3/good.parquet", x=[3])
     path = write(tmp_path, bad, x=[2])
     path.write_bytes(path.read_bytes()[:-1])
-    for name in ["data.csv", "count.txt", "data.parquet", "rows/-2:/data.csv", "where/x=3/data.csv"]:
-        if (name, bad) != ("rows/-2:/data.csv", "k=1/bad.parquet"):
-            assert bad in refusal(run, tmp_path, f"_all/{name}", *options), name
+    for name in ["data.csv", "count.txt", "data.parquet", "rows/1/data.csv", "where/x=3/data.csv"]:
+        assert bad in refusal(run, tmp_path, f"_all/{name}", *options), name
     assert f"  {bad}: " in cat(tmp_path, "_all/files.txt", *options).decode()
     assert column(cat, tmp_path, "x", "_all/where/k=3", *options) == [3]
 

@@ -66,7 +66,8 @@ def test_a_key_that_only_some_files_hold_agrees_with_duckdb(cat, corpus):
 def test_hives_files_with_no_extension_agree_with_pyarrow(cat, corpus):
     folder = corpus / "datasets/hive-no-extension"
     assert column(cat, folder, "date_test") == [
-        row["date_test"].strftime("%Y-%m-%dT%H:%M:%S.%f000") for row in lakes.rows_by_pyarrow(folder)]
+        row["date_test"].strftime("%Y-%m-%dT%H:%M:%S.%f000")
+        for row in lakes.rows_by_pyarrow(folder)]
 
 
 def test_text_is_kept_and_compares_by_value(cat, tmp_path):
@@ -79,6 +80,17 @@ def test_text_is_kept_and_compares_by_value(cat, tmp_path):
 
     write(tmp_path, "n=many/d=2024-03-01/f.parquet", x=[0])
     assert column(cat, tmp_path, "n", "_all/where/n:gt:2") == ["9", "many"]
+
+
+@pytest.mark.parametrize("values, test, found", [
+    (["+5", "-0", "-10", "007"], "k:ge:0", ["+5", "-0", "007"]),
+    (["1.50", "02.5", "10"], "k:in:1.5,10.0", ["1.50", "10"]),
+    (["9", "1" + "0" * 30], "k:gt:10", ["1" + "0" * 30]),
+    (["10", "11", "21"], "k:prefix:1", ["10", "11"])])
+def test_numbers_compare_however_they_are_spelled(cat, tmp_path, values, test, found):
+    for value in values:
+        write(tmp_path, f"k={value}/f.parquet", x=[0])
+    assert column(cat, tmp_path, "k", f"_all/where/{test}") == found
 
 
 def test_only_the_hive_marker_is_null(cat, tmp_path):

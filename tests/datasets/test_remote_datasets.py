@@ -89,4 +89,4 @@ def test_a_server_error_never_gets_a_file_skipped(run, web):
         return Reply(500) if urllib.parse.unquote(request.path).endswith("k=2/f.parquet") else None
 
     web.intercept = break_one
-    assert "500" in refusal(run, f"{web.url}/lake/", "_all/count.txt", "skip_bad_files", "timeout=1")
+    assert "500" in refusal(run, web.url, "lake/_all/count.txt", "skip_bad_files", "timeout=1")

@@ -38,6 +38,7 @@ def test_a_directory_named_like_a_file_is_mirrored(run, cat, put, tmp_path):
     put("sales.parquet/part-0.parquet")
     assert listing(run, tmp_path, "sales.parquet") == {"part-0.parquet"}
     assert cat(tmp_path, "sales.parquet/_all/count.txt") == b"400\n"
+    assert "_all/count.txt" in refusal(run, tmp_path / "sales.parquet", "count.txt")
 
 
 def test_entries_with_our_names_get_a_suffix(run, cat, put, tmp_path):

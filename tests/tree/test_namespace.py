@@ -79,6 +79,10 @@ def test_what_does_not_resolve(run, sample, path):
     assert path in run("ls", sample, path, status=1).stderr.decode()
 
 
+def test_a_mistyped_column_is_offered_the_nearest(run, sample):
+    assert "status" in refusal(run, sample, "columns/stauts/values.txt")
+
+
 def test_head_is_twenty_rows(cat, sample, data):
     lines = (data / "expected/sample.csv").read_bytes().splitlines(keepends=True)
     assert cat(sample, "head.csv") == b"".join(lines[:21])
