@@ -76,6 +76,21 @@ static pq_pen pen_for(const pq_type *type, pq_target target)
     };
 }
 
+static void run_kernel(pq_workspace *work, pq_kernel *kernel, pq_values_run run, pq_target target,
+                       bool sizes_only, pq_cell *cells)
+{
+    pq_pen pen = pen_for(run.type, target);
+    size_t bytes = run.count * PQ_KERNEL_BYTES;
+    /* Room for the worst case would be many times the text of a huge list. */
+    if (sizes_only || bytes > PQ_MIB)
+        kernel(pen, run.values, run.count, NULL, cells);
+    if (sizes_only)
+        return;
+    if (bytes > PQ_MIB)
+        bytes = pq_cells_sum(cells, run.count).bytes;
+    kernel(pen, run.values, run.count, pq_workspace_array(work, bytes, 1), cells);
+}
+
 static pq_status write_hex(const pq_workspace *work, pq_bytes value, pq_buffer *out, pq_error *err)
 {
     PQ_TRY(pq_workspace_allow(work, out->size + 2 * value.size, err));
@@ -110,13 +125,17 @@ static pq_status render_long(pq_workspace *work, pq_values_run run, pq_cell *cel
     return PQ_OK;
 }
 
-/* A byte array is under 2 GiB. */
-static void point_at_values(pq_values_run run, pq_cell *cells)
+/* Gives their size in all. A byte array is under 2 GiB. */
+static uint64_t point_at_values(pq_values_run run, pq_cell *cells)
 {
     const pq_bytes *values = run.values;
+    uint64_t bytes = 0;
     PQ_UNROLLED
-    for (size_t i = 0; i < run.count; i++)
+    for (size_t i = 0; i < run.count; i++) {
+        bytes += values[i].size;
         cells[i] = (pq_cell){values[i].data, (uint32_t)values[i].size, 0};
+    }
+    return bytes;
 }
 
 static pq_status render_text(pq_workspace *work, pq_values_run run, pq_cell *cells, pq_error *err)
@@ -126,7 +145,8 @@ static pq_status render_text(pq_workspace *work, pq_values_run run, pq_cell *cel
     bool escaped = (kind == PQ_KIND_BINARY || kind == PQ_KIND_BSON) && !work->options.binary_hex;
     if (!string && !escaped)
         return render_long(work, run, cells, err);
-    point_at_values(run, cells);
+    /* A dictionary can repeat one huge value, so refuse before searching them all. */
+    PQ_TRY(pq_workspace_allow(work, point_at_values(run, cells), err));
     return string ? PQ_OK : pq_cells_escape(work, &pq_binary_escaping, cells, run.count, err);
 }
 
@@ -141,9 +161,7 @@ pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target targe
     pq_kernel *kernel = choose_kernel(work, &run);
     if (kernel) {
         finished = !pq_finish_affects_kernels(work, target);
-        uint8_t *text =
-            sizes_only && finished ? NULL : pq_workspace_array(work, run.count, PQ_KERNEL_BYTES);
-        kernel(pen_for(run.type, target), run.values, run.count, text, cells);
+        run_kernel(work, kernel, run, target, sizes_only && finished, cells);
     } else {
         PQ_TRY(render_text(work, run, cells, err));
     }

@@ -20,7 +20,7 @@ typedef struct {
     uint64_t year_and_month, day_of_month;
 } pq_pen;
 
-/* `text` has PQ_KERNEL_BYTES for each value, and slack. If it is NULL, cells get only sizes. */
+/* `text` has room for them all, and slack. If it is NULL, cells get only sizes. */
 typedef void pq_kernel(pq_pen pen, const void *values, size_t count, uint8_t *text, pq_cell *cells);
 
 pq_kernel pq_render_boolean, pq_render_int32, pq_render_int64, pq_render_uint32, pq_render_uint64,

@@ -90,6 +90,18 @@ static void gather(void *out, const void *values, const uint32_t *indices, size_
     }
 }
 
+/* A few bytes of levels or indices can stand for any number of values, so the arrays that hold one
+ * row are limited as its text is. Small ones always pass. */
+static pq_status allow_array(const pq_workspace *work, size_t count, size_t size, pq_error *err)
+{
+    uint64_t limit_bytes = PQ_MAX(work->limit_bytes, 16 * PQ_MIB);
+    if (count * size <= limit_bytes)
+        return PQ_OK;
+    return pq_fail(err, PQ_LIMIT,
+                   "the %zu values of one row need more than the limit of %zu MiB (-o max_page)",
+                   count, (size_t)(limit_bytes / PQ_MIB));
+}
+
 static pq_status render_values(pq_workspace *work, pq_leaf *leaf, size_t count, bool sizes_only,
                                pq_cell *cells, pq_error *err)
 {
@@ -102,8 +114,7 @@ static pq_status render_values(pq_workspace *work, pq_leaf *leaf, size_t count, 
         return PQ_OK;
     }
     if (vector->indices) {
-        if (run.type->kind == PQ_KIND_FIXED || run.type->kind == PQ_KIND_DECIMAL)
-            PQ_TRY(pq_workspace_allow(work, count * stride / 16, err)); /* these may be wide */
+        PQ_TRY(allow_array(work, count, stride, err));
         void *chosen = pq_workspace_array(work, count, stride);
         gather(chosen, vector->values, vector->indices + first, count, stride);
         run.values = chosen;
@@ -156,6 +167,7 @@ pq_status pq_leaf_render(pq_workspace *work, pq_leaf *leaf, size_t rows, bool si
         return pq_fail(err, PQ_CORRUPT, "it has fewer rows than the other columns");
     size_t count = end - first;
     PQ_TRY(pq_workspace_allow(work, count - rows, err)); /* each further entry takes a comma */
+    PQ_TRY(allow_array(work, count, sizeof(pq_cell), err));
     *out = (pq_slots){.count = count,
                       .def = vector->def ? vector->def + first : NULL,
                       .rep = vector->rep ? vector->rep + first : NULL,

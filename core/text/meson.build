@@ -8,6 +8,7 @@ core_sources += files(
   'leaf.c',
   'nested.c',
   'plan.c',
+  'plan_variant.c',
   'rows.c',
   'search.c',
   'search_avx2.c',

@@ -1,19 +1,10 @@
-#include "text/plan.h"
-
+#include "text/plan_private.h"
 #include "text/value.h"
 
-typedef struct {
-    pq_workspace *work;
-    pq_text_plan *plan;
-    size_t column;
-    uint32_t first_leaf; /* of that column */
-    pq_error *err;
-} planner;
+static pq_status plan_field(pq_planner *self, const pq_field *field, pq_target target,
+                            pq_node *out);
 
-static pq_status plan_field(planner *self, const pq_field *field, pq_target target, pq_node *out);
-
-/* Takes what the buffer holds. */
-static pq_bytes keep_text(planner *self, pq_buffer *text)
+pq_bytes pq_planner_keep(pq_planner *self, pq_buffer *text)
 {
     pq_bytes kept = {(uint8_t *)pq_arena_copy(&self->plan->arena, pq_buffer_bytes(text)),
                      text->size};
@@ -21,7 +12,7 @@ static pq_bytes keep_text(planner *self, pq_buffer *text)
     return kept;
 }
 
-static pq_node new_node(planner *self, pq_node_kind kind, const pq_field *field, size_t children)
+pq_node pq_planner_node(pq_planner *self, pq_node_kind kind, const pq_field *field, size_t children)
 {
     return (pq_node){
         .kind = kind,
@@ -31,7 +22,7 @@ static pq_node new_node(planner *self, pq_node_kind kind, const pq_field *field,
     };
 }
 
-static void add_key(pq_bytes name, bool first, pq_buffer *text)
+void pq_json_key(pq_bytes name, bool first, pq_buffer *text)
 {
     pq_buffer_add_text(text, first ? "" : ",");
     pq_json_string(name, text);
@@ -47,14 +38,14 @@ static void add_constant(const pq_field *field, pq_buffer *text)
     }
     pq_buffer_add_byte(text, '{');
     for (size_t i = 0; i < field->child_count; i++) {
-        add_key(field->children[i].name, i == 0, text);
+        pq_json_key(field->children[i].name, i == 0, text);
         add_constant(&field->children[i], text);
     }
     pq_buffer_add_byte(text, '}');
 }
 
 /* Adds the constant as pq_cells_finish makes it. */
-static pq_status add_finished_constant(planner *self, const pq_field *field, pq_target target,
+static pq_status add_finished_constant(pq_planner *self, const pq_field *field, pq_target target,
                                        pq_buffer *text)
 {
     PQ_AUTO_BUFFER pq_buffer json = {0};
@@ -66,8 +57,8 @@ static pq_status add_finished_constant(planner *self, const pq_field *field, pq_
 }
 
 /* Adds a field to a join, after the fixed text that has gathered in `text`. */
-static pq_status join_field(planner *self, const pq_field *field, pq_target target, pq_buffer *text,
-                            pq_node *join)
+static pq_status join_field(pq_planner *self, const pq_field *field, pq_target target,
+                            pq_buffer *text, pq_node *join)
 {
     if (field->leaf_count == 0) {
         add_constant(field, text);
@@ -75,11 +66,11 @@ static pq_status join_field(planner *self, const pq_field *field, pq_target targ
     }
     pq_node *child = &join->children[join->child_count++];
     PQ_TRY(plan_field(self, field, target, child));
-    child->prefix = keep_text(self, text);
+    child->prefix = pq_planner_keep(self, text);
     return PQ_OK;
 }
 
-static void plan_leaf(planner *self, const pq_field *field, pq_target target, pq_node *out)
+void pq_planner_leaf(pq_planner *self, const pq_field *field, pq_target target, pq_node *out)
 {
     pq_leaf *leaf = pq_arena_alloc(&self->plan->arena, 1, sizeof *leaf);
     *leaf = (pq_leaf){.field = field,
@@ -93,17 +84,17 @@ static void plan_leaf(planner *self, const pq_field *field, pq_target target, pq
     *out = (pq_node){.kind = PQ_NODE_LEAF, .def = field->def, .rep = field->rep, .leaf = leaf};
 }
 
-static pq_status plan_struct(planner *self, const pq_field *field, pq_node *out)
+static pq_status plan_struct(pq_planner *self, const pq_field *field, pq_node *out)
 {
-    *out = new_node(self, PQ_NODE_JOIN, field, field->child_count);
+    *out = pq_planner_node(self, PQ_NODE_JOIN, field, field->child_count);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_buffer_add_byte(&text, '{');
     for (size_t i = 0; i < field->child_count; i++) {
-        add_key(field->children[i].name, i == 0, &text);
+        pq_json_key(field->children[i].name, i == 0, &text);
         PQ_TRY(join_field(self, &field->children[i], PQ_TO_JSON, &text, out));
     }
     pq_buffer_add_byte(&text, '}');
-    out->suffix = keep_text(self, &text);
+    out->suffix = pq_planner_keep(self, &text);
     return PQ_OK;
 }
 
@@ -114,9 +105,9 @@ static void finish_as(pq_node *node, pq_target target, pq_cell null)
     node->null = null;
 }
 
-static pq_status plan_map_entry(planner *self, const pq_field *map, pq_node *out)
+static pq_status plan_map_entry(pq_planner *self, const pq_field *map, pq_node *out)
 {
-    *out = new_node(self, PQ_NODE_JOIN, map, 2);
+    *out = pq_planner_node(self, PQ_NODE_JOIN, map, 2);
     out->def++;
     out->rep++;
     PQ_AUTO_BUFFER pq_buffer text = {0};
@@ -131,138 +122,32 @@ static pq_status plan_map_entry(planner *self, const pq_field *map, pq_node *out
     pq_buffer_add_text(&text, map->child_count > 1 ? ":" : ":null");
     if (map->child_count > 1)
         PQ_TRY(join_field(self, &map->children[1], PQ_TO_JSON, &text, out));
-    out->suffix = keep_text(self, &text);
+    out->suffix = pq_planner_keep(self, &text);
     return PQ_OK;
 }
 
-/* Gives the list's one child, for the caller to plan. */
-static pq_node *plan_list(planner *self, const pq_field *field, pq_node *out)
+pq_node *pq_planner_list(pq_planner *self, const pq_field *field, pq_node *out)
 {
-    *out = new_node(self, PQ_NODE_LIST, field, 1);
+    *out = pq_planner_node(self, PQ_NODE_LIST, field, 1);
     out->child_count = 1;
     out->suffix = pq_bytes_of(field->shape == PQ_SHAPE_MAP ? "{}" : "[]");
     return out->children;
 }
 
-static pq_status plan_shredded(planner *self, const pq_field *group, const pq_node *metadata,
-                               pq_node *out);
-
-static const pq_field *stored_child(const pq_field *group, const char *name)
-{
-    for (size_t i = 0; i < group->child_count; i++)
-        if (group->children[i].leaf_count && pq_bytes_is(group->children[i].name, name))
-            return &group->children[i];
-    return NULL;
-}
-
-static pq_status plan_bytes(planner *self, const pq_field *field, pq_node *parent,
-                            const pq_node **out)
-{
-    if (field->shape != PQ_SHAPE_LEAF || field->type.physical != PQ_BYTE_ARRAY)
-        return pq_fail(self->err, PQ_CORRUPT, "a Variant's %.*s is not binary",
-                       PQ_BYTES_ARG(field->name));
-    pq_node *child = &parent->children[parent->child_count++];
-    plan_leaf(self, field, PQ_TO_BYTES, child);
-    *out = child;
-    return PQ_OK;
-}
-
-static bool is_variant_type(const pq_type *type)
-{
-    static const bool kinds[PQ_KIND_NULL + 1] = {
-        [PQ_KIND_BOOLEAN] = true, [PQ_KIND_INT] = true,       [PQ_KIND_FLOAT] = true,
-        [PQ_KIND_DOUBLE] = true,  [PQ_KIND_DECIMAL] = true,   [PQ_KIND_DATE] = true,
-        [PQ_KIND_TIME] = true,    [PQ_KIND_TIMESTAMP] = true, [PQ_KIND_STRING] = true,
-        [PQ_KIND_BINARY] = true,  [PQ_KIND_UUID] = true,      [PQ_KIND_NULL] = true,
-    };
-    return kinds[type->kind];
-}
-
-static pq_status plan_typed(planner *self, const pq_field *field, const pq_node *metadata,
-                            pq_node *out)
-{
-    if (field->shape == PQ_SHAPE_LIST)
-        return plan_shredded(self, field->children, metadata, plan_list(self, field, out));
-    if (field->shape == PQ_SHAPE_LEAF && is_variant_type(&field->type)) {
-        plan_leaf(self, field, PQ_TO_JSON, out);
-        return PQ_OK;
-    }
-    PQ_AUTO_BUFFER pq_buffer type = {0};
-    pq_field_describe(field, &type);
-    return pq_fail(self->err, PQ_CORRUPT, "a Variant cannot be shredded as %s",
-                   pq_buffer_text(&type));
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return pq_bytes_compare(((const pq_field *)a)->name, ((const pq_field *)b)->name);
-}
-
-static pq_status plan_object(planner *self, const pq_field *object, pq_shredding *parts,
-                             pq_node *parent)
-{
-    PQ_AUTO_FREE pq_field *sorted = pq_alloc(object->child_count, sizeof *sorted);
-    memcpy(sorted, object->children, object->child_count * sizeof *sorted);
-    qsort(sorted, object->child_count, sizeof *sorted, compare_names);
-    parts->fields = &parent->children[parent->child_count];
-    parts->object_def = object->def;
-    PQ_AUTO_BUFFER pq_buffer key = {0};
-    for (const pq_field *field = sorted; field < sorted + object->child_count; field++) {
-        if (field->leaf_count == 0)
-            continue;
-        pq_node *child = &parent->children[parent->child_count++];
-        PQ_TRY(plan_shredded(self, field, parts->metadata, child));
-        add_key(field->name, true, &key);
-        child->prefix = keep_text(self, &key);
-        child->name = field->name;
-        parts->field_count++;
-    }
-    return PQ_OK;
-}
-
-/* `metadata` is NULL for the Variant itself, which has it. */
-static pq_status plan_shredded(planner *self, const pq_field *group, const pq_node *metadata,
-                               pq_node *out)
-{
-    const pq_field *own = metadata ? NULL : stored_child(group, "metadata");
-    const pq_field *value = stored_child(group, "value");
-    const pq_field *typed = stored_child(group, "typed_value");
-    if (!metadata && !own)
-        return pq_fail(self->err, PQ_CORRUPT, "a Variant has no metadata");
-    if (!value && !typed)
-        return pq_fail(self->err, PQ_CORRUPT, "a Variant's %.*s has neither value nor typed_value",
-                       PQ_BYTES_ARG(group->name));
-    pq_shredding *parts = pq_arena_alloc(&self->plan->arena, 1, sizeof *parts);
-    *out = new_node(self, PQ_NODE_SHREDDED, group, 3 + (typed ? typed->child_count : 0));
-    out->shredding = parts;
-    parts->metadata = metadata;
-    if (own)
-        PQ_TRY(plan_bytes(self, own, out, &parts->metadata));
-    if (value)
-        PQ_TRY(plan_bytes(self, value, out, &parts->value));
-    if (!typed)
-        return PQ_OK;
-    if (typed->shape == PQ_SHAPE_STRUCT)
-        return plan_object(self, typed, parts, out);
-    pq_node *child = &out->children[out->child_count++];
-    parts->typed = child;
-    return plan_typed(self, typed, parts->metadata, child);
-}
-
 /* The field has leaves. Unless it is one, it comes out as JSON whatever the target. */
-static pq_status plan_field(planner *self, const pq_field *field, pq_target target, pq_node *out)
+static pq_status plan_field(pq_planner *self, const pq_field *field, pq_target target, pq_node *out)
 {
     switch (field->shape) {
     case PQ_SHAPE_STRUCT: return plan_struct(self, field, out);
-    case PQ_SHAPE_MAP: return plan_map_entry(self, field, plan_list(self, field, out));
-    case PQ_SHAPE_VARIANT: return plan_shredded(self, field, NULL, out);
+    case PQ_SHAPE_MAP: return plan_map_entry(self, field, pq_planner_list(self, field, out));
+    case PQ_SHAPE_VARIANT: return pq_planner_shredded(self, field, NULL, out);
     case PQ_SHAPE_LIST:
-        return plan_field(self, field->children, PQ_TO_JSON, plan_list(self, field, out));
-    default: plan_leaf(self, field, target, out); return PQ_OK;
+        return plan_field(self, field->children, PQ_TO_JSON, pq_planner_list(self, field, out));
+    default: pq_planner_leaf(self, field, target, out); return PQ_OK;
     }
 }
 
-static pq_cell plan_null(planner *self, pq_target target, size_t columns)
+static pq_cell plan_null(pq_planner *self, pq_target target, size_t columns)
 {
     const char *given = self->work->options.null_text;
     const char *csv = given ? given : columns == 1 ? "\"\"" : ""; /* readers drop blank lines */
@@ -270,8 +155,8 @@ static pq_cell plan_null(planner *self, pq_target target, size_t columns)
     return (pq_cell){(uint8_t *)pq_arena_copy(&self->plan->arena, text), (uint32_t)text.size, 0};
 }
 
-static pq_status plan_column(planner *self, const pq_field *field, pq_target target, pq_cell null,
-                             pq_buffer *text)
+static pq_status plan_column(pq_planner *self, const pq_field *field, pq_target target,
+                             pq_cell null, pq_buffer *text)
 {
     pq_node *row = &self->plan->row;
     if (field->leaf_count == 0 && target != PQ_TO_JSON) {
@@ -295,14 +180,14 @@ static pq_status plan_column(planner *self, const pq_field *field, pq_target tar
 pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batch *batch,
                              const pq_bytes *labels, pq_text_plan *out, pq_error *err)
 {
-    planner self = {.work = work, .plan = out, .err = err};
-    out->row = new_node(&self, PQ_NODE_JOIN, NULL, batch->column_count);
+    pq_planner self = {.work = work, .plan = out, .err = err};
+    out->row = pq_planner_node(&self, PQ_NODE_JOIN, NULL, batch->column_count);
     pq_cell null = plan_null(&self, target, batch->column_count);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_buffer_add_text(&text, target == PQ_TO_JSON ? "{" : "");
     for (size_t i = 0; i < batch->column_count; i++) {
         if (target == PQ_TO_JSON)
-            add_key(labels[i], i == 0, &text);
+            pq_json_key(labels[i], i == 0, &text);
         else if (i)
             pq_buffer_add_byte(&text, (uint8_t)work->options.delimiter);
         self.column = i;
@@ -312,7 +197,7 @@ pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batc
         column->name = labels[i];
     }
     pq_buffer_add_text(&text, target == PQ_TO_JSON ? "}\n" : "\n");
-    out->row.suffix = keep_text(&self, &text);
+    out->row.suffix = pq_planner_keep(&self, &text);
     return PQ_OK;
 }
 
