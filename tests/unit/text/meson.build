@@ -1,1 +1,2 @@
-units = []
+units = ['search', 'numbers', 'dates', 'strings', 'wkt', 'variant', 'levels', 'rows', 'measure']
+unit_sources = files('rendering.c')
