@@ -4,7 +4,7 @@
 build_packages=(gcc g++ libc6-dev meson ninja-build pkg-config scdoc fuse3 libfuse3-dev
     libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev libdeflate-dev libxxhash-dev
     libdragonbox-dev libcurl4-openssl-dev ca-certificates libssl-dev libjansson-dev libexpat1-dev
-    libinih-dev uthash-dev libutf8proc-dev)
+    uthash-dev libutf8proc-dev)
 test_packages=(libcmocka-dev python3-pytest acl busybox curl miller nginx-light nodejs openssl
     ripgrep rsync sqlite3 unzip util-linux zip zsh)
 sanitizer_packages=(clang libclang-rt-14-dev llvm-14)
