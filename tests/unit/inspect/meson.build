@@ -1,1 +1,2 @@
-units = []
+units += ['human', 'json', 'reports', 'verify']
+unit_sources += files('../parquet/sketch.c', 'specimen.c')

@@ -1,1 +1,2 @@
-units = []
+units += ['footer', 'names', 'pages', 'schema', 'thrift', 'types']
+unit_sources += files('sketch.c')
