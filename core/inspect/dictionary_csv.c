@@ -1,4 +1,5 @@
 #include "inspect/anatomy.h"
+#include "inspect/limit.h"
 #include "inspect/reports.h"
 
 enum { BATCH_ENTRIES = 4096 };
@@ -19,7 +20,7 @@ pq_status pq_report_has_dictionary(const pq_view *view, const pq_cancel *cancel,
 }
 
 /* The entries are rendered as the rows of a column that is flat and has no nulls. */
-static pq_status write_entries(pq_renderer *renderer, const pq_field *leaf,
+static pq_status write_entries(const pq_view *view, pq_renderer *renderer, const pq_field *leaf,
                                const pq_dictionary *dictionary, const pq_cancel *cancel,
                                pq_buffer *out, pq_error *err)
 {
@@ -29,7 +30,7 @@ static pq_status write_entries(pq_renderer *renderer, const pq_field *leaf,
                      .type = leaf->type,
                      .leaf_count = 1};
     for (size_t done = 0, rows; done < dictionary->count; done += rows) {
-        PQ_TRY(pq_cancel_check(cancel, err));
+        PQ_TRY(pq_report_may_go_on(view, out->size, cancel, err));
         size_t count = PQ_MIN(dictionary->count - done, BATCH_ENTRIES);
         const uint8_t *values = dictionary->values;
         pq_vector vector = {
@@ -64,7 +65,7 @@ pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *o
     pq_renderer_header(renderer, out);
     const pq_field *field = set.file->footer->schema.leaves[leaf];
     pq_status status =
-        dictionary ? write_entries(renderer, field, dictionary, cancel, out, err) : PQ_OK;
+        dictionary ? write_entries(view, renderer, field, dictionary, cancel, out, err) : PQ_OK;
     pq_renderer_free(renderer);
     return status == PQ_OK ? PQ_OK : pq_file_fail_at(set.file, set.group, leaf, err);
 }

@@ -1,6 +1,5 @@
 #include "inspect/json.h"
 
-#include <inttypes.h>
 #include <utf8proc.h>
 
 #include "base/log.h"
@@ -70,7 +69,15 @@ void pq_json_bool(pq_json *json, const char *key, bool value)
 void pq_json_int(pq_json *json, const char *key, int64_t value)
 {
     begin(json, key);
-    pq_buffer_printf(json->out, "%" PRId64, value);
+    /* A wide footer has millions, and printf would take most of the time. */
+    char digits[20], *end = digits + sizeof digits, *at = end;
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    pq_buffer_add(json->out, at, (size_t)(end - at));
 }
 
 void pq_json_count(pq_json *json, const char *key, int64_t count)
@@ -86,6 +93,8 @@ static void escape_controls(pq_buffer *out, size_t start)
 {
     while (start < out->size && out->data[start] < 0x7F)
         start++;
+    if (start == out->size)
+        return;
     PQ_AUTO_BUFFER pq_buffer rest = {0};
     pq_buffer_add(&rest, out->data + start, out->size - start);
     out->size = start;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "inspect/grid.h"
+#include "inspect/limit.h"
 #include "inspect/reports.h"
 #include "reader/tail.h"
 
@@ -21,7 +22,9 @@ typedef struct {
 } region;
 
 typedef struct {
+    const pq_view *view;
     const pq_file *file;
+    const pq_cancel *cancel;
     pq_buffer regions;
     size_t unplaced; /* chunks that are damaged, or not in this file */
 } layout;
@@ -141,7 +144,8 @@ static void add_heading(const layout *l, const region *before, const region *r, 
     }
 }
 
-static void write_map(const layout *l, const region *regions, size_t count, pq_buffer *out)
+static pq_status write_map(const layout *l, const region *regions, size_t count, pq_buffer *out,
+                           pq_error *err)
 {
     uint64_t largest = 0, end = 0;
     for (size_t i = 0; i < count; i++)
@@ -151,6 +155,7 @@ static void write_map(const layout *l, const region *regions, size_t count, pq_b
     PQ_AUTO_BUFFER pq_buffer what = {0};
     pq_grid_heads(&grid, "OFFSET\tSIZE\t\tCONTENTS");
     for (const region *r = regions, *before = regions; r < regions + count; r++, what.size = 0) {
+        PQ_TRY(pq_report_may_go_on(l->view, grid.text.size, l->cancel, err));
         add_heading(l, before, r, &grid);
         before = r->kind == GAP ? before : r;
         describe(l, r, &what);
@@ -163,6 +168,7 @@ static void write_map(const layout *l, const region *regions, size_t count, pq_b
         pq_grid_bytes(&grid, pq_buffer_bytes(&what));
     }
     pq_grid_write(&grid, out);
+    return PQ_OK;
 }
 
 pq_status pq_report_layout_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
@@ -173,7 +179,7 @@ pq_status pq_report_layout_txt(const pq_view *view, const pq_cancel *cancel, pq_
     PQ_TRY(pq_table_part_open(table, 0, cancel, &file, err));
     const pq_footer *footer = file->footer;
 
-    layout l = {.file = file};
+    layout l = {.view = view, .file = file, .cancel = cancel};
     add(&l, (region){0, PQ_MAGIC_BYTES, FRAMING, .name = "magic PAR1"});
     add(&l, (region){file->footer_offset, footer->encoded.size, FOOTER, .name = "footer"});
     add(&l, (region){file->size - PQ_TRAILER_BYTES, PQ_TRAILER_BYTES - PQ_MAGIC_BYTES, FRAMING,
@@ -191,10 +197,10 @@ pq_status pq_report_layout_txt(const pq_view *view, const pq_cancel *cancel, pq_
     pq_buffer_add_byte(out, '\n');
     write_totals(&l, regions, count, out);
     pq_buffer_add_byte(out, '\n');
-    write_map(&l, regions, count, out);
+    pq_status status = write_map(&l, regions, count, out, err);
     if (l.unplaced)
         pq_buffer_printf(out, "\nNot shown: %s that the footer does not place in this file.\n",
                          pq_human_many(l.unplaced, "chunk").text);
     pq_buffer_free(&l.regions);
-    return pq_cancel_check(cancel, err);
+    return status;
 }

@@ -2,14 +2,30 @@
  * enums are named and bounds are shown as values. */
 #include "inspect/idl.h"
 #include "inspect/json.h"
+#include "inspect/limit.h"
 #include "inspect/reports.h"
 
 typedef struct {
     pq_json json;
     const pq_schema *schema;
     const pq_type *type; /* of the chunk being shown, if that is known */
+    const pq_view *view;
     const pq_cancel *cancel;
+    uint64_t *discarded_bytes; /* set if the text is only measured */
+    pq_status status;
+    pq_error *err;
 } printer;
+
+static bool goes_on(printer *p)
+{
+    if (p->discarded_bytes) {
+        *p->discarded_bytes += p->json.out->size;
+        p->json.out->size = 0;
+    }
+    if (p->status == PQ_OK)
+        p->status = pq_report_may_go_on(p->view, p->json.out->size, p->cancel, p->err);
+    return p->status == PQ_OK;
+}
 
 static void put_struct(printer *p, pq_thrift *t, const pq_idl_member *members);
 
@@ -68,7 +84,7 @@ static void put_list(printer *p, pq_thrift *t, const pq_idl_member *member)
     }
     open_container(p, member->name, '[',
                    member->flags & PQ_IDL_FLAT && member->wire != PQ_WIRE_STRUCT);
-    for (size_t i = 0; i < count && !pq_cancel_requested(p->cancel); i++) {
+    for (size_t i = 0; i < count && goes_on(p); i++) {
         if (member->flags & PQ_IDL_PER_LEAF)
             p->type = count == p->schema->root.leaf_count ? &p->schema->leaves[i]->type : NULL;
         put_value(p, t, NULL, member);
@@ -128,15 +144,32 @@ static void put_struct(printer *p, pq_thrift *t, const pq_idl_member *members)
         put_unknown_fields(p, start, members);
 }
 
-pq_status pq_report_metadata_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
-                                  pq_error *err)
+static pq_status put_footer(printer p)
 {
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_table_part_open(pq_view_shape_of(view)->table, 0, cancel, &file, err));
-    printer p = {.json.out = out, .schema = &file->footer->schema, .cancel = cancel};
+    PQ_TRY(pq_table_part_open(pq_view_shape_of(p.view)->table, 0, p.cancel, &file, p.err));
+    p.schema = &file->footer->schema;
     pq_thrift t = pq_thrift_start(file->footer->encoded);
     pq_json_open(&p.json, NULL, '{');
     put_struct(&p, &t, pq_idl_file_metadata);
     pq_json_close(&p.json, '}');
-    return pq_cancel_check(cancel, err);
+    return goes_on(&p) ? PQ_OK : p.status;
+}
+
+pq_status pq_report_metadata_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+                                  pq_error *err)
+{
+    return put_footer((printer){.json.out = out, .view = view, .cancel = cancel, .err = err});
+}
+
+pq_status pq_report_metadata_size(const pq_view *view, const pq_cancel *cancel, uint64_t *bytes,
+                                  pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer scratch = {0};
+    *bytes = 0;
+    return put_footer((printer){.json.out = &scratch,
+                                .view = view,
+                                .cancel = cancel,
+                                .discarded_bytes = bytes,
+                                .err = err});
 }

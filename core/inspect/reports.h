@@ -1,5 +1,5 @@
 /* The files that describe a view. Each adds its whole text to `out`, is deterministic, and is safe
- * for any thread. */
+ * for any thread. One that would be larger than a page may be fails with PQ_LIMIT. */
 #pragma once
 
 #include "text/rows.h"
@@ -13,6 +13,10 @@ PQ_CHECKED pq_report pq_report_schema_json, pq_report_stats_txt, pq_report_stats
 
 /* Of the whole view of a single file, from its footer alone. */
 PQ_CHECKED pq_report pq_report_metadata_json, pq_report_layout_txt;
+
+/* The size of metadata.json, which is ten times the footer's, without holding its text. */
+PQ_CHECKED pq_status pq_report_metadata_size(const pq_view *view, const pq_cancel *cancel,
+                                             uint64_t *bytes, pq_error *err);
 
 /* Of one column in one row group: every page of each of its leaves. It reads page headers. */
 PQ_CHECKED pq_report pq_report_pages_txt;

@@ -1,10 +1,12 @@
 #include "inspect/json.h"
+#include "inspect/limit.h"
 #include "inspect/reports.h"
 #include "inspect/wording.h"
 
-static void put_field(pq_json *json, const pq_field *field, pq_bytes name, const char *path,
-                      bool nullable)
+static pq_status put_field(const pq_view *view, pq_json *json, const pq_field *field, pq_bytes name,
+                           const char *path, bool nullable, pq_error *err)
 {
+    PQ_TRY(pq_report_may_go_on(view, json->out->size, NULL, err));
     PQ_AUTO_BUFFER pq_buffer type = {0};
     pq_word_type(field, &type);
     bool is_leaf = field->shape == PQ_SHAPE_LEAF && !field->mixed;
@@ -21,11 +23,13 @@ static void put_field(pq_json *json, const pq_field *field, pq_bytes name, const
         pq_json_open(json, "fields", '[');
         for (uint32_t i = 0; i < field->child_count; i++) {
             const pq_field *child = &field->children[i];
-            put_field(json, child, child->name, child->tree_name, child->nullable);
+            PQ_TRY(
+                put_field(view, json, child, child->name, child->tree_name, child->nullable, err));
         }
         pq_json_close(json, ']');
     }
     pq_json_close(json, '}');
+    return PQ_OK;
 }
 
 /* A struct's field that is shown alone is also null wherever the struct is. */
@@ -46,8 +50,8 @@ pq_status pq_report_schema_json(const pq_view *view, const pq_cancel *cancel, pq
         const pq_view_heading *column = &shape->columns[i];
         PQ_AUTO_BUFFER pq_buffer path = {0};
         pq_field_tree_path(column->field, &path);
-        put_field(&json, column->field, column->label, pq_buffer_text(&path),
-                  may_be_null(column->field));
+        PQ_TRY(put_field(view, &json, column->field, column->label, pq_buffer_text(&path),
+                         may_be_null(column->field), err));
     }
     pq_json_close(&json, ']');
     pq_json_close(&json, '}');

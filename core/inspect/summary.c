@@ -1,5 +1,7 @@
 #include "inspect/summary.h"
 
+#include "inspect/limit.h"
+
 enum { REMOTE_FILES_AT_ONCE = 16 };
 
 /* One part being added to the summary. */
@@ -265,6 +267,12 @@ pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary 
     for (size_t i = 0; i < shape->column_count; i++)
         out->column_count +=
             list_columns(shape->columns[i].field, out->columns + out->column_count);
+
+    uint64_t name_bytes = 0; /* a struct's name is written out for each of its leaves */
+    for (size_t i = 0; i < count; i++)
+        for (const pq_field *field = out->columns[i].field; field; field = field->parent)
+            name_bytes += field->name.size + 1;
+    PQ_TRY(pq_report_may_go_on(view, 3 * name_bytes, cancel, err));
 
     size_t end = shape->in_row_group ? shape->part + 1 : pq_table_part_count(shape->table);
     size_t step = pq_table_is_remote(shape->table) ? REMOTE_FILES_AT_ONCE : 1;

@@ -120,7 +120,13 @@ static pq_status read_footer(footer *f, pq_error *err)
     if (!has_groups && f->public.stated_rows != 0)
         return pq_fail(err, PQ_CORRUPT, "the footer has no list of row groups");
     PQ_TRY(pq_schema_build(root, &f->arena, &f->public.schema, err));
-    f->public.orders = read_orders(orders, f->public.schema.root.leaf_count, &f->arena);
+
+    /* So that a loop over every chunk is never much longer than the footer. */
+    uint32_t leaves = f->public.schema.root.leaf_count;
+    if ((uint64_t)f->public.group_count * leaves > PQ_MAX(f->public.encoded.size, PQ_MIB))
+        return pq_fail(err, PQ_CORRUPT, "the footer is too short for %zu row groups of %u columns",
+                       f->public.group_count, leaves);
+    f->public.orders = read_orders(orders, leaves, &f->arena);
     return PQ_OK;
 }
 

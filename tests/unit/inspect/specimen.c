@@ -56,6 +56,10 @@ static void examine(const pq_table *table, pq_report *report, pq_buffer *out)
         PQ_AUTO pq_view *whole = pq_view_of_table(table);
         PQ_AUTO pq_view *group = pq_view_row_group(whole, 0, 0);
         assert_ok(report(report == pq_report_pages_txt ? group : whole, NULL, out, &err));
+        uint64_t size = out->size;
+        if (report == pq_report_metadata_json)
+            assert_ok(pq_report_metadata_size(whole, NULL, &size, &err));
+        assert_int_equal(size, out->size);
         return;
     }
     PQ_AUTO pq_file *file = NULL;

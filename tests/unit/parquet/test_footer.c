@@ -138,6 +138,20 @@ static void a_claim_of_many_rows_costs_nothing_until_it_overflows(void **state)
     assert_true(footer->memory_bytes < 256 * PQ_KIB);
 }
 
+static void a_footer_cannot_claim_more_chunks_than_it_could_hold(void **state)
+{
+    PQ_AUTO_BUFFER pq_buffer sketch = {0};
+    pq_buffer_add_text(&sketch, "{2:[" ROOT(2000));
+    for (int i = 0; i < 4000; i++)
+        pq_buffer_printf(&sketch, "%s%s", i == 2000 ? "] 4:[" : "",
+                         i < 2000 ? INT(REQ, "x") : "{3:1L}");
+    pq_buffer_add_text(&sketch, "]}");
+    pq_error err;
+    pq_footer *footer;
+    assert_fails(sketch_footer(pq_buffer_text(&sketch), &footer, &err), PQ_CORRUPT,
+                 "too short for 2000 row groups of 2000 columns");
+}
+
 static void lost_row_groups_are_not_an_empty_table(void **state)
 {
     pq_error err;
@@ -211,6 +225,7 @@ int main(void)
         cmocka_unit_test(each_row_group_stands_alone),
         cmocka_unit_test(row_groups_may_outnumber_their_ordinals),
         cmocka_unit_test(a_claim_of_many_rows_costs_nothing_until_it_overflows),
+        cmocka_unit_test(a_footer_cannot_claim_more_chunks_than_it_could_hold),
         cmocka_unit_test(lost_row_groups_are_not_an_empty_table),
         cmocka_unit_test(column_orders_are_known_or_not),
         cmocka_unit_test(created_by_is_parsed_loosely),
