@@ -41,7 +41,8 @@ class MockS3(Mock):
         return file_reply(path, request) if path.is_file() else s3_error(404, "NoSuchKey")
 
     def listing(self, bucket, query):
-        files = {str(path.relative_to(bucket)): path for path in bucket.rglob("*") if path.is_file()}
+        files = {str(path.relative_to(bucket)): path
+                 for path in bucket.rglob("*") if path.is_file()}
         prefix, entries = query["prefix"], {}
         for key in [*files, *self.extra_keys]:
             if not key.startswith(prefix):
@@ -112,7 +113,8 @@ class MockHub(Mock):
         if call[1] == "tree" and found.is_dir():
             return self.tree(request, self.locate(commit), found)
         if call[1] == "resolve" and found.is_file():
-            signed = (f"{self.cdn.url}/{commit}/{call[3]}?Signature=signed-in-epoch-{self.cdn.epoch}"
+            signed = (f"{self.cdn.url}/{commit}/{call[3]}"
+                      f"?Signature=signed-in-epoch-{self.cdn.epoch}"
                       + f"&range={request.range}" * bool(request.range))
             return Reply(302, {"Location": signed, "X-Linked-Size": found.stat().st_size})
         return Reply(404, {"X-Error-Code": "EntryNotFound"})

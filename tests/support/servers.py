@@ -157,8 +157,8 @@ class Minio(Process):
     def send(self, method, target, body=b"", service="s3", kind="application/octet-stream"):
         """A request that curl signs, so that nothing of ours vouches for itself."""
         return subprocess.run(
-            [need_program("curl"), "-q", "-sS", "--fail-with-body", "--noproxy", "*", "--retry", "5",
-             "-X", method, "--aws-sigv4", f"aws:amz:{self.region}:{service}",
+            [need_program("curl"), "-q", "-sS", "--fail-with-body", "--noproxy", "*",
+             "--retry", "5", "-X", method, "--aws-sigv4", f"aws:amz:{self.region}:{service}",
              "-u", f"{self.KEY}:{self.SECRET}", "-H", f"Content-Type: {kind}",
              "-H", f"x-amz-content-sha256: {hashlib.sha256(body).hexdigest()}",
              "--data-binary", "@-", self.url + target],

@@ -1,1 +1,1 @@
-units = []
+units = ['addresses', 'disk_cache', 'fetcher', 'listings', 'local', 'replies', 'settings', 'sigv4']

@@ -1,0 +1,58 @@
+"""A real web server: indexes, odd names and TLS."""
+import os
+import shutil
+
+import pytest
+
+from support.servers import Nginx
+
+NAMES = ["a b+c&d=é 日本.parquet", "100%25 <q>?#'\".parquet", "x:" + "long" * 20 + ".parquet"]
+
+
+@pytest.fixture(scope="module")
+def nginx(tmp_path_factory, data, events):
+    root = tmp_path_factory.mktemp("www")
+    (root / "k=v w").mkdir()
+    for name in NAMES:
+        shutil.copy(data / "sample.parquet", root / "k=v w" / name)
+    shutil.copy(events.path, root)
+    os.utime(root / "events.parquet", (1706702400, 1706702400))
+    with Nginx(root, tmp_path_factory.mktemp("nginx")) as server:
+        yield server
+
+
+@pytest.mark.parametrize("kind", ["html", "json", "xml"])
+@pytest.mark.parametrize("slash", ["", "/"])
+def test_indexes(nginx, run, cat, sample_csv, kind, slash):
+    source = f"{nginx.url}/{kind}{slash}"
+    assert set(NAMES) <= set(run("ls", source, "k=v w").stdout.decode().splitlines())
+    for name in NAMES:
+        assert cat(source, f"k=v w/{name}/data.csv") == sample_csv
+    assert cat(f"{nginx.url}/{kind}/k=v w{slash}", "_all/count.txt") == b"1200\n"
+
+
+@pytest.mark.parametrize("typed", [
+    "{}/html/k=v w/a b+c&d=é 日本.parquet",
+    "{}/html/k%3Dv%20w/a%20b%2Bc%26d%3D%C3%A9%20%E6%97%A5%E6%9C%AC.parquet#part",
+    " {}/html/k=v w/a b+c&d=é 日本.parquet?download=true\r\n",
+])
+def test_a_url_works_as_typed_or_pasted(nginx, cat, sample_csv, typed):
+    assert cat(typed.format(nginx.url.upper()), "data.csv") == sample_csv
+
+
+def test_mtime_is_the_servers(nginx, mount):
+    assert (mount(f"{nginx.url}/html/events.parquet") / "data.csv").stat().st_mtime == 1706702400
+
+
+def test_tls_is_verified(nginx, cat, refusal, events):
+    url = f"{nginx.secure_url}/html/events.parquet"
+    assert cat(url, "data.csv", f"ca_file={nginx.ca_file}") == events.csv()
+    said = refusal(url)
+    assert "certificate" in said and "ca_file" in said
+    assert "No such file" in refusal(url, f"ca_file={nginx.ca_file}.absent")
+    assert "no PEM certificate" in refusal(url, f"ca_file={events.path}")
+
+
+def test_other_schemes_and_bad_urls_are_named(refusal):
+    assert "gs:// is not supported" in refusal("gs://bucket/key")
+    assert "not a valid URL" in refusal("http://127.0.0.1:port/a")

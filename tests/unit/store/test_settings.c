@@ -1,0 +1,120 @@
+/* The files and commands that people write by hand. */
+#include "support/unit.h"
+
+#include "store/aws_keys.h"
+#include "store/command.h"
+#include "store/settings_file.h"
+
+static void headers_are_tidied(void **state)
+{
+    (void)state;
+    pq_error err;
+    PQ_AUTO_BUFFER pq_buffer headers = {0};
+    pq_bytes text = pq_bytes_of("# mine\r\n\r\n  A :  b: c \t\r\nrange: bytes=0-1\rD:e");
+    assert_ok(pq_header_file_parse(text, &headers, &err));
+    assert_string_equal(pq_buffer_text(&headers), "A: b: c\nD: e\n");
+}
+
+static void a_bad_header_is_named_by_its_line_alone(void **state)
+{
+    (void)state;
+    static const char *const cases[] = {"Bearer secret", "my key: secret",
+                                        "secret:", "A: secret\x01", ": secret"};
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        pq_error err;
+        PQ_AUTO_BUFFER pq_buffer headers = {0};
+        PQ_AUTO_FREE char *text = pq_format("A: b\r\n\r\n%s\r\n", cases[i]);
+        assert_fails(pq_header_file_parse(pq_bytes_of(text), &headers, &err), PQ_INVALID, "line 3");
+        assert_null(strstr(err.message, "secret"));
+    }
+}
+
+static void aws_files_are_read_as_people_write_them(void **state)
+{
+    (void)state;
+    pq_bytes text = pq_bytes_of("; note\r\n[default]\r\n  region=a  \r\n  KEY = \"x/y+z==\"\r\n"
+                                "#region = no\r\n"
+                                "[ profile  \"my own\" ] # note\r\n"
+                                "s3 =\r\n\tregion = nested\r\nregion = b # usual\r\nempty =\r\n"
+                                "credential_process = \"/a b/c\" # kept\r\n");
+    static const char *const cases[][4] = {
+        {"default", NULL, "region", "a"},
+        {"default", NULL, "key", "x/y+z=="},
+        {"profile my own", NULL, "region", "b"},
+        {"profile my own", "s3", "region", "nested"},
+        {"profile my own", NULL, "credential_process", "\"/a b/c\" # kept"},
+        {"profile my own", NULL, NULL, ""},
+        {"profile my own", NULL, "key", "none"},
+        {"profile my own", NULL, "empty", "none"},
+        {"profile my", NULL, NULL, "none"},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_FREE char *value = pq_aws_file_get(text, cases[i][0], cases[i][1], cases[i][2]);
+        assert_string_equal(value ? value : "none", cases[i][3]);
+    }
+}
+
+static void commands_split_as_pythons_shlex_does(void **state)
+{
+    (void)state;
+    static const char expected[] = "/a b/c\0-x=$HOME\0\0it's\0d e\0q\"\\n";
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    assert_true(
+        pq_command_split(" \"/a b/c\"\t-x='$HOME' '' \"it's\" d\\ e \"q\\\"\\n\" ", &words));
+    assert_int_equal(words.size, sizeof expected);
+    assert_memory_equal(words.data, expected, sizeof expected);
+    assert_false(pq_command_split("a 'b", &words));
+}
+
+static void a_command_that_fails_or_hangs_is_an_error(void **state)
+{
+    (void)state;
+    pq_error err;
+    PQ_AUTO_BUFFER pq_buffer output = {0};
+    assert_fails(pq_command_output("sh -c 'exit 3'", 60000, NULL, &output, &err), PQ_IO,
+                 "status 3");
+    assert_fails(pq_command_output("sleep 600", 10, NULL, &output, &err), PQ_IO, "in time");
+    assert_fails(pq_command_output("yes", 60000, NULL, &output, &err), PQ_IO, "1 MiB");
+}
+
+static pq_status parse_keys(const char *rest, time_t now, time_t *renew_at, pq_error *err)
+{
+    PQ_AUTO_FREE char *json =
+        pq_format("{\"AccessKeyId\":\"i\",\"SecretAccessKey\":\"s\",%s}", rest);
+    PQ_AUTO pq_aws_keys *keys = NULL;
+    PQ_TRY(pq_aws_keys_parse(pq_bytes_of(json), now, &keys, err));
+    *renew_at = keys->renew_at;
+    return PQ_OK;
+}
+
+static void keys_are_renewed_before_they_expire(void **state)
+{
+    (void)state;
+    const time_t noon = 1706702400;
+    const char *at_noon = "\"Version\":1,\"Expiration\":\"2024-01-31T14:00:00.5+02:00\"";
+    pq_error err;
+    time_t at = -1;
+    assert_ok(parse_keys(at_noon, noon - 3600, &at, &err));
+    assert_int_equal(at, noon - 900);
+    assert_ok(parse_keys(at_noon, noon - 60, &at, &err));
+    assert_int_equal(at, noon - 30);
+    assert_ok(parse_keys("\"Version\":1,\"SessionToken\":null", noon, &at, &err));
+    assert_int_equal(at, 0);
+    assert_fails(parse_keys(at_noon, noon, &at, &err), PQ_IO, "expired");
+    assert_fails(parse_keys("\"Version\":2", noon, &at, &err), PQ_IO, "Version 1");
+    assert_fails(parse_keys("\"Version\":1,\"SessionToken\":\"a\\nB: c\"", noon, &at, &err),
+                 PQ_INVALID, "control character");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(headers_are_tidied),
+        cmocka_unit_test(a_bad_header_is_named_by_its_line_alone),
+        cmocka_unit_test(aws_files_are_read_as_people_write_them),
+        cmocka_unit_test(commands_split_as_pythons_shlex_does),
+        cmocka_unit_test(a_command_that_fails_or_hangs_is_an_error),
+        cmocka_unit_test(keys_are_renewed_before_they_expire),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
