@@ -7,11 +7,11 @@
 FINDING(no_page, "ruled out: no page that is left can hold a wanted value", NULL);
 FINDING(some_pages, "narrowed to the pages that can hold a wanted value", NULL);
 FINDING(every_page, "kept: every page can hold a wanted value", "a sort order");
-FINDING(one_page, "kept: it is a single page", NULL);
-FINDING(missing, "kept: it has no page index", "a page index");
-FINDING(doubted, "kept: its pages' bounds are not believed", "a page index that can be believed");
-FINDING(damaged, "kept: its page index is damaged", "a sound page index");
-FINDING(costly, "kept: its page index is larger than its pages", NULL);
+FINDING(one_page, "kept: there is only one page", NULL);
+FINDING(missing, "kept: there is no page index", "a page index");
+FINDING(doubted, "kept: the pages' bounds are not believed", "a page index that can be believed");
+FINDING(damaged, "kept: the page index is damaged", "a sound page index");
+FINDING(costly, "kept: the page index is larger than the pages", NULL);
 FINDING(unsuited, "kept: bounds say nothing of this test", NULL);
 
 /* Why the index is not worth reading, or NULL if it is. */

@@ -3,14 +3,15 @@
 
 #define FINDING(name, words, lack) static const pq_finding name = {PQ_BY_STATISTICS, words, lack}
 
-FINDING(impossible, "ruled out: no value that it can hold passes", NULL);
+FINDING(impossible, "ruled out: no value of its type passes", NULL);
 FINDING(outside, "ruled out: no wanted value lies between the minimum and the maximum", NULL);
 FINDING(counted_out, "ruled out by the count of nulls or NaNs", NULL);
 FINDING(overlap, "kept: a wanted value lies between the minimum and the maximum", "a sort order");
+FINDING(alone, "kept: it is the only one in its file", "more than one row group");
 FINDING(all_wanted, "kept: every value between the minimum and the maximum is wanted", NULL);
-FINDING(may_be_counted, "kept: it may hold a wanted null or NaN", NULL);
-FINDING(missing, "kept: it has no minimum and maximum", "statistics");
-FINDING(doubted, "kept: its statistics are not believed", "statistics that can be believed");
+FINDING(may_be_counted, "kept: there may be a wanted null or NaN", NULL);
+FINDING(missing, "kept: there is no minimum and maximum", "statistics");
+FINDING(doubted, "kept: the statistics are not believed", "statistics that can be believed");
 FINDING(unsuited, "kept: bounds say nothing of this test", NULL);
 
 static bool may_hold_wanted_null(const pq_test *test, const pq_bounds *bounds)
@@ -76,8 +77,11 @@ static void note_kept(const pq_pruning *pruning, const pq_probe *probe, const pq
         pq_probe_note(pruning, probe, &unsuited, NULL);
     else if (bounds->doubt)
         pq_probe_note(pruning, probe, &doubted, bounds->doubt);
+    else if (!bounds->known)
+        pq_probe_note(pruning, probe, &missing, NULL);
     else
-        pq_probe_note(pruning, probe, bounds->known ? &overlap : &missing, NULL);
+        pq_probe_note(pruning, probe, pruning->file->footer->group_count > 1 ? &overlap : &alone,
+                      NULL);
 }
 
 static bool wants_every_row(const pq_test *test, const pq_bounds *bounds)

@@ -41,6 +41,7 @@ def test_what_the_file_lacks(explain, data):
                      explain(data / "pages.bare.parquet", "where/key:ne:K-333"))
     assert re.search("For status, .*: a sort order, a bloom filter",
                      explain(data / "sample.parquet", "where/status=OK"))
+    assert "might help: more than one row group" in explain(data / "tiny.parquet", "where/id:ge:3")
     assert "lacks" not in explain(data / "sample.parquet", "where/id:ge:0")
 
 

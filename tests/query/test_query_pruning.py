@@ -155,7 +155,7 @@ def false_files(tmp_path_factory):
 def test_false_statistics_lose_no_row(cat, false_files, name, test):
     assert cat(false_files / name, f"where/{test}/data.csv").decode() == f"x\n{test[2:]}\n"
     said = cat(false_files / name, f"where/{test}/explain.txt").decode()
-    assert "its statistics are not believed, because" in " ".join(said.split())
+    assert "the statistics are not believed, because" in " ".join(said.split())
 
 
 @pytest.mark.parametrize("filler", [0x00, 0xFF, 0x19])
