@@ -97,6 +97,7 @@ def test_stopping_a_reader_does_not_fail_its_open(held, table):
     assert process.communicate(timeout=PATIENCE)[0] == b"True\n"
 
 
+@pytest.mark.concurrent
 def test_a_kill_after_a_harmless_signal(held):
     process = held.block("md5sum", "data.csv")
     signal_harmlessly(held, process)

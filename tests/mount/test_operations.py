@@ -94,6 +94,7 @@ def test_a_mount_inside_its_source_does_not_descend_into_itself(tmp_path, mountp
     assert (mountpoint / "_all/data.csv").read_bytes() == small.csv()
 
 
+@pytest.mark.concurrent
 def test_many_queries_leave_memory_flat(table, start):
     mount = start(table.path)
     here = os.open(".", os.O_RDONLY)

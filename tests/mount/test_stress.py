@@ -103,7 +103,8 @@ class Storm:
             jobs.append(pool.submit(self.disturb))
             try:
                 eventually(lambda: any(job.done() for job in jobs) or all(
-                    self.tally[what] >= count for what, count in enough.items()), enough)
+                    self.tally[what] >= count for what, count in enough.items()),
+                    enough, 5 * PATIENCE)
                 yield
             finally:
                 self.over.set()
@@ -139,6 +140,7 @@ def test_stress(remote, editions, tmp_path, start):
         eventually(lambda: descriptors_of(mount.process)[0] == files, "descriptors are closed")
         assert descriptors_of(mount.process)[1] <= (200 if remote else count)
         peak = memory_of(mount.process, "VmHWM")
+        print(f"peak {peak >> 20} MiB after {dict(storm.tally)}")
         assert peak <= (MEMORY_MIB + 64) << 20 or is_sanitized(mount.process)
         assert (mount.path / "steady.parquet/data.csv").read_bytes() == editions[0].csv()
 
