@@ -2,6 +2,7 @@
 #include "reader/chunk_private.h"
 
 #define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit, for pages and for dictionaries */
+#define USUAL_HEADER_BYTES 256
 #define LEAST_AHEAD_BYTES (128 * PQ_KIB)
 
 static uint64_t stated_dictionary_bytes(const pq_chunk_info *info)
@@ -59,18 +60,25 @@ static uint64_t most_at_once(const pq_chunk *chunk)
     return chunk->file->runtime->fetch_limit_bytes / 6;
 }
 
-static pq_chunk_need ask_for_dictionary(pq_chunk *chunk, uint64_t first, uint64_t end,
-                                        pq_buffer *ranges)
+/* Asks for what those rows need besides their own pages. */
+static pq_chunk_need ask_for_front(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
 {
     pq_chunk_need need = pq_chunk_needs(chunk, first, end);
     if (need.dictionary.size && !atomic_exchange(&chunk->asked_dictionary, true))
         pq_buffer_add(ranges, &need.dictionary, sizeof need.dictionary);
+    const pq_offset_index *index = pq_chunk_index(chunk);
+    if (index && pq_chunk_needs_first_header(chunk, pq_offset_index_find(index, first)) &&
+        !atomic_exchange(&chunk->asked_first_header, true)) {
+        pq_range header = {index->pages[0].offset, USUAL_HEADER_BYTES, NULL};
+        header.size = PQ_MIN(header.size, index->pages[1].offset - header.offset);
+        pq_buffer_add(ranges, &header, sizeof header);
+    }
     return need;
 }
 
 void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
 {
-    pq_chunk_need need = ask_for_dictionary(chunk, first, end, ranges);
+    pq_chunk_need need = ask_for_front(chunk, first, end, ranges);
 
     /* A long way to the first row is left for the walk to ask for as it goes. */
     uint64_t to = need.pages.offset + need.pages.size;
@@ -87,7 +95,7 @@ void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *
         pq_chunk_ask_ahead(chunk, first, end, ranges);
         return;
     }
-    pq_chunk_need need = ask_for_dictionary(chunk, first, end, ranges);
+    pq_chunk_need need = ask_for_front(chunk, first, end, ranges);
     pq_buffer_add(ranges, &need.pages, sizeof need.pages);
 }
 

@@ -32,14 +32,14 @@ struct pq_chunk {
     bool chained; /* a page cannot be decoded without those before it */
 
     const pq_offset_index *index;
-    atomic_bool index_is_wrong;
+    atomic_bool index_is_wrong, first_page_checked;
 
     pq_cache *recent, *dictionary;
     pq_blob *_Atomic whole; /* a small chunk is read in one piece */
 
     /* A remote source has been asked for the pages up to here, and for the dictionary. */
     _Atomic uint64_t asked_end;
-    atomic_bool asked_dictionary;
+    atomic_bool asked_dictionary, asked_first_header;
 
     /* The directory that walking has made so far. One thread walks at a time, without the lock. */
     pthread_mutex_t lock;
@@ -60,6 +60,12 @@ typedef struct {
 static inline const pq_offset_index *pq_chunk_index(const pq_chunk *chunk)
 {
     return chunk->index_is_wrong ? NULL : chunk->index;
+}
+
+/* The last page needs no such check, since the row group's own count ends it. */
+static inline bool pq_chunk_needs_first_header(const pq_chunk *chunk, size_t page)
+{
+    return page > 0 && page + 1 < chunk->index->count && !chunk->first_page_checked;
 }
 
 /* The number of the page that an index gives for a row. */

@@ -148,6 +148,24 @@ size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row)
     return low;
 }
 
+/* If every number after the first is off by the same amount, a page in the middle still agrees with
+ * the index, but the first page does not. Only a v1 page of a repeated leaf hides its rows. */
+static pq_status check_first_page(pq_chunk *chunk, const pq_cancel *cancel, pq_error *err)
+{
+    const pq_page_location *pages = chunk->index->pages;
+    pq_walk walk = {.offset = pages[0].offset};
+    pq_page_header header;
+    pq_status status = pq_walk_step(chunk, &walk, NULL, NULL, cancel, &header, err);
+    if (status != PQ_OK && status != PQ_CORRUPT)
+        return status; /* damage there is no reason to refuse the other pages */
+    bool repeats = chunk->format.leaf->rep > 0;
+    if (status == PQ_OK && (!repeats || header.type == PQ_DATA_PAGE_V2) &&
+        (repeats ? header.rows : header.values) != pages[1].first_row)
+        chunk->index_is_wrong = true;
+    chunk->first_page_checked = true;
+    return PQ_OK;
+}
+
 /* Leaves `out` with no page if the index proves wrong. A damaged page looks the same from here, and
  * the walk will come to it and say so. */
 static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *cancel,
@@ -156,6 +174,10 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
     const pq_page_location *at = &chunk->index->pages[number];
     uint64_t end_row = number + 1 < chunk->index->count ? at[1].first_row : chunk->rows;
     *out = (pq_place){.offset = at->offset, .first_row = at->first_row};
+    if (pq_chunk_needs_first_header(chunk, number))
+        PQ_TRY(check_first_page(chunk, cancel, err));
+    if (chunk->index_is_wrong)
+        return PQ_OK;
 
     PQ_AUTO pq_page *page = NULL;
     pq_status status = get_page((request){chunk, cancel, at->offset, NULL, at->size}, &page, err);
@@ -165,6 +187,8 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
         out->page = PQ_STEAL(page);
     else
         chunk->index_is_wrong = true;
+    if (number == 0)
+        chunk->first_page_checked = true;
     return PQ_OK;
 }
 

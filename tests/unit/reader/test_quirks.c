@@ -146,6 +146,15 @@ static void an_index_may_misstate_sizes_or_rows(void **state)
     }
 }
 
+static void an_index_may_have_all_its_numbers_shifted_alike(void **state)
+{
+    craft file = {.type = PQ_INT32};
+    for (int32_t first = 0; first < 8; first += 2)
+        craft_page(&file, (page_spec){.values = 2, .body = INTS(first, first + 1)});
+    craft_end_group(&file, (chunk_spec){.rows = 8, .first_rows = (uint64_t[]){0, 1, 3, 5}});
+    expect_rows(&file, "0 1 2 3 4 5 6 7 ");
+}
+
 static void old_parquet_mr_shared_a_prefix_across_pages(void **state)
 {
 #define ONE(zigzag) "\x80\x01\x04\x01" zigzag
@@ -176,6 +185,7 @@ int main(void)
         cmocka_unit_test(a_row_may_run_on_over_pages_of_other_encodings),
         cmocka_unit_test(an_index_of_pages_that_start_mid_row_is_set_aside),
         cmocka_unit_test(an_index_may_misstate_sizes_or_rows),
+        cmocka_unit_test(an_index_may_have_all_its_numbers_shifted_alike),
         cmocka_unit_test(old_parquet_mr_shared_a_prefix_across_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
