@@ -89,11 +89,11 @@ void pq_fuse_getattr(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
     (void)info;
     pq_mount *mount = fuse_req_userdata(req);
     pq_node_info known = pq_node_peek(pq_inode_node(mount->inodes, id));
-    /* Nothing looks the root up, so only this can renew its mtime. */
-    if (id != FUSE_ROOT_ID && (known.is_directory || known.size_known || known.volatile_bytes))
-        reply_attributes(mount, req, id);
-    else
+    /* Otherwise the lookup has found out all that stat is to know. Nothing looks the root up. */
+    if (id == FUSE_ROOT_ID || (mount->options->sizes == PQ_SIZES_EXACT && !known.size_known))
         pq_request_defer(req, stat_and_reply, (pq_arguments){.id = id}, "");
+    else
+        reply_attributes(mount, req, id);
 }
 
 /* The kernel asks this for chdir too. */

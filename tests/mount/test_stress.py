@@ -17,6 +17,7 @@ from support.mounts import is_mounted
 from support.servers import Mock
 
 READERS, ROWS, MEMORY_MIB = 64, 60_000, 32
+STORM_PATIENCE = 5 * PATIENCE  # Readers take turns, and a sanitizer makes each turn long.
 ENOUGH = {"whole": 120, "whole and changing": 15, "killed": 10, "disturbances": 12}
 
 
@@ -77,7 +78,7 @@ class Storm:
             if doomed:
                 start = process.stdout.read(draw.choice([0, 1000]))
                 process.kill()
-            rest, complaint = process.communicate(timeout=PATIENCE)
+            rest, complaint = process.communicate(timeout=STORM_PATIENCE)
         got, whole = start + rest, process.returncode == 0
         if steady and not (doomed or self.server or self.unmounting):
             assert whole, (command, complaint)
@@ -104,7 +105,7 @@ class Storm:
             try:
                 eventually(lambda: any(job.done() for job in jobs) or all(
                     self.tally[what] >= count for what, count in enough.items()),
-                    enough, 5 * PATIENCE)
+                    enough, STORM_PATIENCE)
                 yield
             finally:
                 self.over.set()
