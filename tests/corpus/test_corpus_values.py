@@ -12,13 +12,9 @@ oracle = need_module("corpus.oracle")
 def test_every_file_agrees_with_a_peer_or_is_rightly_refused(program, corpus):
     paths = oracle.parquet_files(corpus)
     assert paths
-    faults = []
-    for path in paths:
-        expectation = oracle.expect(path)
-        if expectation.table is None and expectation.refusal is None:
-            faults.append(f"{path}: {expectation.source}")
-        elif fault := check.fault(program, path, expectation):
-            faults.append(f"{path}: {fault}")
+    faults = [f"{path}: {fault or outcome}"
+              for path, outcome, fault in check.judge_all(program, paths)
+              if fault or outcome.startswith("unchecked")]
     assert not faults, "\n".join(faults)
 
 

@@ -1,10 +1,13 @@
 """Running parquetfs on one file, and saying where it first departs from what is expected."""
 import itertools
+import multiprocessing
 import re
 import subprocess
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
+from typing import Iterator, NamedTuple
 
-from corpus.oracle import Expectation
+from corpus.oracle import Expectation, expect
 from textmodel.formats import FORMATS
 
 TIMEOUT_SECONDS = 120
@@ -26,10 +29,11 @@ def fault(program: Path, path: Path, expectation: Expectation) -> str | None:
         done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         return f"still running after {TIMEOUT_SECONDS} s"
-    error = done.stderr.decode(errors="replace").replace(str(path), "FILE").strip()
+    error = done.stderr.decode(errors="replace").replace(str(path), "FILE")
 
     if done.returncode not in (0, 1):
         return f"ended with status {done.returncode}: {error}"
+    error = error.partition("\n")[0]  # It is repeated for each format.
     if expectation.table is None and expectation.refusal is None:
         return None
     if done.returncode == 1:
@@ -48,3 +52,29 @@ def fault(program: Path, path: Path, expectation: Expectation) -> str | None:
             return f"data.{name} differs at {first_difference(text, rest)}"
         rest = rest[len(text):]
     return f"has text after its last row: {rest[:EXCERPT_BYTES]!r}" if rest else None
+
+
+class Verdict(NamedTuple):
+    path: Path
+    outcome: str
+    fault: str | None
+
+
+def judge(program: Path, path: Path, expectation: Expectation | None = None) -> Verdict:
+    expectation = expectation or expect(path)
+    outcome = ("agree" if expectation.table is not None else
+               "unchecked" if expectation.refusal is None else "rightly refused")
+    return Verdict(path, f"{outcome} ({expectation.source})", fault(program, path, expectation))
+
+
+def judge_all(program: Path, paths: list[Path]) -> Iterator[Verdict]:
+    """The peers run in another process, since a damaged file can crash them."""
+    remaining = paths[::-1]
+    while remaining:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as peers:
+            try:
+                while remaining:
+                    path = remaining.pop()
+                    yield peers.submit(judge, program, path).result()
+            except BrokenProcessPool:
+                yield judge(program, path, Expectation("a peer crashed"))

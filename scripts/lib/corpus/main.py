@@ -20,15 +20,7 @@ def main() -> int:
         paths = oracle.parquet_files(folder)
         if not paths:
             parser.error(f"there is no Parquet file in {folder}")
-        for path in paths:
-            expectation = oracle.expect(path)
-            fault = check.fault(program, path, expectation)
-            if expectation.table is not None:
-                outcome = f"agree ({expectation.source})"
-            elif expectation.refusal is not None:
-                outcome = f"rightly refused ({expectation.source})"
-            else:
-                outcome = f"unchecked ({expectation.source})"
+        for path, outcome, fault in check.judge_all(program, paths):
             tally["FAILED" if fault else outcome] += 1
             if fault or arguments.verbose or outcome.startswith("unchecked"):
                 print(f"{path}: {fault or outcome}", flush=True)

@@ -1,6 +1,7 @@
 """What each file of a folder should give: a table, or a refusal."""
 import functools
 import json
+import struct
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,7 +66,9 @@ def expect(path: Path) -> Expectation:
         return Expectation("pyarrow", readers.by_pyarrow(path))
     except (pa.ArrowException, OSError):
         pass
+    except (LookupError, ValueError, TypeError, struct.error, RecursionError) as error:
+        return Expectation(f"pyarrow's values make no sense: {error!r}")
     try:
         return Expectation("DuckDB", readers.by_duckdb(path))
-    except duckdb.Error:
+    except (duckdb.Error, pa.ArrowException, OSError):
         return Expectation("no peer reads it")
