@@ -120,10 +120,12 @@ static void set(pq_extreme *extreme, pq_bytes value, bool exact)
 
 static void set_sign_of_zero(pq_buffer *number, bool negative)
 {
-    uint64_t bits = 0;
-    memcpy(&bits, number->data, number->size);
-    if (bits << (65 - 8 * number->size) == 0)
-        number->data[number->size - 1] = negative ? 0x80 : 0;
+    uint8_t *last = &number->data[number->size - 1];
+    unsigned magnitude = *last & 0x7F;
+    for (const uint8_t *byte = number->data; byte < last; byte++)
+        magnitude |= *byte;
+    if (!magnitude)
+        *last = negative ? 0x80 : 0;
 }
 
 /* Where the character that holds byte `at` starts. */

@@ -29,14 +29,14 @@ static int level_at(const step *at, uint8_t def)
     return pq_field_repeats(at->out) && def == at->source->def ? at->out->def : -1;
 }
 
-static void plan_leaf(const step *leaf, const pq_field *column, pq_remap *remap)
+static void plan_leaf(const step *leaf, uint32_t first_leaf, pq_remap *remap)
 {
     const step *guide = leaf;
     while (guide && !(guide->source && guide->source->leaf_count))
         guide = guide->above;
     const pq_field *shared = guide ? guide->source : NULL;
     remap->has_values = guide == leaf;
-    remap->vector = shared ? (int64_t)(shared->first_leaf - column->first_leaf) : -1;
+    remap->vector = shared ? (int64_t)(shared->first_leaf - first_leaf) : -1;
     remap->greatest_def = shared ? (uint8_t)(shared->def + pq_field_repeats(shared)) : 0;
     remap->greatest_rep = shared ? (uint8_t)(shared->rep + pq_field_repeats(shared)) : 0;
     remap->same_levels = remap->has_values && remap->greatest_def == leaf->out->def;
@@ -69,7 +69,8 @@ static pq_status refuse(const pq_field *field, const char *fault, pq_error *err)
                    pq_buffer_text(&path), fault);
 }
 
-static pq_status plan(step at, const pq_field *column, pq_remap *remaps, pq_error *err)
+/* `first_leaf` is that of the source's whole column. */
+static pq_status plan(step at, uint32_t first_leaf, pq_remap *remaps, pq_error *err)
 {
     const pq_field *source = at.source;
     bool always_null =
@@ -81,7 +82,7 @@ static pq_status plan(step at, const pq_field *column, pq_remap *remaps, pq_erro
     if (at.source)
         pq_out_field_compare_id(at.out, at.source->element);
     if (at.out->shape == PQ_SHAPE_LEAF)
-        plan_leaf(&at, column, &remaps[at.out->first_leaf]);
+        plan_leaf(&at, first_leaf, &remaps[at.out->first_leaf]);
     for (uint32_t i = 0; i < at.out->child_count; i++) {
         step below = {
             .out = &at.out->children[i],
@@ -89,7 +90,7 @@ static pq_status plan(step at, const pq_field *column, pq_remap *remaps, pq_erro
             .above = &at,
             .in_variant = at.source && (at.in_variant || at.out->shape == PQ_SHAPE_VARIANT),
         };
-        PQ_TRY(plan(below, column, remaps, err));
+        PQ_TRY(plan(below, first_leaf, remaps, err));
     }
     return PQ_OK;
 }
@@ -97,7 +98,7 @@ static pq_status plan(step at, const pq_field *column, pq_remap *remaps, pq_erro
 pq_status pq_remap_plan(const pq_field *column, const pq_field *source, pq_remap *remaps,
                         pq_error *err)
 {
-    return plan((step){.out = column, .source = source}, source, remaps, err);
+    return plan((step){.out = column, .source = source}, source->first_leaf, remaps, err);
 }
 
 /* Entries of a neighbour's own lists, below the part of the path that is shared, are left out. */

@@ -19,6 +19,7 @@ enum {
 
     WORKSPACE_PAGES = 4, /* a body, its indices, and the compressed copy */
     CODEC_BYTES = 2 << 20,
+    BLOOM_ROW_BYTES = 2,
     OPEN_CHUNK_PAGES = 6, /* two drafts, and a dictionary with its table */
 };
 
@@ -61,6 +62,14 @@ static void writer_free(writer *w)
     pq_lease_end(w->runtime->budget, &w->lease);
 }
 
+/* What a thread needs: a workspace, and room to build a row group's bloom filter. */
+static uint64_t thread_bytes(const writer *w, uint64_t page_bytes)
+{
+    bool has_bloom = memchr(w->out.has_bloom, true, w->out.schema.root.leaf_count) != NULL;
+    return page_bytes * WORKSPACE_PAGES + CODEC_BYTES +
+           (has_bloom ? GROUP_ROWS * BLOOM_ROW_BYTES : 0);
+}
+
 /* Leases what the work needs, and as much as is reasonable for finished pages to wait in. */
 static pq_status take_memory(writer *w, size_t threads, uint64_t page_bytes, pq_error *err)
 {
@@ -71,7 +80,7 @@ static pq_status take_memory(writer *w, size_t threads, uint64_t page_bytes, pq_
     uint64_t group_bytes = PQ_MIN(w->options->row_group_bytes, UINT64_MAX / 4);
     uint64_t open_bytes = w->out.schema.root.leaf_count * page_bytes * OPEN_CHUNK_PAGES;
     uint64_t needed = cost.cursor_bytes + PQ_MIN(open_bytes, 2 * group_bytes) + PQ_SINK_BYTES +
-                      threads * (page_bytes * WORKSPACE_PAGES + CODEC_BYTES);
+                      threads * thread_bytes(w, page_bytes);
     uint64_t spare = capacity - PQ_MIN(needed, capacity - capacity / 16);
     uint64_t waiting = PQ_MIN(group_bytes + PQ_MIB, PQ_MIN(spare, capacity / 2));
     w->spill = pq_spill_new(w->options->scratch, waiting);

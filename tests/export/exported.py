@@ -73,10 +73,11 @@ def attempt(reader, path):
         return None
 
 
-def assert_peers_agree(source, out, misread=False):
+def assert_peers_agree(source, out, misread=False, with_duckdb=True):
     """Gives how many of the three could read the source. If it is `misread`, DuckDB and Polars
     have only to read the export."""
-    table, rows, frame = (attempt(reader, source) for reader in (read, by_duckdb, by_polars))
+    table, frame = attempt(read, source), attempt(by_polars, source)
+    rows = attempt(by_duckdb, source) if with_duckdb else None
     if table is not None:
         assert_same(read(out), table, source)
     if rows is not None:

@@ -18,6 +18,9 @@ MISREAD = {
     "UnannotatedListOfPrimitives", "AvroSingleFieldGroupInList", "ThriftSingleFieldGroupInList",
 }
 
+# A Variant in these has neither a value nor a typed value. DuckDB's answer changes with each run.
+ERRATIC = {"case-085", "case-127", "case-129", "case-137"}
+
 
 @pytest.mark.parametrize("folder", ["parquet-testing", "shredded-variant", "wild"])
 def test_corpus(run, corpus, tmp_path, folder):
@@ -37,5 +40,6 @@ def test_corpus(run, corpus, tmp_path, folder):
     with ThreadPoolExecutor(4) as pool:
         outs = dict(zip(sources, pool.map(round_trip, range(len(sources)))))
     compared = [source for source, out in outs.items()
-                if out and assert_peers_agree(source, out, source.stem in MISREAD)]
+                if out and assert_peers_agree(source, out, misread=source.stem in MISREAD,
+                                              with_duckdb=source.stem not in ERRATIC)]
     assert len(compared) > 0.8 * len(sources)

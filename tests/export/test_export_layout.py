@@ -5,6 +5,7 @@ import zlib
 import pytest
 
 from exported import assert_same, chunks_of, events, np, pa, pq, read, save
+from support.servers import Mock
 
 TABLE = events(40_000)
 SMALL = ("page_size=4K", "row_group_size=200K", "bloom=key:tags")
@@ -32,6 +33,14 @@ def test_bytes_do_not_depend_on_the_layout_of_the_source(export, source, tmp_pat
     first = export(source, ".", *SMALL)
     for other, view in ((plain, "."), (tmp_path / "parts", "_all"), (first, ".")):
         assert export(other, view, *SMALL).read_bytes() == first.read_bytes(), other
+
+
+@pytest.mark.concurrent
+@pytest.mark.parametrize("view", [".", "where/key:prefix:k-12"])
+def test_remote_source_gives_the_same_bytes(export, source, view):
+    with Mock(source.parent) as server:
+        remote = export(f"{server.url}/{source.name}", view, *SMALL)
+    assert remote.read_bytes() == export(source, view, *SMALL).read_bytes()
 
 
 def test_data_parquet_is_the_export(export, cat, source):
