@@ -1,4 +1,6 @@
 """What stat says, and when a file is measured."""
+import ctypes
+import mmap
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -60,11 +62,11 @@ def test_with_stream_nobody_measures(table, mount):
     assert (root / "data.csv").read_bytes() == table.csv()
 
 
-def test_a_streamer_cannot_read_through_the_page_cache(table, mount):
+def test_a_streamer_cannot_read_through_the_page_cache(table, mount, tmp_path):
     with open(mount(table.path, "sizes=stream") / "data.csv", "rb", buffering=0) as file:
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_WILLNEED)  # asks for its pages
-        assert errno_of(os.pread, file.fileno(), 10, 0) is None
-        assert os.fstat(file.fileno()).st_size == GUESS  # a short page would have cut it
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as guessed:
+            # The kernel touches the mapping, since we would get SIGBUS.
+            assert errno_of((tmp_path / "copy").write_bytes, guessed) == "EFAULT"
         assert file.readall() == table.csv()
 
 
@@ -100,9 +102,21 @@ def test_a_snapshot_is_as_long_as_fstat_says(table, mount):
         assert (os.fstat(early.fileno()).st_size, early.read()) == (0, b"")
 
 
+def size_that_the_kernel_believes(fd):
+    """It is what bounds sendfile and mmap. fstat would ask the mount again, and hide a guess."""
+    empty_path, dont_sync, want_size = 0x1000, 0x4000, 0x200
+    status = ctypes.create_string_buffer(256)
+    assert ctypes.CDLL(None).statx(fd, b"", empty_path | dont_sync, want_size, status) == 0
+    return int.from_bytes(status[40:48], "little")
+
+
 def copy_trusting_the_size(path):
-    with open(path, "rb", buffering=0) as file:
-        return os.pread(file.fileno(), os.fstat(file.fileno()).st_size + 1, 0)
+    fd = os.open(path, os.O_RDONLY)
+    try:
+        size = size_that_the_kernel_believes(fd)
+        return os.pread(fd, size, 0).ljust(size, b"\0")  # as tar pads a file that shrank
+    finally:
+        os.close(fd)
 
 
 @pytest.mark.concurrent
