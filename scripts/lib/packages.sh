@@ -9,7 +9,7 @@ test_packages=(libcmocka-dev python3-pytest acl busybox curl miller nginx-light 
     ripgrep rsync sqlite3 unzip util-linux zip zsh)
 sanitizer_packages=(clang libclang-rt-14-dev llvm-14)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
-release_packages=(dpkg-dev git)
+release_packages=(dpkg-dev git mount)
 
 # Installs those of its arguments that are missing, as root or through sudo.
 install_packages() {
