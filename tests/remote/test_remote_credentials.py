@@ -45,7 +45,8 @@ def test_a_bad_header_file_is_named_but_not_quoted(server, url, refusal, header_
 
 def test_a_password_in_the_url_is_basic_authorization(server, url, cat):
     cat(url.replace("//", "//me:p%40ss@"), "count.txt")
-    assert server.log[0].headers["authorization"] == "Basic " + base64.b64encode(b"me:p@ss").decode()
+    pair = base64.b64encode(b"me:p@ss").decode()
+    assert server.log[0].headers["authorization"] == f"Basic {pair}"
 
 
 def test_headers_follow_a_redirect_within_the_origin(server, cat, header_file):
