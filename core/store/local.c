@@ -108,8 +108,7 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
         pq_error unused;
         if (!failure && found->d_type != DT_REG && admit(store, &walk, NULL, &unused) != PQ_OK)
             failure = EACCES; /* a link to a private place */
-        /* What exists but is closed to us is listed, so that a dataset does not silently lack it.
-         */
+        /* What is closed to us is listed, so that a dataset does not silently lack it. */
         partial = failure == EACCES || failure == EIO;
         if (!partial && (failure || !is_shown(&walk.status)))
             return;

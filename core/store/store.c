@@ -7,6 +7,7 @@
 #include "store/path.h"
 #include "store/url.h"
 
+#define FILE_SCHEME "file://"
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+"
 
 pq_version pq_version_of(pq_bytes identity)
@@ -15,12 +16,29 @@ pq_version pq_version_of(pq_bytes identity)
     return (pq_version){hash.high64, hash.low64};
 }
 
-static pq_status open_file_url(pq_runtime *runtime, const char *url,
-                               const pq_store_options *options, pq_store **out, pq_error *err)
+/* SOURCE without the white space that pasting adds; NULL if it is a path. */
+static char *url_in(const char *source)
 {
-    PQ_AUTO_BUFFER pq_buffer path = {0};
-    pq_url_decode(&path, pq_bytes_of(url + strlen("file://")), false);
-    return pq_local_open(runtime, pq_buffer_text(&path), options, out, err);
+    PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_lex_trim(pq_bytes_of(source)));
+    size_t scheme = strspn(pasted, SCHEME_LETTERS);
+    return scheme && pq_lex_starts(pasted + scheme, "://") ? PQ_STEAL(pasted) : NULL;
+}
+
+bool pq_source_is_remote(const char *source)
+{
+    PQ_AUTO_FREE char *url = url_in(source);
+    return url && !pq_lex_starts(url, FILE_SCHEME "/");
+}
+
+char *pq_source_public_name(const char *source)
+{
+    PQ_AUTO_FREE char *url = url_in(source);
+    if (!url)
+        return pq_path_absolute(source);
+    const char *authority = strstr(url, "://") + strlen("://");
+    const char *at_sign = memrchr(authority, '@', (size_t)(pq_url_after_host(url) - authority));
+    const char *host = at_sign ? at_sign + 1 : authority;
+    return pq_format("%.*s%.*s", (int)(authority - url), url, (int)strcspn(host, "?#"), host);
 }
 
 pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_options *options,
@@ -28,13 +46,14 @@ pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_
 {
     if (!*source)
         return pq_fail(err, PQ_INVALID, "SOURCE is empty");
-    PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_lex_trim(pq_bytes_of(source)));
-    if (pq_lex_starts(pasted, "file:///"))
-        return open_file_url(runtime, pasted, options, out, err);
-    size_t scheme = strspn(pasted, SCHEME_LETTERS);
-    if (scheme && pq_lex_starts(pasted + scheme, "://"))
-        return pq_remote_open(runtime, pasted, options, cancel, out, err);
-    return pq_local_open(runtime, source, options, out, err);
+    PQ_AUTO_FREE char *url = url_in(source);
+    if (!url)
+        return pq_local_open(runtime, source, options, out, err);
+    if (pq_source_is_remote(url))
+        return pq_remote_open(runtime, url, options, cancel, out, err);
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_url_decode(&path, pq_bytes_of(url + strlen(FILE_SCHEME)), false);
+    return pq_local_open(runtime, pq_buffer_text(&path), options, out, err);
 }
 
 void pq_store_close(pq_store *store)

@@ -59,6 +59,11 @@ typedef struct {
     uint8_t *into; /* unused when fetching ahead */
 } pq_range;
 
+/* What can be told of a SOURCE before it is opened. The name is fit for anyone to see: a path is
+ * absolute, and a URL has no password and no query. */
+bool pq_source_is_remote(const char *source);
+PQ_FRESH char *pq_source_public_name(const char *source);
+
 PQ_CHECKED pq_status pq_store_open(pq_runtime *runtime, const char *source,
                                    const pq_store_options *options, const pq_cancel *cancel,
                                    pq_store **out, pq_error *err);

@@ -79,7 +79,7 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
 static void finish(pq_transfers *transfers, job *ended, CURLcode result)
 {
     curl_multi_remove_handle(transfers->multi, ended->easy);
-    DL_DELETE(transfers->running, ended);
+    DL_DELETE(transfers->running, ended); /* NOLINT(*NullDereference): it is on the list */
     PQ_LOCK(&transfers->lock);
     ended->result = result;
     ended->done = true;

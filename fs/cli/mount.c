@@ -11,25 +11,6 @@
 
 #include "cli/commands.h"
 #include "fuse/mountpoint.h"
-#include "store/path.h"
-
-static bool is_address(const char *source)
-{
-    size_t scheme =
-        strspn(source, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
-    return scheme && strncmp(source + scheme, "://", 3) == 0;
-}
-
-/* Everybody can read /proc/mounts, so an address loses its password and its signature. */
-static char *public_name(const char *source)
-{
-    if (!is_address(source))
-        return pq_path_absolute(source);
-    const char *authority = strstr(source, "://") + 3;
-    const char *at_sign = memrchr(authority, '@', strcspn(authority, "/"));
-    const char *host = at_sign ? at_sign + 1 : authority;
-    return pq_format("%.*s%.*s", (int)(authority - source), source, (int)strcspn(host, "?#"), host);
-}
 
 /* Fails if the parent is gone: whoever ended it does not expect a mount. */
 static pq_status detach(const pq_command *command, pq_error *err)
@@ -73,10 +54,10 @@ static int prepare_and_serve(pq_options *options)
     options->tree.store.mountpoint = place.path;
 
     /* Others see only what everybody may read. The cache may hold more, from a private mount. */
-    if (options->mount.allow_other && !is_address(source))
+    if (options->mount.allow_other && !pq_source_is_remote(source))
         options->tree.store.public_only = options->no_cache = true;
 
-    PQ_AUTO_FREE char *name = public_name(source);
+    PQ_AUTO_FREE char *name = pq_source_public_name(source); /* for /proc/mounts */
     if (!options->mount.name)
         options->mount.name = name;
     int status = pq_command_run(options, options->operands, 1, true, cancel, serve);

@@ -96,7 +96,7 @@ def test_a_presigned_query_is_sent_byte_for_byte(server, url, cat):
 
 
 def test_no_secret_is_ever_shown_or_stored(server, url, mount, header_file, cache):
-    source = url.replace("//", f"//me:{SECRET}@") + f"?X-Amz-Signature={SECRET}"
+    source = " " + url.replace("//", f"//me:{SECRET}@") + f"?X-Amz-Signature={SECRET}"
     root = mount(source, f"header_file={header_file}")
     (root / "columns/id/column.csv").read_bytes()
     server.intercept = lambda mock, request: Reply(

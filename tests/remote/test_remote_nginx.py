@@ -53,6 +53,10 @@ def test_tls_is_verified(nginx, cat, refusal, events):
     assert "no PEM certificate" in refusal(url, f"ca_file={events.path}")
 
 
+def test_a_file_url_is_a_path(nginx, cat, sample_csv):
+    assert cat((nginx.root / "k=v w" / NAMES[1]).as_uri(), "data.csv") == sample_csv
+
+
 def test_other_schemes_and_bad_urls_are_named(refusal):
     assert "gs:// is not supported" in refusal("gs://bucket/key")
     assert "not a valid URL" in refusal("http://127.0.0.1:port/a")

@@ -125,6 +125,26 @@ static void an_origin_is_scheme_host_and_port(void **state)
     }
 }
 
+static void a_source_is_told_and_named_before_it_is_opened(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *source, *name;
+        bool remote;
+    } cases[] = {
+        {"/a@b?c", "/a@b?c", false},
+        {"file:///a", "file:///a", false},
+        {" https://me:p@ss@a.test/b@c?sig=d\n", "https://a.test/b@c", true},
+        {"https://a.test?me@secret", "https://a.test", true},
+        {"hf://datasets/o/n@v1", "hf://datasets/o/n@v1", true},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_FREE char *name = pq_source_public_name(cases[i].source);
+        assert_string_equal(name, cases[i].name);
+        assert_int_equal(pq_source_is_remote(cases[i].source), cases[i].remote);
+    }
+}
+
 #define AT_HOME(test) cmocka_unit_test_setup_teardown(test, start_in_an_empty_home, remove_home)
 
 int main(void)
@@ -134,6 +154,7 @@ int main(void)
         AT_HOME(what_could_name_another_host_is_refused),
         AT_HOME(endpoints_rank_as_in_awss_tools),
         AT_HOME(hub_sources_are_split),
+        cmocka_unit_test(a_source_is_told_and_named_before_it_is_opened),
         cmocka_unit_test(an_origin_is_scheme_host_and_port),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
