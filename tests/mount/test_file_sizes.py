@@ -64,9 +64,10 @@ def test_with_stream_nobody_measures(table, mount):
 
 def test_a_streamer_cannot_read_through_the_page_cache(table, mount, tmp_path):
     with open(mount(table.path, "sizes=stream") / "data.csv", "rb", buffering=0) as file:
-        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as guessed:
-            # The kernel touches the mapping, since we would get SIGBUS.
-            assert errno_of((tmp_path / "copy").write_bytes, guessed) == "EFAULT"
+        with (mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as guessed,
+              open(tmp_path / "copy", "wb") as copy):
+            # Only the kernel may touch the mapping: we would get SIGBUS.
+            assert errno_of(os.write, copy.fileno(), guessed) == "EFAULT"
         assert file.readall() == table.csv()
 
 
