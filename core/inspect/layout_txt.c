@@ -117,9 +117,11 @@ static void describe(const layout *l, const region *r, pq_buffer *out)
 {
     static const char *const KIND_NAMES[] = {"chunk", "bloom filter", "column index",
                                              "offset index"};
-    pq_buffer_add_text(out, r->name ? r->name : KIND_NAMES[r->kind]);
-    if (r->name)
+    if (r->kind >= FOOTER) {
+        pq_buffer_add_text(out, r->name);
         return;
+    }
+    pq_buffer_add_text(out, KIND_NAMES[r->kind]);
     pq_buffer_add_text(out, r->leaves > 1 ? "es of " : " of ");
     if (r->leaves > 1)
         pq_buffer_add_text(out, pq_human_many(r->leaves, "column").text);

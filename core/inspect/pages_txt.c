@@ -45,7 +45,7 @@ static void write_pages(const listing *l, pq_buffer *out)
 static pq_range_facts facts_of(const listing *l, const pq_stored_page *page, ptrdiff_t number)
 {
     const pq_offset_index *offsets = l->anatomy->offsets;
-    if (number < 0 || !l->anatomy->index)
+    if (!offsets || !l->anatomy->index || number < 0)
         return pq_facts_of_page(&l->trust, &page->header, &page->statistics);
     uint64_t end =
         (size_t)number + 1 < offsets->count ? offsets->pages[number + 1].first_row : l->rows;

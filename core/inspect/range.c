@@ -40,13 +40,25 @@ static pq_range_facts facts_of(pq_bounds believed, pq_bounds stated, const pq_st
     return facts;
 }
 
-pq_range_facts pq_facts_of_chunk(const pq_trust *trust, const pq_chunk_info *info)
+pq_range_facts pq_facts_of_chunk(const pq_creator *creator, const pq_trust *trust,
+                                 const pq_chunk_info *info)
 {
-    if (trust->leaf->type.kind == PQ_KIND_NULL)
+    pq_kind kind = trust->leaf->type.kind;
+    if (kind == PQ_KIND_NULL)
         return (pq_range_facts){.nulls = info->values};
+
+    /* DuckDB stores an ENUM as a dictionary of strings, takes its bounds from every member, used or
+     * not, and calls them exact. Nothing tells it from any other dictionary of strings. */
+    bool may_overclaim = strcmp(creator->name, "duckdb") == 0 && info->dictionary_offset >= 0 &&
+                         (kind == PQ_KIND_STRING || kind == PQ_KIND_ENUM);
+    pq_statistics flags = info->statistics;
+    if (may_overclaim && flags.min_exact == 1)
+        flags.min_exact = -1;
+    if (may_overclaim && flags.max_exact == 1)
+        flags.max_exact = -1;
     pq_trust blind = credulous(trust);
-    return facts_of(pq_bounds_of_chunk(trust, info), pq_bounds_of_chunk(&blind, info),
-                    &info->statistics, info->values);
+    return facts_of(pq_bounds_of_chunk(trust, info), pq_bounds_of_chunk(&blind, info), &flags,
+                    info->values);
 }
 
 pq_range_facts pq_facts_of_page(const pq_trust *trust, const pq_page_header *header,

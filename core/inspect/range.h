@@ -27,7 +27,8 @@ typedef struct {
 } pq_range_facts;
 
 /* Each borrows from the statistics. */
-pq_range_facts pq_facts_of_chunk(const pq_trust *trust, const pq_chunk_info *info);
+pq_range_facts pq_facts_of_chunk(const pq_creator *creator, const pq_trust *trust,
+                                 const pq_chunk_info *info);
 pq_range_facts pq_facts_of_page(const pq_trust *trust, const pq_page_header *header,
                                 const pq_statistics *statistics);
 pq_range_facts pq_facts_of_indexed_page(const pq_trust *trust, const pq_page_bounds *page,

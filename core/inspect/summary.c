@@ -72,7 +72,7 @@ static void add_statistics(const part_walk *walk, pq_column_summary *column,
                            const pq_chunk_info *info)
 {
     const pq_type *stored = &trust->leaf->type, *shown = &column->field->type;
-    pq_range_facts facts = pq_facts_of_chunk(trust, info);
+    pq_range_facts facts = pq_facts_of_chunk(&walk->footer->creator, trust, info);
     pq_buffer storage[4] = {0};
     if (origin->widened && !(widen(&facts.min, stored, shown, storage) &&
                              widen(&facts.max, stored, shown, storage + 2)))

@@ -75,8 +75,7 @@ void pq_legend_write(const pq_legend *legend, pq_buffer *out)
     if (legend->has_inexact || legend->doubt_count)
         pq_buffer_add_byte(out, '\n');
     if (legend->has_inexact)
-        pq_human_paragraph(out, "≥ ≤ ",
-                           "A bound only: the file does not say that a value equals it.");
+        pq_human_paragraph(out, "≥ ≤ ", "A bound only: there may be no value that equals it.");
     for (size_t i = 0; i < legend->doubt_count; i++) {
         char lead[32];
         snprintf(lead, sizeof lead, "[%zu] ", i + 1);

@@ -75,6 +75,13 @@ def test_bounds_merge_by_value_and_print_as_values(stats, tmp_path):
     }
 
 
+def test_duckdbs_enum_bounds_are_not_called_exact(stats, tmp_path):
+    need_module("duckdb").execute(
+        "COPY (SELECT 'm'::ENUM('a', 'm', 'z') AS x) TO ?", [str(tmp_path / "t.parquet")])
+    assert pick(stats(tmp_path / "t.parquet")[1]["x"], "min min_kind max_kind") == (
+        "a", "unconfirmed", "unconfirmed")
+
+
 def test_what_makes_a_lookup_quick_is_flagged(stats, cat, tmp_path):
     path = write(tmp_path / "t.parquet", {
         "up": [1, 2, 2, 3], "down": list("dcba"), "overlapping": [1, 3, 2, 4], "same": [5] * 4,
