@@ -53,8 +53,8 @@ static const pq_escaping csv_escaping = {{{'"', '"', '"', '"'}, false, false}, p
 static uint8_t *put_block(uint8_t *at, const pq_search *search, const pq_escaping *escaping,
                           pq_bytes *text)
 {
-    pq_bytes block = {0};
-    pq_take(text, PQ_MIN(text->size, PQ_BLOCK_BYTES), &block);
+    pq_bytes block = {text->data, PQ_MIN(text->size, PQ_BLOCK_BYTES)};
+    *text = (pq_bytes){text->data + block.size, text->size - block.size};
     uint64_t marks = search->mark(&escaping->specials, block.data) & pq_block_mask(block.size);
     size_t done = 0;
     for (; marks; marks &= marks - 1) {
