@@ -45,7 +45,7 @@ pq_cells_total pq_cells_sum(const pq_cell *cells, size_t count)
         any |= both;
         quoted += both >> 32;
     }
-    return (pq_cells_total){sum - (quoted << 32) + 2 * quoted, any < PQ_SMALL_CELL_BYTES};
+    return (pq_cells_total){sum - (quoted << 32) + 2 * quoted, any};
 }
 
 /* NULL if the run's text can be long. It may change the run's values to ones that suit a kernel. */

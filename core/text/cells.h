@@ -23,11 +23,9 @@ PQ_CHECKED pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_b
 /* Points cells at the consecutive parts of `text` that their sizes give. */
 void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text);
 
-enum { PQ_SMALL_CELL_BYTES = 32 };
-
 typedef struct {
     uint64_t bytes; /* with their quotes */
-    bool small;     /* each is under PQ_SMALL_CELL_BYTES, and not quoted */
+    uint64_t bound; /* under a power of two if every size is, and no cell is quoted */
 } pq_cells_total;
 
 pq_cells_total pq_cells_sum(const pq_cell *cells, size_t count);

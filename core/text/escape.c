@@ -48,35 +48,35 @@ const pq_escaping pq_binary_escaping = {{{'\\', 0x7F, 0x7F, 0x7F}, true, true}, 
 static const pq_escaping tsv_escaping = {{{'\\', '\t', '\r', '\n'}, false, false}, put_backslashed};
 static const pq_escaping csv_escaping = {{{'"', '"', '"', '"'}, false, false}, put_doubled};
 
-/* Each of these two escapes about a block from the front of `text`. */
+/* Each of these two escapes some bytes from the front of `text`. */
 
-static uint8_t *put_block(uint8_t *at, const pq_search *search, const pq_escaping *escaping,
-                          pq_bytes *text)
+static void add_runs(const pq_search *search, const pq_escaping *escaping, pq_bytes *text,
+                     pq_buffer *out)
 {
-    pq_bytes block = {text->data, PQ_MIN(text->size, PQ_BLOCK_BYTES)};
-    *text = (pq_bytes){text->data + block.size, text->size - block.size};
-    uint64_t marks = search->mark(&escaping->specials, block.data) & pq_block_mask(block.size);
-    size_t done = 0;
-    for (; marks; marks &= marks - 1) {
-        size_t next = (size_t)__builtin_ctzll(marks);
-        memcpy(at, block.data + done, PQ_BLOCK_BYTES);
-        at = escaping->put(at + next - done, (pq_bytes){block.data + next, 1});
+    pq_bytes part = {text->data, PQ_MIN(text->size, PQ_FIND_BYTES)};
+    *text = (pq_bytes){text->data + part.size, text->size - part.size};
+    uint16_t places[PQ_FIND_BYTES];
+    size_t count = search->find(&escaping->specials, part, places), done = 0;
+    uint8_t *at = pq_buffer_room(out, part.size + count * MOST_GROWTH);
+    for (size_t i = 0; i < count; i++) {
+        size_t next = places[i];
+        at = pq_put_bytes(at, (pq_bytes){part.data + done, next - done}, PQ_SLACK);
+        at = escaping->put(at, (pq_bytes){part.data + next, 1});
         done = next + 1;
     }
-    memcpy(at, block.data + done, PQ_BLOCK_BYTES);
-    return at + block.size - done;
+    at = pq_put_bytes(at, (pq_bytes){part.data + done, part.size - done}, PQ_SLACK);
+    out->size = (size_t)(at - out->data);
 }
 
-static uint8_t *put_characters(uint8_t *at, const pq_escaping *escaping, pq_bytes *text)
+static void add_character(const pq_escaping *escaping, pq_bytes *text, pq_buffer *out)
 {
-    for (size_t i = 0; i < PQ_BLOCK_BYTES / 4 && text->size; i++) {
-        pq_bytes taken;
-        if (pq_take_utf8(text, &taken) && !pq_is_special(&escaping->specials, taken.data[0]))
-            at = pq_put_bytes(at, taken, 4);
-        else
-            at = escaping->put(at, taken);
-    }
-    return at;
+    pq_bytes taken;
+    uint8_t *at = pq_buffer_room(out, 3 * MOST_GROWTH);
+    if (pq_take_utf8(text, &taken) && !pq_is_special(&escaping->specials, taken.data[0]))
+        at = pq_put_bytes(at, taken, 4);
+    else
+        at = escaping->put(at, taken);
+    out->size = (size_t)(at - out->data);
 }
 
 pq_status pq_escape(const pq_workspace *work, const pq_escaping *escaping, pq_bytes text,
@@ -84,10 +84,10 @@ pq_status pq_escape(const pq_workspace *work, const pq_escaping *escaping, pq_by
 {
     bool sound = !escaping->specials.utf8 || work->search->is_utf8(text);
     while (text.size) {
-        uint8_t *at = pq_buffer_room(out, (size_t)PQ_BLOCK_BYTES * MOST_GROWTH);
-        at = sound ? put_block(at, work->search, escaping, &text)
-                   : put_characters(at, escaping, &text);
-        out->size = (size_t)(at - out->data);
+        if (sound)
+            add_runs(work->search, escaping, &text, out);
+        else
+            add_character(escaping, &text, out);
         PQ_TRY(pq_workspace_allow(work, out->size, err));
     }
     return PQ_OK;

@@ -38,38 +38,47 @@ size_t pq_join_fixed_bytes(const pq_node *join)
     return bytes;
 }
 
-PQ_INLINE uint8_t *put_slot(uint8_t *at, const pq_cell *cell, bool small)
+/* Columns differ in how much is worth copying, but in a pattern that the processor learns. */
+PQ_INLINE uint8_t *put_slot(uint8_t *at, const pq_slots *slots, size_t slot)
 {
-    if (!small)
-        return pq_put_cell(at, *cell);
+    const pq_cell *cell = &slots->cells[slot];
     size_t size = cell->size;
-    memcpy(at, cell->data, PQ_SMALL_CELL_BYTES);
+    if (slots->total.bound < 16)
+        memcpy(at, cell->data, 16);
+    else if (slots->total.bound < 32)
+        memcpy(at, cell->data, 32);
+    else
+        return pq_put_cell(at, *cell);
     return at + size;
 }
 
-PQ_INLINE void put_joined(uint8_t *at, const pq_node *join, size_t count, const pq_cell *wanted,
-                          size_t usual_prefix_bytes)
+/* Rows with one byte between their cells, and one at the end. */
+static void put_delimited(uint8_t *at, const pq_node *join, size_t count)
 {
     const pq_node *first = join->children, *end = first + join->child_count;
-    pq_bytes suffix = join->suffix;
+    uint8_t delimiter = end[-1].prefix.data[0], last = join->suffix.data[0];
     for (size_t i = 0; i < count; i++) {
-        if (wanted && !wanted[i].size)
-            continue;
-        for (const pq_node *child = first; child != end; child++) {
-            at = pq_put_bytes(at, child->prefix, usual_prefix_bytes);
-            at = put_slot(at, &child->slots.cells[i], child->slots.total.small);
-        }
-        at = pq_put_bytes(at, suffix, 8);
+        for (const pq_node *child = first; child != end; child++)
+            at = pq_put_byte(put_slot(at, &child->slots, i), delimiter);
+        at[-1] = last;
     }
 }
 
 void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uint8_t *at)
 {
-    bool only_delimiters = pq_join_fixed_bytes(join) == join->child_count;
-    if (only_delimiters && !wanted)
-        put_joined(at, join, count, NULL, 1);
-    else
-        put_joined(at, join, count, wanted, 32);
+    const pq_node *first = join->children, *end = first + join->child_count;
+    pq_bytes suffix = join->suffix;
+    if (join->delimited) {
+        put_delimited(at, join, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (wanted && !wanted[i].size)
+            continue;
+        for (const pq_node *child = first; child != end; child++)
+            at = put_slot(pq_put_bytes(at, child->prefix, 32), &child->slots, i);
+        at = pq_put_bytes(at, suffix, 8);
+    }
 }
 
 /* Each way to assemble sets the size of every cell, to 0 for a null, and adds their text unless
@@ -139,7 +148,7 @@ static pq_status assemble_list(pq_workspace *work, pq_node *list, pq_buffer *tex
     for (size_t i = 0, next = 0; i < lists.count; i++) {
         uint8_t *start = at;
         do
-            at = put_slot(pq_put_byte(at, ','), &elements.cells[next], elements.total.small);
+            at = put_slot(pq_put_byte(at, ','), &elements, next);
         while (++next < elements.count && elements.rep[next] > rep);
         *start = list->suffix.data[0];
         at = pq_put_byte(lists.def[i] > def ? at : start + 1, list->suffix.data[1]);

@@ -197,6 +197,8 @@ pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batc
         column->name = labels[i];
     }
     pq_buffer_add_text(&text, target == PQ_TO_JSON ? "}\n" : "\n");
+    size_t stored = out->row.child_count;
+    out->row.delimited = target != PQ_TO_JSON && stored && stored == batch->column_count;
     out->row.suffix = pq_planner_keep(&self, &text);
     return PQ_OK;
 }

@@ -25,6 +25,7 @@ typedef struct pq_node {
     struct pq_node *children;
     size_t child_count;
     pq_leaf *leaf;
+    bool delimited; /* a row of CSV or TSV in which every column is a child */
 
     /* Its JSON is then made a CSV field, say, or a key, and `null` put where it is null. */
     bool finishes;

@@ -60,4 +60,15 @@ static size_t pick(const pq_specials *specials, const pq_cell *cells, size_t cou
     return found;
 }
 
-const pq_search pq_search_plain = {pick, mark, is_utf8};
+static size_t find(const pq_specials *specials, pq_bytes text, uint16_t *places)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at += PQ_BLOCK_BYTES) {
+        uint64_t found = mark(specials, text.data + at) & pq_block_mask(text.size - at);
+        for (; found; found &= found - 1)
+            places[count++] = (uint16_t)(at + (size_t)__builtin_ctzll(found));
+    }
+    return count;
+}
+
+const pq_search pq_search_plain = {pick, find, is_utf8};

@@ -3,7 +3,7 @@
 
 #include "text/cell.h"
 
-enum { PQ_BLOCK_BYTES = 64 };
+enum { PQ_BLOCK_BYTES = 64, PQ_FIND_BYTES = 4096 };
 
 typedef struct {
     uint8_t bytes[4]; /* repeat one if there are fewer */
@@ -17,8 +17,9 @@ typedef struct {
     size_t (*pick)(const pq_specials *specials, const pq_cell *cells, size_t count,
                    uint32_t *picked);
 
-    /* A bit for each special byte among PQ_BLOCK_BYTES. It does not look at `utf8`. */
-    uint64_t (*mark)(const pq_specials *specials, const uint8_t *block);
+    /* Lists where the special bytes are in up to PQ_FIND_BYTES, and gives how many there are.
+     * `places` has room for that many. It does not look at `utf8`. */
+    size_t (*find)(const pq_specials *specials, pq_bytes text, uint16_t *places);
 
     bool (*is_utf8)(pq_bytes text);
 } pq_search;

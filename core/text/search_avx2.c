@@ -5,7 +5,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
 typedef uint8_t vector __attribute__((vector_size(32)));
 
@@ -68,18 +68,29 @@ AVX2 PQ_INLINE bool is_ascii(const uint8_t *block, uint64_t within)
 
 AVX2 static bool is_utf8(pq_bytes text)
 {
+    size_t at = 0;
+    while (at < text.size && is_ascii(text.data + at, pq_block_mask(text.size - at)))
+        at += PQ_BLOCK_BYTES;
     uint64_t faults = 0, owed = 0;
-    for (size_t at = 0; at < text.size && !faults; at += PQ_BLOCK_BYTES) {
-        uint64_t within = pq_block_mask(text.size - at);
-        if (owed || !is_ascii(text.data + at, within))
-            faults = utf8_faults(text.data + at, within, &owed);
-    }
+    for (; at < text.size; at += PQ_BLOCK_BYTES)
+        faults |= utf8_faults(text.data + at, pq_block_mask(text.size - at), &owed);
     return !(faults | owed);
 }
 
-AVX2 static uint64_t mark(const pq_specials *specials, const uint8_t *block)
+AVX2 static size_t find(const pq_specials *given, pq_bytes text, uint16_t *places)
 {
-    return marks(*specials, block);
+    pq_specials specials = *given;
+    size_t count = 0;
+    for (size_t at = 0; at < text.size; at += PQ_BLOCK_BYTES) {
+        uint64_t found = marks(specials, text.data + at) & pq_block_mask(text.size - at);
+        uint16_t *next = places + count;
+        count += (size_t)__builtin_popcountll(found);
+        do { /* four at a time, wanted or not, so that prose takes no branch */
+            for (int i = 0; i < 4; i++, found &= found - 1)
+                *next++ = (uint16_t)(at + _tzcnt_u64(found));
+        } while (found);
+    }
+    return count;
 }
 
 AVX2 static size_t pick(const pq_specials *given, const pq_cell *cells, size_t count,
@@ -109,7 +120,7 @@ AVX2 static size_t pick(const pq_specials *given, const pq_cell *cells, size_t c
 const pq_search *pq_search_best(void)
 {
 #ifdef __x86_64__
-    static const pq_search avx2 = {pick, mark, is_utf8};
+    static const pq_search avx2 = {pick, find, is_utf8};
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
         return &avx2;
 #endif

@@ -19,7 +19,7 @@ BROKEN = [b"\xff", b"\x80", b"\xe1\x80", b"\xed\xa0\x80", b"\xf0\x9f\x98", b"\xc
 def texts(pieces):
     rng = random.Random(1)
     some = [b"".join(rng.choices(pieces, k=rng.choice([0, 1, 2, 5, 40]))) for _ in range(500)]
-    return rng.choices([*some, None], k=4000) + [None]
+    return rng.choices([*some, None], k=4000) + [None, b"".join(rng.choices(pieces, k=9000))]
 
 
 def strings(values):

@@ -83,6 +83,25 @@ static void a_table_with_no_columns_still_has_rows(void **state)
     }
 }
 
+static void absent_columns_keep_their_places(void **state)
+{
+    (void)state;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    pq_field gone = group_field("g", PQ_SHAPE_ABSENT, 0, 0, NULL, 0);
+    pq_field number = leaf_field("n", int32_type, 1, 0, 0);
+    pq_vector vector = counting_vector(&arena, &number, "10", NULL);
+    pq_batch_column columns[] = {{&gone, NULL}, {&number, &vector}, {&gone, NULL}};
+    pq_bytes labels[] = {gone.name, number.name, gone.name};
+    pq_renderer *renderer = pq_renderer_new(PQ_CSV, &(pq_text_options){0}, labels, 3, UINT64_MAX);
+    pq_batch batch = {.rows = 2, .column_count = 3, .columns = columns};
+    pq_error err;
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    size_t rows;
+    assert_ok(pq_renderer_write(renderer, &batch, SIZE_MAX, &text, &rows, &err));
+    assert_string_equal(pq_buffer_text(&text), ",1,\n,,\n");
+    pq_renderer_free(renderer);
+}
+
 /* Every row is the first of the entries. */
 static pq_vector dictionary_vector(pq_arena *arena, pq_dictionary *dictionary, pq_bytes first,
                                    pq_bytes second)
@@ -153,6 +172,7 @@ int main(void)
         cmocka_unit_test(nulls_beneath_a_null_do_not_count_against_the_limit),
         cmocka_unit_test(large_rows_stop_soon_after_enough),
         cmocka_unit_test(a_table_with_no_columns_still_has_rows),
+        cmocka_unit_test(absent_columns_keep_their_places),
         cmocka_unit_test(kept_text_follows_the_dictionary_and_the_fields),
         cmocka_unit_test(a_bad_entry_matters_only_to_the_row_that_uses_it),
     };

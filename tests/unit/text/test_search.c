@@ -59,10 +59,12 @@ static void check_search(const pq_search *search, const pq_specials *rule, const
         if (wanted(rule, text))
             assert_int_equal(picked[expected++], i);
         assert_int_equal(search->is_utf8(text), utf8proc_accepts(text));
-        uint64_t marks = 0;
-        for (size_t bit = 0; bit < PQ_BLOCK_BYTES; bit++)
-            marks |= (uint64_t)listed(rule, text.data[bit]) << bit;
-        assert_int_equal(search->mark(rule, text.data), marks);
+        uint16_t places[PQ_FIND_BYTES];
+        size_t specials = search->find(rule, text, places), seen = 0;
+        for (size_t at = 0; at < text.size; at++)
+            if (listed(rule, text.data[at]))
+                assert_int_equal(places[seen++], at);
+        assert_int_equal(specials, seen);
     }
     assert_int_equal(found, expected);
 }
