@@ -19,7 +19,7 @@ static void json_escapes_only_what_it_must(void **state)
     check_json(BYTES("\"\\\b\f\n\r\t\0\x1B"), "\"\\\"\\\\\\b\\f\\n\\r\\t\\u0000\\u001b\"");
 }
 
-/* The examples of the Unicode Standard, section 3.9. */
+/* As Python decodes these with errors="replace". */
 static void each_longest_start_of_a_character_is_replaced_once(void **state)
 {
     (void)state;
