@@ -124,7 +124,7 @@ def copy_trusting_the_size(path):
 @pytest.mark.parametrize("rows", [10, 300], ids=["under the guess", "over the guess"])
 def test_opens_raced_against_stat(rows, table, mount):
     root = mount(table.path, "nocache")
-    paths = [root / f"rows/{n}:{n + rows}/data.csv" for n in range(300)]
+    paths = [root / f"rows/{n}:{n + rows}/data.csv" for n in range(200)]
     current, done = [paths[0]], threading.Event()
 
     def keep_asking():

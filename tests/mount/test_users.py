@@ -95,11 +95,12 @@ def test_with_allow_other_nobody_reads_more_than_they_could(way, public, run):
     assert b"every user may read" in done.stdout
 
 
+@pytest.mark.parametrize("scheme", ["", "file://"])
 @pytest.mark.parametrize("name", ["t.parquet", "source"])
-def test_allow_other_refuses_a_private_source_at_once(name, public, run):
+def test_allow_other_refuses_a_private_source_at_once(name, scheme, public, run):
     write_table(public / "t.parquet", rows=10)
     (public / name).chmod(0o700)
-    done = run("-o", "allow_other", public / name, public / "mnt", status=1)
+    done = run("-o", "allow_other", f"{scheme}{public / name}", public / "mnt", status=1)
     assert b"every user may read" in done.stderr
 
 
