@@ -33,7 +33,7 @@ pq_budget_state pq_budget_look(pq_budget *budget)
     pq_budget_state state = {.capacity_bytes = budget->capacity_bytes,
                              .leased_bytes = budget->leased_bytes};
     pq_lease *lease;
-    DL_COUNT(budget->line, lease, state.waiting);
+    LL_COUNT(budget->line, lease, state.waiting);
     DL_FOREACH (budget->holders, lease) {
         state.leases++;
         state.oversized |= lease->bytes > budget->capacity_bytes;
@@ -72,9 +72,9 @@ pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, uint64_t bytes, cons
 {
     PQ_LOCK(&budget->lock);
     lease->bytes = bytes;
-    DL_APPEND(budget->line, lease);
+    LL_APPEND(budget->line, lease);
     pq_status status = await_turn(budget, lease, cancel, err);
-    DL_DELETE(budget->line, lease);
+    LL_DELETE(budget->line, lease);
     pthread_cond_broadcast(&budget->changed);
     if (status == PQ_OK) {
         DL_APPEND(budget->holders, lease);

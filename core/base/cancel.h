@@ -28,10 +28,17 @@ uint64_t pq_clock_ms(void); /* monotonic */
 
 /* Holds a mutex to the end of the scope. */
 #define PQ_LOCK(mutex)                                                                             \
-    __attribute__((cleanup(pq_unlock_variable), unused)) pthread_mutex_t *scope_lock =             \
-        (pthread_mutex_lock(mutex), (mutex))
+    pq_held_mutex scope_lock __attribute__((cleanup(pq_unlock_variable), unused)) = pq_lock(mutex)
 
-static inline void pq_unlock_variable(pthread_mutex_t **variable)
+typedef pthread_mutex_t *pq_held_mutex;
+
+static inline pq_held_mutex pq_lock(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+static inline void pq_unlock_variable(pq_held_mutex *variable)
 {
     pthread_mutex_unlock(*variable);
 }

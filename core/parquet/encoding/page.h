@@ -34,5 +34,5 @@ PQ_CHECKED pq_status pq_dictionary_decode(const pq_page *page, const pq_type *ty
                                           pq_dictionary **out, pq_error *err);
 
 /* Copies the entries that `indices` choose. */
-void pq_dictionary_gather(const pq_dictionary *dictionary, const pq_type *type,
-                          const uint32_t *indices, size_t count, void *out);
+void pq_dictionary_gather(const pq_dictionary *from, const pq_type *type, const uint32_t *indices,
+                          size_t count, void *out);
