@@ -2,6 +2,8 @@
  *
  * The binding is a copy of the table's field, walked in step with the file's. Wherever the two
  * cannot be reconciled, the file's field is copied as it stands, and prints its own text. */
+#include <assert.h>
+
 #include "table/table_private.h"
 #include "table/unite.h"
 #include "table/widen.h"
@@ -14,6 +16,7 @@ typedef struct {
 
 static void bind_absent(const binder *b, pq_field *out)
 {
+    assert(out->parent);
     *out = (pq_field){.name = out->name,
                       .tree_name = out->tree_name,
                       .parent = out->parent,
@@ -92,12 +95,12 @@ static pq_field *start_binding(const pq_field *column, pq_arena *arena)
 
 static pq_binding bind_stored(const pq_field *column, const pq_field *stored, pq_arena *arena)
 {
+    pq_field *field = start_binding(column, arena);
     if (stored && stored->shape == PQ_SHAPE_LEAF && stored->type.kind == PQ_KIND_NULL &&
         !(column->shape == PQ_SHAPE_LEAF && pq_type_equal(&column->type, &stored->type)))
         stored = NULL;
     binder b = {.arena = arena};
     b.origins = pq_arena_alloc(arena, stored ? stored->leaf_count : 0, sizeof *b.origins);
-    pq_field *field = start_binding(column, arena);
     bind_field(&b, column, stored, field);
     return (pq_binding){field, b.origins};
 }
@@ -126,10 +129,11 @@ static pq_binding bind_text(const pq_field *column, pq_bytes text, pq_arena *are
 
 static const pq_partition_key *key_of(const pq_table *table, const pq_field *column)
 {
+    const pq_field *columns = table->root->children;
     if (!table->key_of_column || column->parent != table->root ||
         column == &table->hidden[PQ_HIDDEN_FILE] || column == &table->hidden[PQ_HIDDEN_ROW])
         return NULL;
-    return table->key_of_column[column - table->root->children];
+    return table->key_of_column[column - columns];
 }
 
 bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *column,
@@ -162,7 +166,11 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
     }
     if (pq_table_bind_unopened(table, part, column, arena, out))
         return PQ_OK;
-    const pq_field *stored = table->inventory ? find_stored(column, file->footer) : column;
+    if (!table->inventory) {
+        *out = bind_stored(column, column, arena);
+        return PQ_OK;
+    }
+    const pq_field *stored = find_stored(column, file->footer);
     const pq_partition_key *key = stored ? NULL : key_of(table, column);
     *out = key ? bind_text(column, key->values[part], arena) : bind_stored(column, stored, arena);
     return PQ_OK;

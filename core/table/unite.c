@@ -9,18 +9,23 @@ static bool is_all_null(const pq_field *field)
     return field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_NULL;
 }
 
+/* A name with no suffix is the first of its kind among its siblings. */
+static bool is_plainly_same(const pq_field *a, const pq_field *b)
+{
+    return pq_bytes_equal(a->name, b->name) && !strchr(a->tree_name, '~') &&
+           !strchr(b->tree_name, '~');
+}
+
 const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other)
 {
-    const pq_field *same_place = index < other->child_count ? &other->children[index] : NULL;
+    bool has_place = index < other->child_count;
     if (pq_field_repeats(field))
-        return same_place;
+        return has_place ? &other->children[index] : NULL;
 
-    /* Files mostly agree, and a name with no suffix is the first of its kind: this keeps a thousand
-     * columns from costing a million comparisons for each file. */
+    /* Files mostly agree: this keeps a thousand columns from costing a million comparisons each. */
     const pq_field *child = &field->children[index];
-    if (same_place && pq_bytes_equal(child->name, same_place->name) &&
-        !strchr(child->tree_name, '~') && !strchr(same_place->tree_name, '~'))
-        return same_place;
+    if (has_place && is_plainly_same(child, &other->children[index]))
+        return &other->children[index];
 
     size_t earlier = 0;
     for (uint32_t i = 0; i < index; i++)

@@ -14,8 +14,10 @@ static void add_partition(const pq_table *table, size_t part, pq_grid *grid)
         const pq_partition_key *key = &partitions->keys[i];
         pq_buffer_add_text(&text, i ? ", " : "");
         pq_buffer_add(&text, key->name.data, key->name.size);
-        pq_buffer_add_text(&text, key->values[part].data ? "=" : " is null");
-        pq_buffer_add(&text, key->values[part].data, key->values[part].size);
+        pq_bytes value = key->values[part];
+        pq_buffer_add_text(&text, value.data ? "=" : " is null");
+        if (value.data)
+            pq_buffer_add(&text, value.data, value.size);
     }
     pq_grid_bytes(grid, pq_buffer_bytes(&text));
 }

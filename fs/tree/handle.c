@@ -8,13 +8,19 @@ static const pq_content *content_of(const pq_node *file)
     return file->key.kind->content;
 }
 
-/* Notes the size, once the body knows it. False if the node has reported another. */
+/* False if the node has reported another size. */
+static bool note_size(pq_node *file, uint64_t size)
+{
+    uint64_t known = PQ_SIZE_UNKNOWN;
+    return atomic_compare_exchange_strong(&file->size, &known, size) || known == size;
+}
+
+/* The same, once the body knows it. */
 static bool learn_size(pq_node *file, void *body)
 {
-    uint64_t size, known = PQ_SIZE_UNKNOWN;
-    if (file->key.kind->is_snapshot || !content_of(file)->size(body, &size))
-        return true;
-    return atomic_compare_exchange_strong(&file->size, &known, size) || known == size;
+    uint64_t size;
+    return file->key.kind->is_snapshot || !content_of(file)->size(body, &size) ||
+           note_size(file, size);
 }
 
 static pq_status noting_change(const pq_node *file, pq_status status)
@@ -51,6 +57,12 @@ static pq_status find_size(pq_node *file, const pq_cancel *cancel, pq_error *err
 {
     PQ_AUTO_PLACE pq_place place = {0};
     PQ_TRY(pq_place_of_file(file, cancel, &place, err));
+    if (file->key.kind->measure && place.view) {
+        uint64_t size;
+        PQ_TRY(noting_change(file, file->key.kind->measure(place.view, cancel, &size, err)));
+        note_size(file, size);
+        return PQ_OK;
+    }
     PQ_AUTO void *body = NULL;
     if (stat_measures(file, &place))
         return make_body(file, &place, true, cancel, &body, err);

@@ -89,6 +89,9 @@ typedef struct pq_node_kind {
     bool is_snapshot;
     pq_report *report;
     pq_compose *compose;
+    /* For a report that can be huge: its size, without making it. */
+    pq_status (*measure)(const pq_view *view, const pq_cancel *cancel, uint64_t *bytes,
+                         pq_error *err);
     pq_text_format format;
     unsigned rows; /* only the first so many of the view; 0 for all */
 } pq_node_kind;

@@ -102,6 +102,7 @@ static void held_nodes_hold_no_table_or_descriptor(void **state)
     /* The first one's table has long been dropped, and is made again. */
     uint64_t before = b->runtime->counters.bytes_read;
     PQ_AUTO_BUFFER pq_buffer schema = browser_cat(b, "0.parquet/schema.json");
+    assert_non_null(strstr(pq_buffer_text(&schema), "message_id"));
     assert_true(b->runtime->counters.bytes_read > before);
     PQ_AUTO_BUFFER pq_buffer text = browser_cat(b, "0.parquet/data.csv");
     assert_fixture_text(&text, "expected/sample.csv");

@@ -58,7 +58,9 @@ static void other_sizes_are_known_once_read(void **state)
         assert_int_equal(b->runtime->counters.bytes_read, before);
         PQ_AUTO_BUFFER pq_buffer text = browser_cat(b, paths[i]);
         pq_runtime_drain(b->runtime);
-        assert_exact(b, paths[i]); /* on a new node: the first has been released */
+        pq_node_info later = browser_stat(b, paths[i]); /* of a new node */
+        assert_true(later.size_known);
+        assert_int_equal(later.size, text.size);
     }
 }
 
