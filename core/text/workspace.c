@@ -3,6 +3,9 @@
 /* Buffers are kept for the next rows, but not those that one huge row made grow. */
 #define KEPT_BYTES (6 * PQ_MIB)
 
+/* A wide table has thousands of small arrays, and a buffer for each would miss the cache. */
+enum { SMALL_ARRAY_BYTES = 2048, SLAB_BYTES = 32768 };
+
 struct pq_sheet {
     pq_buffer buffer;
     pq_sheet *next;
@@ -44,7 +47,14 @@ pq_buffer *pq_workspace_buffer(pq_workspace *work)
 
 void *pq_workspace_array(pq_workspace *work, size_t count, size_t size)
 {
-    return pq_buffer_room(pq_workspace_buffer(work), count * size);
+    size_t bytes = (count * size + PQ_SLACK + 15) / 16 * 16;
+    if (bytes > SMALL_ARRAY_BYTES)
+        return pq_buffer_room(pq_workspace_buffer(work), count * size);
+    if (!work->slab || work->slab->size + bytes > SLAB_BYTES) {
+        work->slab = pq_workspace_buffer(work);
+        pq_buffer_room(work->slab, SLAB_BYTES);
+    }
+    return pq_buffer_extend(work->slab, bytes);
 }
 
 void pq_workspace_rewind(pq_workspace *work, pq_sheet **mark)
@@ -57,6 +67,7 @@ void pq_workspace_rewind(pq_workspace *work, pq_sheet **mark)
         kept_bytes += buffer->capacity;
     }
     work->unused = mark;
+    work->slab = NULL;
 }
 
 pq_status pq_workspace_refuse(const pq_workspace *work, pq_error *err)

@@ -17,6 +17,7 @@ typedef struct {
     size_t cached_bytes; /* held for dictionaries, by all leaves together */
 
     pq_sheet *sheets, **unused; /* a stack of buffers, and its top */
+    pq_buffer *slab;            /* the one that small arrays share, or NULL */
 } pq_workspace;
 
 #define PQ_AUTO_WORKSPACE __attribute__((cleanup(pq_workspace_free)))
