@@ -99,9 +99,10 @@ pq_bounds pq_bounds_of_indexed_page(const pq_trust *trust, const pq_page_bounds 
                            .doubt = "the page is flagged as all null, but is not counted so"};
 
     pq_statistics stated = {.null_count = page->null_count, .nan_count = page->nan_count};
-    if (!page->all_null) {
+    /* The index cannot leave a page's bounds out, so a writer that has none leaves them empty. */
+    if (!page->all_null && page->max.size) {
         stated.min = page->min.data ? page->min : pq_bytes_of("");
-        stated.max = page->max.data ? page->max : pq_bytes_of("");
+        stated.max = page->max;
     }
     return believe(trust, &stated, trust->leaf->rep ? INT64_MAX : (int64_t)rows, trust->page_doubt);
 }

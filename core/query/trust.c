@@ -14,9 +14,11 @@ enum {
     FIXED = 1 << 5,
     FIXED_DECIMALS = 1 << 6,
     BYTE_DECIMALS = 1 << 7,
-    DECIMALS = FIXED_DECIMALS | BYTE_DECIMALS,
+    INTEGER_DECIMALS = 1 << 8,
+    DECIMALS = FIXED_DECIMALS | BYTE_DECIMALS, /* the binary ones */
     BINARY = BYTES | FIXED | DECIMALS | HALF_FLOATS,
-    ALL = SIGNED | UNSIGNED | FLOATS | BINARY,
+    SIGNED_ORDER = SIGNED | INTEGER_DECIMALS | FLOATS,
+    ALL = SIGNED_ORDER | UNSIGNED | BINARY,
 };
 
 /* What is false. */
@@ -54,6 +56,8 @@ static const fault faults[] = {
     {"parquet-rs", 50, 0, DECIMALS | HALF_FLOATS, BOUNDS,
      "parquet-rs before 50 cut the bounds of this type short"},
     {"parquet-rs", EVER, 0, BYTE_DECIMALS, BOUNDS, "parquet-rs misorders variable-length decimals"},
+    {"datafusion", 35, 0, DECIMALS | HALF_FLOATS, BOUNDS,
+     "DataFusion before 35 cut the bounds of this type short"},
     {"datafusion", EVER, 0, BYTE_DECIMALS, BOUNDS, "DataFusion misorders variable-length decimals"},
     {"Polars", EVER, 0, FLOATS | HALF_FLOATS, CHUNKS,
      "Polars leaves a page that holds a NaN out of a chunk's bounds"},
@@ -63,9 +67,12 @@ static const fault faults[] = {
     {"Arrow2", EVER, 0, ALL, BOUNDS | NULLS, "early Polars, as Arrow2, wrote false statistics"},
     {"fastparquet", EVER, 0, ALL, DICTIONARY_CHUNKS,
      "fastparquet takes the bounds of a categorical from the order of its categories"},
-    {"ClickHouse", 25, 8, DECIMALS, BOUNDS, "ClickHouse before 25.8 misordered decimals"},
-    {"hyparquet", EVER, 0, DECIMALS | FIXED, BOUNDS,
-     "hyparquet has written false bounds for decimals and UUIDs"},
+    {"parquet-python", EVER, 0, ALL, DICTIONARY_CHUNKS,
+     "early fastparquet took the bounds of a categorical from the order of its categories"},
+    {"ClickHouse", 25, 8, DECIMALS | INTEGER_DECIMALS, BOUNDS,
+     "ClickHouse before 25.8 misordered decimals"},
+    {"hyparquet", EVER, 0, BINARY | INTEGER_DECIMALS, BOUNDS,
+     "hyparquet has written false bounds for decimals, UUIDs and long strings"},
     {"Parquet.Net", 3, 6, BYTES, BOUNDS, "early Parquet.Net put a length before its bounds"},
     {"parquet-go", 0, 20, BINARY, BOUNDS, "early Go writers left false bounds for bytes"},
     {"trino", 465, 0, ALL, BLOOM, "Trino before 465 left values out of its filters"},
@@ -85,7 +92,7 @@ static unsigned class_of(const pq_type *type)
         return decimal ? BYTE_DECIMALS : BYTES;
     if (type->physical == PQ_FIXED_LEN_BYTE_ARRAY || type->physical == PQ_INT96)
         return decimal ? FIXED_DECIMALS : FIXED;
-    return type->kind == PQ_KIND_UINT ? UNSIGNED : SIGNED;
+    return decimal ? INTEGER_DECIMALS : type->kind == PQ_KIND_UINT ? UNSIGNED : SIGNED;
 }
 
 static bool applies(const fault *known, const char *created_by, const pq_creator *creator)
@@ -106,7 +113,7 @@ static const char *order_doubt(const pq_type *type, pq_column_order order, const
         return NULL;
     if (order != PQ_ORDER_ABSENT)
         return "they are in a column order that is not known";
-    if (class_of(type) & (SIGNED | FLOATS))
+    if (class_of(type) & SIGNED_ORDER)
         return NULL;
     for (size_t i = 0; class_of(type) == BYTES && i < PQ_COUNT(right_without_orders); i++)
         if (strcasestr(created_by, right_without_orders[i]))
@@ -129,7 +136,7 @@ pq_trust pq_trust_of(const pq_footer *footer, uint32_t leaf)
 
     pq_trust trust = {.leaf = footer->schema.leaves[leaf]};
     const pq_type *type = &trust.leaf->type;
-    trust.signed_order = class_of(type) & (SIGNED | FLOATS);
+    trust.signed_order = class_of(type) & SIGNED_ORDER;
     trust.chunk_doubt = trust.page_doubt = order_doubt(type, footer->orders[leaf], created_by);
     for (const fault *known = faults; known < faults + PQ_COUNT(faults); known++) {
         if (!(known->classes & class_of(type)) || !applies(known, created_by, &footer->creator))

@@ -5,6 +5,7 @@
 #include "types.h"
 
 #define NULLABLE(of) (&(pq_field){.type = (of), .nullable = true, .def = 1})
+#define INT32_DECIMAL TYPE(INT32, DECIMAL, .width = 4, .scale = 2)
 
 static pq_trust trust_in(const char *name, unsigned major, unsigned minor, pq_column_order order,
                          const pq_field *leaf)
@@ -45,6 +46,14 @@ static void writers_are_doubted_until_their_fix(void **state)
         {"parquet-cpp-arrow", 3, 0, PQ_ORDER_TYPE, FIXED_DECIMAL(9), "decimals"},
         {"parquet-cpp-arrow", 4, 0, PQ_ORDER_TYPE, FIXED_DECIMAL(9), NULL},
         {"parquet-rs", 99, 0, PQ_ORDER_TYPE, BYTE_DECIMAL, "parquet-rs"},
+        {"datafusion", 34, 0, PQ_ORDER_TYPE, FLOAT16, "DataFusion"},
+        {"datafusion", 35, 0, PQ_ORDER_TYPE, FLOAT16, NULL},
+        {"ClickHouse", 25, 7, PQ_ORDER_TYPE, INT32_DECIMAL, "ClickHouse"},
+        {"ClickHouse", 25, 8, PQ_ORDER_TYPE, INT32_DECIMAL, NULL},
+        {"hyparquet", 0, 0, PQ_ORDER_ABSENT, INT32_DECIMAL, "hyparquet"},
+        {"hyparquet", 0, 0, PQ_ORDER_TYPE, STRING, "hyparquet"},
+        {"hyparquet", 0, 0, PQ_ORDER_ABSENT, INT32, NULL},
+        {"other", 1, 0, PQ_ORDER_ABSENT, INT32_DECIMAL, NULL},
         {"Polars", 0, 0, PQ_ORDER_TYPE, DOUBLE, "NaN"},
         {"Polars", 0, 0, PQ_ORDER_TYPE, INT64, NULL},
         {"", 0, 0, PQ_ORDER_TYPE, STRING, "names no writer"},
@@ -62,6 +71,7 @@ static void writers_are_doubted_until_their_fix(void **state)
                               NULLABLE(cases[i].type))
                          .chunk_doubt,
                      cases[i].doubt);
+    assert_doubt(trust_in("parquet-python", 0, 0, 0, NULLABLE(INT32)).dictionary_doubt, "categor");
     assert_doubt(trust_in("parquet-mr-trino", 440, 0, 0, NULLABLE(INT32)).bloom_doubt, "Trino");
     assert_doubt(trust_in("parquet-mr-trino", 481, 0, 0, NULLABLE(INT32)).bloom_doubt, NULL);
 }
@@ -123,6 +133,16 @@ static void a_page_is_all_null_only_if_it_is_counted_so(void **state)
     }
 }
 
+static void empty_page_bounds_are_none(void **state)
+{
+    (void)state;
+    pq_trust trust = trust_in("other", 1, 0, PQ_ORDER_TYPE, NULLABLE(STRING));
+    pq_page_bounds page = {.min = BYTES(""), .max = BYTES("")};
+    assert_false(pq_bounds_of_indexed_page(&trust, &page, 5).known);
+    page.max = BYTES("a");
+    assert_true(pq_bounds_of_indexed_page(&trust, &page, 5).known);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +151,7 @@ int main(void)
         cmocka_unit_test(deprecated_bounds_serve_only_signed_types),
         cmocka_unit_test(what_is_missing_is_unknown),
         cmocka_unit_test(a_page_is_all_null_only_if_it_is_counted_so),
+        cmocka_unit_test(empty_page_bounds_are_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
