@@ -13,6 +13,7 @@ typedef struct {
     uint64_t max_page_bytes; /* of a page or a row: 512 MiB */
     unsigned threads;        /* one for each processor that we may use, up to 16 */
     bool no_prune;
+    bool binary_hex; /* cells show binary as hex, so where/ takes it so */
     pq_log_sink log_sink;
 } pq_settings;
 

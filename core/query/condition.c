@@ -14,6 +14,15 @@ static pq_set comparable(const pq_literal_target *target)
     return pq_set_of(&numbers, 1, target->arena);
 }
 
+static bool looks_like_null(pq_bytes value)
+{
+    static const char *const spellings[] = {"", "null", "none", "na", "n/a", "\\n"};
+    for (size_t i = 0; i < PQ_COUNT(spellings); i++)
+        if (pq_typed_is(value, spellings[i]))
+            return true;
+    return false;
+}
+
 /* Adds to the parser's message the column, and what may have been meant. */
 static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type, pq_bytes value,
                               pq_error *err)
@@ -24,11 +33,13 @@ static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type
     pq_buffer_printf(&words, ", and %s", err->message);
 
     value = pq_typed_trim(value);
-    if (!value.size || pq_typed_is(value, "null") || pq_typed_is(value, "none"))
+    if (looks_like_null(value))
         pq_buffer_printf(&words, "; to test for null, write %s:null or %s:notnull", predicate->name,
                          predicate->name);
     else if (predicate->op == PQ_IS && value.data[0] == '=')
         pq_buffer_add_text(&words, "; write one =, not two");
+    else if (memchr(value.data, '=', value.size))
+        pq_buffer_add_text(&words, "; for a second test, go on with /where/ again");
     else if (predicate->op <= PQ_EQ && memchr(value.data, ',', value.size))
         pq_buffer_printf(&words, "; for several values, write %s:in:A,B", predicate->name);
     else if (predicate->op <= PQ_EQ && memmem(value.data, value.size, "..", 2))

@@ -25,7 +25,7 @@ static pq_status test_constant(const pq_predicate *predicate, pq_binding binding
     }
     const pq_type *key = pq_table_key_type(predicate->table, predicate->column);
     const pq_type *type = key && predicate->op != PQ_PREFIX ? key : &binding.field->type;
-    pq_literal_target target = {type, type, arena};
+    pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
     pq_condition condition;
     PQ_TRY(pq_condition_of(predicate, &target, predicate->column->mixed, &condition, err));
 
@@ -101,11 +101,9 @@ static pq_status add_varying(pq_filter *filter, const pq_predicate *predicate, p
     if (predicate->op == PQ_NOT_NULL && binding.field->def == 0)
         return PQ_OK;
 
-    pq_literal_target target = {
-        .shown = &leaf->type,
-        .stored = stored ? &filter->file->footer->schema.leaves[origin->leaf]->type : &leaf->type,
-        .arena = &filter->arena,
-    };
+    const pq_field *held = stored ? filter->file->footer->schema.leaves[origin->leaf] : leaf;
+    pq_literal_target target =
+        pq_predicate_target(predicate, &leaf->type, &held->type, &filter->arena);
     pq_condition condition = null_condition(predicate->op, binding.field, leaf);
     if (!pq_predicate_tests_null(predicate))
         PQ_TRY(pq_condition_of(predicate, &target, predicate->column->mixed, &condition, err));

@@ -100,11 +100,23 @@ static pq_status parse_hex(const pq_literal_target *target, pq_bytes text, pq_li
     return parse_string(target, pq_buffer_bytes(&bytes), out, err);
 }
 
+static pq_status parse_hex_binary(const pq_literal_target *target, pq_bytes text, pq_literal *out,
+                                  pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer bytes = {0};
+    int64_t digits = decode_hex(pq_typed_trim(text), &bytes);
+    if (digits < 0 || digits % 2)
+        return pq_fail(err, PQ_INVALID,
+                       "\"%.*s\" is not pairs of hex digits, as -o binary=hex shows its values",
+                       PQ_BYTES_ARG(text));
+    return parse_string(target, pq_buffer_bytes(&bytes), out, err);
+}
+
 static pq_status parse_hex_prefix(const pq_literal_target *target, pq_bytes text, pq_literal *out,
                                   pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer bytes = {0};
-    int64_t digits = decode_hex(text, &bytes);
+    int64_t digits = decode_hex(pq_typed_trim(text), &bytes);
     if (digits < 0)
         return pq_fail(err, PQ_INVALID, "\"%.*s\" is not hex digits", PQ_BYTES_ARG(text));
     out->equal = pq_interval_of_string(pq_buffer_bytes(&bytes), target->arena);
@@ -139,6 +151,12 @@ static pq_literal_parser *const parsers[] = {
     [PQ_KIND_NULL] = parse_string,
 };
 
+static pq_literal_parser *parser_for(const pq_literal_target *target)
+{
+    pq_literal_parser *parse = parsers[target->shown->kind];
+    return parse == parse_binary && target->binary_hex ? parse_hex_binary : parse;
+}
+
 bool pq_type_keeps_spaces(const pq_type *type)
 {
     return type->kind == PQ_KIND_STRING || type->kind == PQ_KIND_ENUM ||
@@ -156,17 +174,17 @@ pq_status pq_literal_parse(const pq_literal_target *target, pq_bytes text, pq_li
     *out = (pq_literal){0};
     if (!pq_type_keeps_spaces(target->shown))
         text = pq_typed_trim(text);
-    return parsers[target->shown->kind](target, text, out, err);
+    return parser_for(target)(target, text, out, err);
 }
 
 pq_status pq_literal_parse_prefix(const pq_literal_target *target, pq_bytes text, pq_literal *out,
                                   pq_error *err)
 {
     *out = (pq_literal){0};
-    pq_literal_parser *parse = parsers[target->shown->kind];
+    pq_literal_parser *parse = parser_for(target);
     if (!pq_type_keeps_spaces(target->shown))
         text = pq_typed_trim(text);
-    if (parse == parse_hex)
+    if (parse == parse_hex || parse == parse_hex_binary)
         return parse_hex_prefix(target, text, out, err);
 
     PQ_AUTO_BUFFER pq_buffer spelled = {0};

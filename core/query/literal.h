@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const pq_type *shown, *stored;
     pq_arena *arena; /* for the bytes of points */
+    bool binary_hex; /* binary is typed as hex digits */
 } pq_literal_target;
 
 /* `text` has had its escapes decoded. PQ_INVALID quotes it, and says what was expected. */

@@ -177,8 +177,8 @@ static pq_status check_meaning(const pq_predicate *predicate, pq_bytes typed_nam
 
     PQ_AUTO_ARENA pq_arena arena = {0};
     pq_condition unused;
-    return pq_condition_of(predicate, &(pq_literal_target){type, type, &arena}, false, &unused,
-                           err);
+    pq_literal_target target = pq_predicate_target(predicate, type, type, &arena);
+    return pq_condition_of(predicate, &target, false, &unused, err);
 }
 
 pq_status pq_predicate_parse(const pq_table *table, const char *text, pq_predicate **out,

@@ -34,6 +34,14 @@ static inline bool pq_predicate_tests_null(const pq_predicate *predicate)
     return predicate->op == PQ_NULL || predicate->op == PQ_NOT_NULL;
 }
 
+static inline pq_literal_target pq_predicate_target(const pq_predicate *predicate,
+                                                    const pq_type *shown, const pq_type *stored,
+                                                    pq_arena *arena)
+{
+    return (pq_literal_target){shown, stored, arena,
+                               pq_table_runtime(predicate->table)->settings.binary_hex};
+}
+
 /* Adds it in words, such as `fare is at least "50"`, with nothing that can drive a terminal. */
 void pq_predicate_describe(const pq_predicate *predicate, pq_buffer *out);
 

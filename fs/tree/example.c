@@ -48,8 +48,14 @@ static bool add_least(const sample *s, const pq_origin *origin, pq_buffer *out)
         return false;
     const pq_statistics *statistics = &chunk.statistics;
     pq_bytes least = statistics->min.data ? statistics->min : statistics->deprecated_min;
-    return least.data && statistics->min_exact != 0 &&
-           pq_value_write(&origin->field->type, least, PQ_AS_TEXT, out, &ignored) == PQ_OK;
+    pq_type type = origin->field->type;
+    if (s->file->runtime->settings.binary_hex &&
+        (type.kind == PQ_KIND_BINARY || type.kind == PQ_KIND_BSON))
+        type = (pq_type){.physical = PQ_FIXED_LEN_BYTE_ARRAY, /* which is written as hex */
+                         .kind = PQ_KIND_FIXED,
+                         .width = (uint32_t)least.size};
+    return least.size && statistics->min_exact != 0 &&
+           pq_value_write(&type, least, PQ_AS_TEXT, out, &ignored) == PQ_OK;
 }
 
 static bool add_value(const sample *s, const pq_field *field, pq_buffer *out)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from query_runs import check_rows
+from query_runs import check_rows, rows_of
 from support.needs import need_module
 
 pa = need_module("pyarrow")
@@ -101,6 +101,16 @@ def source(tmp_path_factory):
 @pytest.mark.parametrize("topic", CASES)
 def test_values(run, source, topic):
     check_rows(run, source, {f"where/{test}": rows for test, rows in CASES[topic].items()})
+
+
+def test_binary_is_typed_as_its_cells_are_shown(run, cat, source):
+    expected = {f"where/raw={value.hex()}": [row]
+                for row, value in enumerate(COLUMNS["raw"].to_pylist()[:-1])}
+    expected |= {"where/raw=0xFF00": [1], "where/raw:prefix:f": [1], "where/raw:gt:41": [0, 1],
+                 "where/raw:in:41, 5c": [0, 3], "where/text=50%": [3]}
+    assert rows_of(run, source, expected, options=["binary=hex"]) == list(expected.values())
+    assert b"not pairs of hex digits" in cat(source, "where/raw=A/error.txt", "binary=hex")
+    assert b"cat raw=5c/data.csv" in cat(source, "select/raw/where/README.txt", "binary=hex")
 
 
 def test_intervals(run, data):

@@ -7,8 +7,8 @@ static void check_ranks(pq_type shown, pq_type stored, const char *text, pq_rank
     PQ_AUTO_ARENA pq_arena arena = {0};
     pq_error err;
     pq_literal got;
-    assert_ok(pq_literal_parse(&(pq_literal_target){&shown, &stored, &arena}, pq_bytes_of(text),
-                               &got, &err));
+    assert_ok(pq_literal_parse(&(pq_literal_target){&shown, &stored, &arena, false},
+                               pq_bytes_of(text), &got, &err));
     if (got.equal.first.kind != PQ_AT_RANK || got.equal.end.kind != PQ_AT_RANK ||
         got.equal.first.rank != first || got.equal.end.rank != end)
         fail_msg("%s is from %lld to %lld", text, (long long)got.equal.first.rank,
@@ -67,7 +67,7 @@ static void a_decimal_of_any_length_equals_its_bytes(void **state)
     PQ_AUTO_ARENA pq_arena arena = {0};
     pq_error err;
     pq_literal got;
-    pq_literal_target target = {&BYTE_DECIMAL, &BYTE_DECIMAL, &arena};
+    pq_literal_target target = {&BYTE_DECIMAL, &BYTE_DECIMAL, &arena, false};
     assert_ok(pq_literal_parse(&target, BYTES("-2.56"), &got, &err));
     assert_int_equal(pq_decimal_compare(got.equal.first.bytes, BYTES("\xFF\x00")), 0);
     assert_int_equal(pq_decimal_compare(got.equal.end.bytes, BYTES("\xFF\x01")), 0);
@@ -120,8 +120,8 @@ static void any_text_is_placed_or_refused(void **state)
         pq_literal_parser *parse = round % 4 ? pq_literal_parse : pq_literal_parse_prefix;
         pq_error err;
         pq_literal got;
-        if (parse(&(pq_literal_target){type, type, &arena}, (pq_bytes){tight, text.size}, &got,
-                  &err) == PQ_OK)
+        if (parse(&(pq_literal_target){type, type, &arena, false}, (pq_bytes){tight, text.size},
+                  &got, &err) == PQ_OK)
             assert_true(pq_point_compare(&got.equal.first, &got.equal.end) <= 0);
         else
             assert_int_equal(err.status, PQ_INVALID);
