@@ -29,11 +29,11 @@ static void write_question(const plan *self, pq_buffer *out)
         pq_buffer_add_byte(out, '\n');
     }
     if (!self->shape->predicate_count)
-        pq_buffer_add_text(out, "There is no filter, so every row in range is read.\n");
+        pq_buffer_add_text(out, "There is no where/, so nothing needs to be ruled out.\n");
     if (self->shape->sliced && self->shape->predicate_count)
         pq_human_paragraph(out, "",
-                           "This is the plan for the range that rows/ leaves. Finding the ends of "
-                           "that range after a filter may read more.");
+                           "The figures below are for the stretch of the source that rows/ leaves. "
+                           "Where rows/ follows where/, finding that stretch reads more.");
     if (self->cost.parts_excluded)
         pq_buffer_printf(out, "\nPaths: ruled out %s of %s\n",
                          pq_human_count(self->cost.parts_excluded).text,
@@ -69,6 +69,20 @@ static void write_level(const plan *self, pq_prune_level which, pq_buffer *out)
     }
 }
 
+static void write_rows(const plan *self, pq_buffer *out)
+{
+    const pq_cost *cost = &self->cost;
+    if (!self->shape->predicate_count) {
+        pq_buffer_printf(out, "\nTo read: %s, in %s\n", pq_human_many(cost->rows, "row").text,
+                         pq_human_many(cost->groups, "row group").text);
+        return;
+    }
+    pq_buffer_printf(out, "\nLeft to read: %s of %s, in %s of %s\n",
+                     pq_human_count(cost->rows_read).text, pq_human_many(cost->rows, "row").text,
+                     pq_human_count(cost->groups_read).text,
+                     pq_human_many(cost->groups, "row group").text);
+}
+
 static void write_bytes(const plan *self, pq_buffer *out)
 {
     const pq_cost *cost = &self->cost;
@@ -93,10 +107,14 @@ static void write_bytes(const plan *self, pq_buffer *out)
         pq_grid_text(&grid, pq_human_bytes(items[i].bytes).text);
         total += items[i].bytes;
     }
-    pq_buffer_printf(out, "\nLeft to read: %s of %s, in %s of %s\n",
-                     pq_human_count(cost->rows_read).text, pq_human_many(cost->rows, "row").text,
-                     pq_human_count(cost->groups_read).text,
-                     pq_human_many(cost->groups, "row group").text);
+    /* In a small file these are the very pages that were counted. */
+    uint64_t spare =
+        PQ_MIN(cost->spare_bytes, cost->source_bytes - PQ_MIN(total, cost->source_bytes));
+    if (spare) {
+        pq_grid_text(&grid, "fetched along with the footer");
+        pq_grid_text(&grid, pq_human_bytes(spare).text);
+        total += spare;
+    }
     pq_buffer_printf(out, "\nBytes read, cached or not: %s of %s (%s)\n",
                      pq_human_bytes(total).text, pq_human_bytes(cost->source_bytes).text,
                      pq_human_percent(total, cost->source_bytes).text);
@@ -136,6 +154,7 @@ static void write_plan(const plan *self, pq_buffer *out)
     write_question(self, out);
     for (pq_prune_level level = 0; level < PQ_LEVEL_COUNT; level++)
         write_level(self, level, out);
+    write_rows(self, out);
     write_bytes(self, out);
 
     if (!self->shape->predicate_count)

@@ -9,10 +9,10 @@ enum { HEADER_BYTES = 32 /* they have under 20 */, MOST_VALUES = 256 };
 
 FINDING(absent, "ruled out: the filter holds no wanted value", NULL);
 FINDING(present, "kept: the filter may hold a wanted value", NULL);
-FINDING(missing, "kept: there is no filter", "a bloom filter");
+FINDING(missing, "kept: there is no bloom filter", "a bloom filter");
 FINDING(doubted, "kept: the filter is not believed", "a bloom filter that can be believed");
 FINDING(damaged, "kept: the filter is damaged, or of an unknown kind", "a sound bloom filter");
-FINDING(unsuited, "kept: a filter answers only for a few values, each stored in one way", NULL);
+FINDING(unsuited, "kept: a bloom filter does not suit this test or this type", NULL);
 
 static void add_hash(pq_buffer *hashes, const void *value, size_t size)
 {

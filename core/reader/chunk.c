@@ -126,7 +126,7 @@ pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const 
 
 static pq_status read_whole_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_error *err)
 {
-    if (chunk->whole || chunk->end - chunk->start > PQ_SMALL_CHUNK_BYTES)
+    if (chunk->whole || pq_chunk_index(chunk) || chunk->end - chunk->start > PQ_SMALL_CHUNK_BYTES)
         return PQ_OK;
     pq_blob *whole, *none = NULL;
     PQ_TRY(read_blob(chunk, chunk->start, chunk->end - chunk->start, (pq_bytes){0}, cancel, &whole,

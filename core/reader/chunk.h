@@ -50,7 +50,7 @@ void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer
 /* The same for rows that a filter has picked out, which threads may come to in any order. */
 void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
 
-/* A chunk up to this size is read in one piece, so its offset index is of no use. */
+/* With no offset index, a chunk up to this size is read in one piece: fetch none just for it. */
 enum { PQ_SMALL_CHUNK_BYTES = 64 * 1024 };
 
 const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk);

@@ -19,8 +19,8 @@ static pq_status load_footer(void *context, void **object, size_t *bytes, pq_err
 {
     const footer_request *request = context;
     pq_footer *footer;
-    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, request->cancel, &footer,
-                               err));
+    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, request->file->remote,
+                               request->cancel, &footer, err));
     *object = footer;
     *bytes = footer->memory_bytes;
     return PQ_OK;

@@ -4,7 +4,13 @@
 #include "parquet/footer.h"
 #include "store/store.h"
 
-PQ_CHECKED pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_cancel *cancel,
-                                         pq_footer **out, pq_error *err);
+PQ_CHECKED pq_status pq_tail_read_footer(pq_object *object, uint64_t size, bool remote,
+                                         const pq_cancel *cancel, pq_footer **out, pq_error *err);
 
 enum { PQ_MAGIC_BYTES = 4, PQ_TRAILER_BYTES = 8 /* the footer's length, and the magic */ };
+
+/* The first read. It guesses at the footer's length only where a second would cost a round trip. */
+static inline uint64_t pq_tail_bytes(uint64_t size, bool remote)
+{
+    return PQ_MIN(size, remote ? PQ_TAIL_BYTES : (uint64_t)PQ_TRAILER_BYTES);
+}

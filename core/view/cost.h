@@ -10,6 +10,7 @@ typedef struct {
     uint64_t rows, rows_read;     /* likewise */
     uint64_t source_bytes;        /* the size of all the table's files */
     uint64_t footer_bytes;
+    uint64_t spare_bytes;  /* that come with a remote footer, whose length is not known yet */
     uint64_t index_bytes;  /* offset indexes that the scan reads; pruning's are in the trace */
     uint64_t filter_bytes; /* pages of the filter's columns */
     uint64_t column_bytes; /* pages of the others */

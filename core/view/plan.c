@@ -2,6 +2,8 @@
  * level of pruning, and then the offset indexes, cost one round trip for the whole batch. */
 #include "view/plan.h"
 
+#include "reader/tail.h"
+
 enum { MOST_BATCH_GROUPS = 64, MOST_BATCH_CHUNKS = 4096 };
 
 typedef struct {
@@ -156,6 +158,13 @@ static void free_batch(const pq_part *part, batch *self)
     }
 }
 
+static void count_footer(const pq_file *file, pq_cost *cost)
+{
+    uint64_t tail = pq_tail_bytes(file->size, file->remote);
+    cost->footer_bytes = file->size - file->footer_offset;
+    cost->spare_bytes = tail - PQ_MIN(tail, cost->footer_bytes);
+}
+
 static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
 {
     const pq_view_shape *shape = pq_view_shape_of(plan->view);
@@ -168,7 +177,7 @@ static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err
         PQ_TRY(pq_part_open(plan->view, plan->number, plan->columns, cancel, &plan->part, err));
     plan->complete = !plan->part;
     if (plan->part)
-        plan->cost.footer_bytes = plan->part->file->size - plan->part->file->footer_offset;
+        count_footer(plan->part->file, &plan->cost);
     return PQ_OK;
 }
 

@@ -63,6 +63,7 @@ static void finish_part(pq_queue *queue)
     queue->cost.rows += cost->rows;
     queue->cost.rows_read += cost->rows_read;
     queue->cost.footer_bytes += cost->footer_bytes;
+    queue->cost.spare_bytes += cost->spare_bytes;
     queue->cost.index_bytes += cost->index_bytes;
     DL_DELETE(queue->plans, first);
     pq_plan_free(&first->plan);

@@ -150,4 +150,4 @@ def test_schema_first_opens_only_what_it_reads(run, cat, forty, path, files):
     folder, size = forty
     text, after = status_after(run, folder, f"_all/{path}", "schema=first")
     assert text == cat(folder, f"_all/{path}")
-    assert after["bytes_read"] <= files * size * 1.5  # The tail, then the pages in it.
+    assert after["bytes_read"] <= files * size

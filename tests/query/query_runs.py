@@ -31,12 +31,14 @@ def check_rows(run, source, expected, column="_row"):
         assert not wrong, f"{source.name} {options}: (view, found, expected) {wrong[:5]}"
 
 
-def read_counting(run, source, path, *options):
-    """A file's text, and the bytes read for it beyond those of the footer."""
-    def read(path):
-        out = run("cat", *option_arguments(options), source, path, ".parquetfs/status.json").stdout
-        start = out.rindex(b"{")
-        return out[:start], json.loads(out[start:])["bytes_read"]
+def read_in_all(run, source, path, *options):
+    """A file's text, and the bytes that were read from the source."""
+    out = run("cat", *option_arguments(options), source, path, ".parquetfs/status.json").stdout
+    start = out.rindex(b"{")
+    return out[:start], json.loads(out[start:])["bytes_read"]
 
-    text, total = read(path)
-    return text, total - read("count.txt")[1]
+
+def read_counting(run, source, path, *options):
+    """The same, less the bytes of the footer."""
+    text, total = read_in_all(run, source, path, *options)
+    return text, total - read_in_all(run, source, "count.txt", *options)[1]

@@ -3,8 +3,9 @@ import re
 
 import pytest
 
-from query_runs import read_counting
+from query_runs import read_in_all
 from support.needs import need_module
+from support.servers import Mock
 
 
 @pytest.fixture
@@ -57,13 +58,29 @@ def test_paths(explain, data, tmp_path):
     assert "Paths: ruled out 2 of 3 files" in explain(tmp_path, "_all/where/year=2024")
 
 
+def test_a_slice_with_no_filter(explain, data):
+    assert "To read: 10 rows, in 2 row groups" in explain(data / "sample.parquet", "rows/95:105")
+
+
+def assert_states_what_is_read(explain, run, source, view):
+    stated = re.search(r"cached or not: ([\d.]+) KiB of", explain(source, view))
+    _, read = read_in_all(run, source, f"{view}/data.csv", "nocache")
+    assert float(stated[1]) * 1024 == pytest.approx(read, rel=0.05)
+
+
 @pytest.mark.parametrize("indexed", [True, False])
-def test_the_bytes_are_those_that_a_read_takes(explain, run, tmp_path, indexed):
+@pytest.mark.parametrize("rows", [4000, 80_000], ids=["small chunks", "large chunks"])
+def test_the_bytes_are_those_that_a_read_takes(explain, run, tmp_path, rows, indexed):
     pa, pq = need_module("pyarrow"), need_module("pyarrow.parquet")
-    path, rows = tmp_path / "table.parquet", range(200_000)
-    pq.write_table(pa.table({"id": rows, "text": [f"{row:032}" for row in rows]}), path,
-                   row_group_size=50_000, max_rows_per_page=5000, compression="none",
-                   use_dictionary=False, write_page_index=indexed)
-    stated = re.search(r"cached or not: (\d+) KiB of", explain(path, "where/id=123456"))
-    _, read = read_counting(run, path, "where/id=123456/data.csv")
-    assert int(stated[1]) * 1024 == pytest.approx(read, rel=0.05)
+    path = tmp_path / "table.parquet"
+    pq.write_table(pa.table({"id": range(rows), "text": [f"{row:08}" for row in range(rows)]}),
+                   path, row_group_size=rows // 4, max_rows_per_page=rows // 40,
+                   compression="none", use_dictionary=False, write_page_index=indexed)
+    assert_states_what_is_read(explain, run, path, f"where/id={rows * 5 // 8}")
+    assert_states_what_is_read(explain, run, path, "rows/-10:")
+
+
+@pytest.mark.parametrize("view", ["where/id=333", "where/kind=absent"])
+def test_the_bytes_of_a_small_remote_file(explain, run, data, view):
+    with Mock(data) as server:
+        assert_states_what_is_read(explain, run, f"{server.url}/pages.indexed.parquet", view)

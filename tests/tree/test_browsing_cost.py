@@ -12,7 +12,7 @@ from support.needs import need_module
 pa = need_module("pyarrow")
 pq = need_module("pyarrow.parquet")
 
-TAIL_BYTES = 64 << 10
+TRAILER_BYTES = 8
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def test_a_long_listing_reads_only_the_footer(mount, large):
                  "where/README.txt", "row_groups/09/columns/body/stats.txt"]:
         assert os.stat(mounted / name).st_size == len((mounted / name).read_bytes()), name
     assert os.stat(mounted / "data.csv").st_size == 4096
-    assert status(mounted)["bytes_read"] == TAIL_BYTES
+    assert status(mounted)["bytes_read"] == pq.read_metadata(large).serialized_size + TRAILER_BYTES
 
 
 def test_exact_sizes_measure_at_stat(mount, cat, large):
