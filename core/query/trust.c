@@ -15,9 +15,10 @@ enum {
     FIXED_DECIMALS = 1 << 6,
     BYTE_DECIMALS = 1 << 7,
     INTEGER_DECIMALS = 1 << 8,
+    REQUIRED_TIMES = 1 << 9,                   /* times and timestamps that cannot be null */
     DECIMALS = FIXED_DECIMALS | BYTE_DECIMALS, /* the binary ones */
     BINARY = BYTES | FIXED | DECIMALS | HALF_FLOATS,
-    SIGNED_ORDER = SIGNED | INTEGER_DECIMALS | FLOATS,
+    SIGNED_ORDER = SIGNED | INTEGER_DECIMALS | REQUIRED_TIMES | FLOATS,
     ALL = SIGNED_ORDER | UNSIGNED | BINARY,
 };
 
@@ -67,6 +68,10 @@ static const fault faults[] = {
     {"Arrow2", EVER, 0, ALL, BOUNDS | NULLS, "early Polars, as Arrow2, wrote false statistics"},
     {"fastparquet", EVER, 0, ALL, DICTIONARY_CHUNKS,
      "fastparquet takes the bounds of a categorical from the order of its categories"},
+    {"fastparquet", EVER, 0, REQUIRED_TIMES, BOUNDS,
+     "fastparquet stores NaT as the least int64, and leaves it out of the bounds"},
+    {"parquet-python", EVER, 0, REQUIRED_TIMES, BOUNDS,
+     "early fastparquet stored NaT as the least int64, and left it out of the bounds"},
     {"parquet-python", EVER, 0, ALL, DICTIONARY_CHUNKS,
      "early fastparquet took the bounds of a categorical from the order of its categories"},
     {"ClickHouse", 25, 8, DECIMALS | INTEGER_DECIMALS, BOUNDS,
@@ -83,8 +88,9 @@ static const fault faults[] = {
 /* These ordered strings rightly before they said so in column_orders. */
 static const char *const right_without_orders[] = {"DuckDB", "parquet-rs", "trino"};
 
-static unsigned class_of(const pq_type *type)
+static unsigned class_of(const pq_field *leaf)
 {
+    const pq_type *type = &leaf->type;
     bool decimal = type->kind == PQ_KIND_DECIMAL;
     if (pq_type_is_float(type))
         return type->kind == PQ_KIND_FLOAT16 ? HALF_FLOATS : FLOATS;
@@ -92,6 +98,8 @@ static unsigned class_of(const pq_type *type)
         return decimal ? BYTE_DECIMALS : BYTES;
     if (type->physical == PQ_FIXED_LEN_BYTE_ARRAY || type->physical == PQ_INT96)
         return decimal ? FIXED_DECIMALS : FIXED;
+    if (!leaf->nullable && (type->kind == PQ_KIND_TIMESTAMP || type->kind == PQ_KIND_TIME))
+        return REQUIRED_TIMES;
     return decimal ? INTEGER_DECIMALS : type->kind == PQ_KIND_UINT ? UNSIGNED : SIGNED;
 }
 
@@ -103,8 +111,9 @@ static bool applies(const fault *known, const char *created_by, const pq_creator
            (creator->major == known->major && creator->minor < known->minor);
 }
 
-static const char *order_doubt(const pq_type *type, pq_column_order order, const char *created_by)
+static const char *order_doubt(const pq_field *leaf, pq_column_order order, const char *created_by)
 {
+    const pq_type *type = &leaf->type;
     if (!pq_type_is_ordered(type))
         return "its type has no order that is known";
     if (type->physical == PQ_INT96)
@@ -113,9 +122,9 @@ static const char *order_doubt(const pq_type *type, pq_column_order order, const
         return NULL;
     if (order != PQ_ORDER_ABSENT)
         return "they are in a column order that is not known";
-    if (class_of(type) & SIGNED_ORDER)
+    if (class_of(leaf) & SIGNED_ORDER)
         return NULL;
-    for (size_t i = 0; class_of(type) == BYTES && i < PQ_COUNT(right_without_orders); i++)
+    for (size_t i = 0; class_of(leaf) == BYTES && i < PQ_COUNT(right_without_orders); i++)
         if (strcasestr(created_by, right_without_orders[i]))
             return NULL;
     return "the file does not say in which order they are";
@@ -135,11 +144,12 @@ pq_trust pq_trust_of(const pq_footer *footer, uint32_t leaf)
                PQ_MIN(footer->created_by.size, sizeof created_by - 1));
 
     pq_trust trust = {.leaf = footer->schema.leaves[leaf]};
-    const pq_type *type = &trust.leaf->type;
-    trust.signed_order = class_of(type) & SIGNED_ORDER;
-    trust.chunk_doubt = trust.page_doubt = order_doubt(type, footer->orders[leaf], created_by);
+    unsigned class = class_of(trust.leaf);
+    trust.signed_order = class & SIGNED_ORDER;
+    trust.chunk_doubt = trust.page_doubt =
+        order_doubt(trust.leaf, footer->orders[leaf], created_by);
     for (const fault *known = faults; known < faults + PQ_COUNT(faults); known++) {
-        if (!(known->classes & class_of(type)) || !applies(known, created_by, &footer->creator))
+        if (!(known->classes & class) || !applies(known, created_by, &footer->creator))
             continue;
         add_doubt(&trust.chunk_doubt, known, CHUNKS);
         add_doubt(&trust.page_doubt, known, PAGES);

@@ -158,6 +158,16 @@ def test_false_statistics_lose_no_row(cat, false_files, name, test):
     assert "the statistics are not believed, because" in " ".join(said.split())
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:fastparquet")
+def test_a_nat_outside_the_bounds_of_fastparquet_is_found(run, tmp_path):
+    need_module("fastparquet")
+    pandas, path = need_module("pandas"), tmp_path / "nat.parquet"
+    frame = pandas.DataFrame({"ts": pandas.to_datetime(["2024-01-01", None, "2024-01-02"])})
+    frame.to_parquet(path, engine="fastparquet", has_nulls=False, stats=True)
+    assert pq.read_table(path)["ts"].cast("int64")[1].as_py() == -2 ** 63
+    check_rows(run, path, {"where/ts:lt:2000": [1]})
+
+
 @pytest.mark.parametrize("filler", [0x00, 0xFF, 0x19])
 def test_damaged_filters_and_indexes_fail_no_read(run, write, table, filler):
     path = write(write_page_index=True, bloom_filter_options={"key": {"ndv": GROUP_ROWS}})
