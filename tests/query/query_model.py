@@ -37,7 +37,7 @@ def unescape(text):
 
 # From a cell's text, or a literal, to something that Python orders rightly.
 KEYS = {
-    "exact": lambda text: Fraction(text.decode()),
+    "exact": lambda text: int(text) if text.lstrip(b"-").isdigit() else Fraction(text.decode()),
     "float16": lambda text: float(np.float16(text.decode())),
     "float32": lambda text: float(np.float32(text.decode())),
     "float64": float,
@@ -81,6 +81,9 @@ class Column:
         for row, text in enumerate(texts):
             self.rows[text].append(row)
         self.keys = {text: self.key(text) for text in self.rows if text is not None}
+        self.typable = [text for text in self.keys if len(text) < LONGEST_COMPONENT]
+        self.ordered = sorted((text for text in self.typable if not is_nan(self.keys[text])),
+                              key=self.keys.get)
 
     def passes(self, predicate, keys, text):
         word = predicate.word
@@ -149,8 +152,7 @@ def near(rng, kind, text):
 
 def draw(rng, column):
     """A predicate made from the column's own values, most often those that can be bounds."""
-    texts = [text for text in column.keys if len(text) < LONGEST_COMPONENT]
-    ordered = sorted((text for text in texts if not is_nan(column.keys[text])), key=column.keys.get)
+    texts, ordered = column.typable, column.ordered
     words = ["null", "notnull"]
     if texts:
         words += ["=", "=", "=", "eq", "ne", "in", "in", "prefix"]

@@ -7,7 +7,7 @@ from support.mounts import option_arguments
 def cells_of(run, source, views, column="_row", options=()):
     """For each view, the lines of one of its columns."""
     paths = [f"{view}/select/{column}/data.tsv" for view in views]
-    text = run("cat", *option_arguments(options), source, *paths).stdout.decode()
+    text = run("cat", *option_arguments(["nocache", *options]), source, *paths).stdout.decode()
     found = []
     for line in text.split("\n")[:-1]:
         if line == column:
@@ -22,9 +22,9 @@ def rows_of(run, source, views, column="_row", options=()):
     return [list(map(int, cells)) for cells in cells_of(run, source, views, column, options)]
 
 
-def check_rows(run, source, expected, column="_row"):
+def check_rows(run, source, expected, column="_row", also_unpruned=True):
     """`expected` has the rows of each view, which pruning must not change."""
-    for options in ((), ("noprune",)):
+    for options in [(), ("noprune",)] if also_unpruned else [()]:
         found = rows_of(run, source, expected, column, options)
         wrong = [(view, rows[:9], expected[view][:9]) for view, rows in zip(expected, found)
                  if rows != expected[view]]

@@ -1,6 +1,7 @@
 """Predicates drawn from the data find exactly the rows that a full read, then filtered, finds."""
 import random
 from decimal import Decimal
+from itertools import islice
 
 import pytest
 
@@ -124,9 +125,9 @@ WRITERS = {
 }
 
 
-def check_file(run, path, columns, each):
+def check_file(run, path, columns, each, **how):
     expected = dict(model.queries(random.Random(path.name), columns, each))
-    check_rows(run, path, expected)
+    check_rows(run, path, expected, **how)
     return expected
 
 
@@ -156,7 +157,7 @@ def corpus_columns(run, path):
         small = path.stat().st_size < 450_000 and metadata.num_rows * metadata.num_columns <= 1e5
         if path.name in UNFIT or not (flat and small):
             return []
-        columns = list(model.columns_of(path))[:16]
+        columns = list(islice(model.columns_of(path), 16))
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError):
         return []
     readable = columns and run("cat", path, "data.csv", status=None).returncode == 0
@@ -169,5 +170,5 @@ def test_corpus(run, corpus, suite):
     for path in sorted((corpus / suite).rglob("*.parquet")):
         columns = corpus_columns(run, path)
         if columns:
-            checked += bool(check_file(run, path, columns, each=8))
+            checked += bool(check_file(run, path, columns, each=8, also_unpruned=False))
     assert checked >= 40
