@@ -1,4 +1,5 @@
 """What every test may ask for, and what every test is held to. docs/testing.md describes both."""
+import collections
 import contextlib
 import os
 import shutil
@@ -41,6 +42,13 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report():
     refuse_skip_in_ci((yield).get_result())
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each thing that is lacking, where -rs would give one for each test."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    for reason, count in collections.Counter(report.longrepr[2] for report in skipped).items():
+        terminalreporter.write_line(f"{reason} ({count} tests or files)", yellow=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -62,7 +62,7 @@ CLAIMS = {
     "2^31 string lengths": (
         file(data_page(delta_header(HUGE), HUGE, crafted.DELTA_LENGTH_BYTE_ARRAY),
              [leaf(crafted.BYTE_ARRAY)], rows=HUGE), "delta"),
-    "values 2 GB wide": (file(schema=[leaf(crafted.FIXED, width=HUGE)]), "max_page|ends before"),
+    "values 2 GB wide": (file(schema=[leaf(crafted.FIXED, width=HUGE)]), "too short"),
     "2^31 children": (file(schema=[group(HUGE), leaf()]), "schema"),
     "2^31 fields": (crafted.wrap(b"", b"\x15\x02\x19\xFC" + varint(HUGE) + bytes(9)), "footer"),
     "a footer longer than its file": (b"PAR1" + bytes(9) + struct.pack("<I", 200 * MIB) + b"PAR1",
