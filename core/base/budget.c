@@ -5,11 +5,13 @@
 /* A holder that is being read steadily is left alone at first, because rebuilding its cursors
  * costs more than a short wait. Once a scan has waited this long, holders must take turns. */
 enum { POLITE_IDLE_MS = 40, PATIENCE_MS = 300 };
+#define MOST_BRIEF_BYTES (16 * PQ_MIB)
 
 struct pq_budget {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     pq_lease *holders, *line;
+    const pq_lease *jumper; /* the holder that did not queue */
     uint64_t capacity_bytes, leased_bytes;
 };
 
@@ -58,10 +60,13 @@ static pq_status await_turn(pq_budget *budget, pq_lease *lease, const pq_cancel 
                             pq_error *err)
 {
     uint64_t since = pq_clock_ms();
-    while (budget->line != lease)
-        PQ_TRY(pq_cancel_wait(cancel, &budget->changed, &budget->lock, err));
-    while (!fits(budget, lease->bytes)) {
-        evict_idle(budget, pq_clock_ms() - since < PATIENCE_MS ? POLITE_IDLE_MS : 0);
+    while (budget->line != lease || !fits(budget, lease->bytes)) {
+        if (lease->brief && lease->bytes <= MOST_BRIEF_BYTES && !budget->jumper) {
+            budget->jumper = lease;
+            break;
+        }
+        if (budget->line == lease)
+            evict_idle(budget, pq_clock_ms() - since < PATIENCE_MS ? POLITE_IDLE_MS : 0);
         PQ_TRY(pq_cancel_wait(cancel, &budget->changed, &budget->lock, err));
     }
     return PQ_OK;
@@ -109,5 +114,7 @@ void pq_lease_end(pq_budget *budget, pq_lease *lease)
     DL_DELETE(budget->holders, lease);
     budget->leased_bytes -= lease->bytes;
     lease->granted = false;
+    if (budget->jumper == lease)
+        budget->jumper = NULL;
     pthread_cond_broadcast(&budget->changed);
 }

@@ -15,6 +15,10 @@ typedef struct pq_lease {
     void (*evict)(void *holder, uint64_t idle_ms);
     void *holder;
 
+    /* It will end in a moment. If it is small too, it need not queue: one such lease at a time is
+     * granted past the capacity. */
+    bool brief;
+
     uint64_t bytes;
     bool granted;
     struct pq_lease *prev, *next;

@@ -6,11 +6,21 @@
 #include "textfile/pump_private.h"
 
 enum { MOST_SLICE_ROWS = 256 * 1024, PASSAGES_PER_LANE = 8, LEAD_PER_BYTE_READ = 4 };
+enum { CROWDED_FOR_MS = 500 };
 #define FIRST_PASSAGE_BYTES (32 * PQ_KIB)
+#define CROWDED_PASSAGE_BYTES (512 * PQ_KIB)
+
+/* While scans wait for memory the pump may be stopped at any time, and its lead is then lost. */
+static uint64_t most_passage_bytes(const pq_pump *pump)
+{
+    bool crowded = pump->crowded_ms && pq_clock_ms() - pump->crowded_ms < CROWDED_FOR_MS;
+    return crowded ? PQ_MIN(pump->passage_bytes, CROWDED_PASSAGE_BYTES) : pump->passage_bytes;
+}
 
 static uint64_t lead_bytes(const pq_pump *pump)
 {
-    return PQ_MIN(LEAD_PER_BYTE_READ * pump->lent_bytes, pump->most_lanes * pump->passage_bytes);
+    uint64_t most = pump->most_lanes * most_passage_bytes(pump);
+    return PQ_MIN(LEAD_PER_BYTE_READ * pump->lent_bytes, most);
 }
 
 /* Whether a passage should be begun: one that waits, or if `*out` is NULL, a new one. */
@@ -72,7 +82,8 @@ static uint64_t next_goal(const pq_pump *pump)
     uint64_t so_far = pump->frontier - pump->start;
     uint64_t awaited = pump->measuring ? 0 : pump->needed - PQ_MIN(pump->needed, pump->frontier);
     uint64_t goal = PQ_MAX(PQ_MAX(so_far, awaited / 2), FIRST_PASSAGE_BYTES);
-    return PQ_MIN(goal, pump->passage_bytes);
+    uint64_t most = most_passage_bytes(pump);
+    return PQ_MIN(goal, most);
 }
 
 /* Adds a passage for the next slice. The lock is let go meanwhile, since pruning may be slow. */
@@ -146,6 +157,7 @@ static void free_passages(pq_passage **list)
 static void dismiss(pq_pump *pump)
 {
     free_passages(&pump->making);
+    pq_buffer_free(&pump->whole);
     for (pq_lane *next; pump->idle_lanes; pump->idle_lanes = next) {
         next = pump->idle_lanes->next;
         pq_lane_free(pump->idle_lanes);

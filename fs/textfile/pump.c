@@ -5,7 +5,8 @@
 #define MOST_PASSAGE_BYTES (4 * PQ_MIB)
 #define KEPT_BEHIND_BYTES (2 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
-enum { LEAST_TURN_MS = 150, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
+#define BRIEF_SOURCE_BYTES (2 * PQ_MIB)
+enum { LEAST_TURN_MS = 150, MOST_TURN_MS = 600, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
 
 typedef struct pq_waiter {
     const pq_demand *demand;
@@ -16,7 +17,6 @@ static void destroy(void *object)
 {
     pq_pump *pump = object;
     pq_scan_free(pump->scan);
-    pq_buffer_free(&pump->whole);
     pq_release(pump->file);
     free(pump->error);
 }
@@ -49,6 +49,16 @@ void pq_pump_retire(pq_pump *pump)
         stop(pump);
 }
 
+/* To start again is to load a page and a dictionary of each column, so a turn should make more
+ * text than that, however little of a processor it gets. */
+static bool has_had_turn(const pq_pump *pump, uint64_t now)
+{
+    uint64_t turn_ms = pump->started_ms ? now - pump->started_ms : 0;
+    bool repaid = pump->frontier - pump->start >= 2 * pump->cost.cursor_bytes;
+    bool unread = pump->used_ms && !pump->waiters && now - pump->used_ms >= LEAST_TURN_MS;
+    return turn_ms >= (repaid || unread ? LEAST_TURN_MS : MOST_TURN_MS);
+}
+
 /* Whoever holds the pump's lock may be waiting for the budget's, so this only tries it. */
 static void evict(void *holder, uint64_t idle_ms)
 {
@@ -57,7 +67,8 @@ static void evict(void *holder, uint64_t idle_ms)
         return;
     uint64_t now = pq_clock_ms();
     bool idle = pump->used_ms && !pump->waiters;
-    if (idle_ms == 0 && pump->started_ms && now - pump->started_ms >= LEAST_TURN_MS)
+    pump->crowded_ms = now;
+    if (idle_ms == 0 && has_had_turn(pump, now))
         pump->yielding = true;
     if (idle && (pump->yielding || (idle_ms && now - pump->used_ms >= idle_ms)))
         stop(pump);
@@ -69,6 +80,14 @@ static uint64_t lease_bytes(const pq_pump *pump)
 {
     uint64_t text = pump->measuring ? 0 : 3 * pump->passage_bytes + KEPT_BEHIND_BYTES;
     return pump->cost.cursor_bytes + RENDERER_BYTES + text;
+}
+
+/* A small local file is measured in the course of a lookup, which must not queue behind scans. */
+static bool is_brief(const pq_textfile *file, bool measuring)
+{
+    const pq_table *table = pq_view_shape_of(file->view)->table;
+    return measuring && !pq_table_is_remote(table) && pq_table_part_count(table) == 1 &&
+           pq_table_part_bytes(table, 0) < BRIEF_SOURCE_BYTES;
 }
 
 pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
@@ -91,7 +110,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
         .scan = pq_scan_new(file->view, span, true),
         .most_lanes = 1,
         .most_rows = FIRST_SLICE_MOST_ROWS,
-        .lease = {.evict = evict, .holder = pump},
+        .lease = {.evict = evict, .holder = pump, .brief = is_brief(file, measuring)},
     };
     pthread_mutex_init(&pump->lock, NULL);
     pthread_cond_init(&pump->advanced, NULL);
@@ -132,13 +151,22 @@ static void note_checkpoints(const pq_pump *pump, const pq_passage *passage)
             (pq_checkpoint){passage->offset + checkpoints[i].offset, checkpoints[i].position});
 }
 
+/* This writes to the disk cache, so the lock is let go. No passage follows to change anything. */
+static void finish(pq_pump *pump, pq_passage *last)
+{
+    uint64_t size = pump->frontier;
+    const pq_buffer *body = pump->keeps_whole ? &pump->whole : NULL;
+    pthread_mutex_unlock(&pump->lock);
+    pq_error err;
+    if (pq_textfile_finish(pump->file, size, body, &err) != PQ_OK)
+        pq_passage_fail(last, &err);
+    pthread_mutex_lock(&pump->lock);
+}
+
 static void note_end(pq_pump *pump, pq_passage *passage)
 {
-    pq_error err;
-    if (passage->last && !passage->error &&
-        pq_textfile_finish(pump->file, pump->frontier, pump->keeps_whole ? &pump->whole : NULL,
-                           &err) != PQ_OK)
-        pq_passage_fail(passage, &err);
+    if (passage->last && !passage->error)
+        finish(pump, passage);
     pump->error = PQ_STEAL(passage->error);
     pump->ended = passage->last && !pump->error;
 }
@@ -253,7 +281,8 @@ bool pq_pump_try_read(pq_pump *pump, pq_demand demand, pq_loan *out)
     return true;
 }
 
-pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cancel, pq_error *err)
+pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cancel, bool *passed,
+                          pq_error *err)
 {
     PQ_LOCK(&pump->lock);
     pump->needed = offset + (offset < UINT64_MAX);
@@ -263,5 +292,6 @@ pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cance
             return report(pump, err);
         PQ_TRY(pq_cancel_wait(cancel, &pump->advanced, &pump->lock, err));
     }
+    *passed = pump->frontier >= pump->needed;
     return PQ_OK;
 }

@@ -33,4 +33,4 @@ bool pq_pump_try_read(pq_pump *pump, pq_demand demand, pq_loan *out);
 
 /* Runs until it has passed `offset`, reached the end, or been stopped. */
 PQ_CHECKED pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cancel,
-                                     pq_error *err);
+                                     bool *passed, pq_error *err);

@@ -30,6 +30,7 @@ struct pq_pump {
     uint64_t read_end; /* where the last read ended */
     uint64_t lent_bytes;
     uint64_t started_ms, used_ms; /* the second is 0 until it has been used */
+    uint64_t crowded_ms;          /* when a scan was last known to wait for memory */
     bool yielding;                /* it is to stop at the next pause */
 
     /* The crew. */

@@ -124,27 +124,29 @@ pq_status pq_textfile_finish(pq_textfile *file, uint64_t size, const pq_buffer *
 }
 
 static pq_status explore_once(pq_textfile *file, uint64_t offset, const pq_cancel *cancel,
-                              pq_error *err)
+                              bool *passed, pq_error *err)
 {
     PQ_AUTO pq_pump *pump = NULL;
     PQ_TRY(pq_pump_start(file, pq_seek_index_find(file->index, offset), true, cancel, &pump, err));
-    pq_status status = pq_pump_measure(pump, offset, cancel, err);
+    pq_status status = pq_pump_measure(pump, offset, cancel, passed, err);
     pq_pump_stop(pump);
     return status;
 }
 
-/* If the thread whose turn it is gives up, another goes on from the furthest checkpoint. */
+/* If the thread whose turn it is gives up, another goes on from the furthest checkpoint. Text
+ * that ends in damage has no checkpoint after it, so the index alone cannot say when to stop. */
 pq_status pq_textfile_explore(pq_textfile *file, uint64_t offset, const pq_cancel *cancel,
                               pq_error *err)
 {
-    for (bool claimed;;) {
+    for (bool claimed, passed = false; !passed;) {
         PQ_TRY(pq_seek_index_claim(file->index, offset, cancel, &claimed, err));
         if (!claimed)
             return PQ_OK;
-        pq_status status = explore_once(file, offset, cancel, err);
+        pq_status status = explore_once(file, offset, cancel, &passed, err);
         pq_seek_index_yield(file->index);
         PQ_TRY(status);
     }
+    return PQ_OK;
 }
 
 pq_status pq_textfile_measure(pq_textfile *file, const pq_cancel *cancel, uint64_t *size,

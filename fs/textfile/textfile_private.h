@@ -27,6 +27,6 @@ PQ_CHECKED pq_status pq_textfile_finish(pq_textfile *file, uint64_t size, const 
                                         pq_error *err);
 pq_blob *pq_textfile_small_body(const pq_textfile *file); /* NULL if it is not kept */
 
-/* Measures until the index reaches past `offset` of the body, or its end. */
+/* Measures until the index comes as near to `offset` of the body as it can. */
 PQ_CHECKED pq_status pq_textfile_explore(pq_textfile *file, uint64_t offset,
                                          const pq_cancel *cancel, pq_error *err);

@@ -35,6 +35,24 @@ static void a_lease_over_the_capacity_is_granted_alone(void **state)
     pq_budget_free(budget);
 }
 
+static void one_brief_lease_at_a_time_need_not_wait(void **state)
+{
+    pq_error err;
+    pq_budget *budget = pq_budget_new(100);
+    pq_cancel impatient = {.requested = true};
+    pq_lease full = {0}, first = {.brief = true}, second = {.brief = true};
+    assert_ok(pq_lease_take(budget, &full, 100, NULL, &err));
+    assert_fails(pq_lease_take(budget, &first, 100 * PQ_MIB, &impatient, &err), PQ_CANCELLED,
+                 "interrupted");
+    assert_ok(pq_lease_take(budget, &first, 10, &impatient, &err));
+    assert_fails(pq_lease_take(budget, &second, 10, &impatient, &err), PQ_CANCELLED, "interrupted");
+    pq_lease_end(budget, &first);
+    assert_ok(pq_lease_take(budget, &second, 10, &impatient, &err));
+    pq_lease_end(budget, &second);
+    pq_lease_end(budget, &full);
+    pq_budget_free(budget);
+}
+
 static pq_status take_and_check(void *budget, size_t index, pq_error *err)
 {
     pq_lease lease = {0};
@@ -60,6 +78,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_who_must_wait_asks_the_holders_to_leave),
         cmocka_unit_test(a_lease_over_the_capacity_is_granted_alone),
+        cmocka_unit_test(one_brief_lease_at_a_time_need_not_wait),
         cmocka_unit_test(many_at_once_stay_within_the_capacity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,7 +23,7 @@ static void add_page(subject *self, uint64_t *seed, size_t number, bool damaged)
     if (damaged)
         self->good_bytes = self->expected.size;
     for (size_t row = 0; row < PAGE_ROWS; row++) {
-        uint32_t size = 1 + test_random(seed) % (number == 20 && row % 100 == 0 ? 300000 : 60);
+        uint32_t size = 1 + test_random(seed) % (number == 20 && row % 100 == 0 ? 1000000 : 60);
         int letter = (int)('a' + test_random(seed) % 26);
         pq_buffer_add(&body, &size, sizeof size);
         memset(pq_buffer_extend(&body, size), letter, size);
@@ -162,6 +162,18 @@ static void damage_comes_after_the_good_rows_and_is_never_an_end(void **state)
     end(&self);
 }
 
+static void a_far_seek_finds_the_last_good_rows(void **state)
+{
+    pq_error err;
+    subject self;
+    begin(&self, (pq_settings){.threads = 2}, 30);
+    uint64_t offset = self.good_bytes - 10;
+    assert_true(offset > 8 * PQ_MIB); /* so the way there is measured, not written */
+    assert_ok(check_read(&self, self.shared, &offset, 10, false, &err));
+    assert_fails(check_read(&self, self.shared, &offset, 1, true, &err), PQ_CORRUPT, "CRC");
+    end(&self);
+}
+
 static void a_cancelled_caller_leaves_the_file_usable(void **state)
 {
     pq_error err;
@@ -188,6 +200,7 @@ int main(void)
         cmocka_unit_test(readers_take_turns_when_memory_is_short),
         cmocka_unit_test(a_stream_reads_each_byte_of_the_source_about_once),
         cmocka_unit_test(damage_comes_after_the_good_rows_and_is_never_an_end),
+        cmocka_unit_test(a_far_seek_finds_the_last_good_rows),
         cmocka_unit_test(a_cancelled_caller_leaves_the_file_usable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
