@@ -1,8 +1,8 @@
 /* Reading a chunk's headers and pages by offset.
  *
  * Writers have misstated every offset and size but the first, so the pages are taken as they come,
- * each by its own header, until they have as many values as the footer says. No byte is read twice
- * but the few by which a header is shorter than the one before it. */
+ * each by its own header, until they have as many values as the footer says, and one a row. No byte
+ * is read twice but the few by which a header is shorter than the one before it. */
 #include "parquet/encoding/codec.h"
 #include "reader/chunk_private.h"
 #include "reader/tail.h"
@@ -20,13 +20,21 @@ static void destroy(void *object)
     pq_release(chunk->file);
 }
 
+static pq_bytes base_name(pq_bytes path)
+{
+    const uint8_t *slash = memrchr(path.data, '/', path.size);
+    size_t folder = slash ? (size_t)(slash + 1 - path.data) : 0;
+    return (pq_bytes){path.data + folder, path.size - folder};
+}
+
 static pq_status check_readable(const pq_chunk *chunk, pq_error *err)
 {
     const pq_chunk_info *info = &chunk->info;
     if (info->encrypted)
         return pq_fail(err, PQ_UNSUPPORTED,
                        "the column is encrypted, and encryption is not supported");
-    if (info->file_path.size)
+    if (info->file_path.size &&
+        !pq_bytes_equal(base_name(info->file_path), base_name(pq_bytes_of(chunk->file->name))))
         return pq_fail(err, PQ_UNSUPPORTED, "its pages are in another file, %.*s",
                        PQ_BYTES_ARG(info->file_path));
     if (!chunk->rows)
@@ -36,9 +44,6 @@ static pq_status check_readable(const pq_chunk *chunk, pq_error *err)
                        "its pages start at %lld, outside the file's data (%d-%llu)",
                        (long long)info->pages.offset, PQ_MAGIC_BYTES,
                        (unsigned long long)chunk->file->footer_offset);
-    if (info->values < (int64_t)chunk->rows)
-        return pq_fail(err, PQ_CORRUPT, "it has %lld values, but its row group has %llu rows",
-                       (long long)info->values, (unsigned long long)chunk->rows);
     return pq_codec_check(info->codec, err);
 }
 
@@ -47,9 +52,28 @@ static void note_quirks(pq_chunk *chunk)
     const pq_creator *creator = &chunk->file->footer->creator;
     /* These said is_compressed = false of v2 pages that they had compressed. */
     chunk->format.always_compressed = pq_creator_before(creator, "parquet-cpp", 2, 0, 0);
+    /* Impala packs BIT_PACKED levels as the hybrid does, against the spec. */
+    chunk->format.levels_from_low_bit = strcmp(creator->name, "impala") == 0;
     /* These began a page with a prefix of the last value of the page before. */
     chunk->chained = (chunk->info.encodings >> PQ_DELTA_BYTE_ARRAY & 1) &&
                      pq_creator_before(creator, "parquet-mr", 1, 8, 0);
+}
+
+/* Where the chunk that the footer lists next begins, or else the footer. */
+static uint64_t find_next_start(const pq_chunk *chunk)
+{
+    const pq_footer *footer = chunk->file->footer;
+    size_t group = chunk->group;
+    uint32_t leaf = (chunk->leaf + 1) % footer->schema.root.leaf_count;
+    for (group += leaf == 0; group < footer->group_count && !footer->groups[group].rows;)
+        group++;
+    if (group == footer->group_count)
+        return chunk->file->footer_offset;
+    pq_chunk_info next;
+    pq_error damage; /* is that chunk's to report */
+    if (pq_footer_chunk(footer, group, leaf, &next, &damage) != PQ_OK || next.pages.offset < 0)
+        return chunk->end;
+    return PQ_MIN((uint64_t)next.pages.offset, chunk->file->footer_offset);
 }
 
 pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
@@ -162,9 +186,15 @@ static pq_status fail_at_page(uint64_t offset, pq_error *err)
 
 bool pq_walk_is_over(const pq_chunk *chunk, const pq_walk *walk)
 {
-    /* Old parquet-mr and fastparquet left the dictionary, or its header, out of the size. */
-    uint64_t end = PQ_MIN(chunk->end + walk->dictionary_size, chunk->file->footer_offset);
-    return walk->offset >= end || walk->values >= (uint64_t)chunk->info.values;
+    if (!chunk->rows || walk->values >= PQ_MAX((uint64_t)chunk->info.values, chunk->rows))
+        return true;
+    if (walk->offset < chunk->end)
+        return false;
+    /* Writers have left headers, or the whole dictionary, out of the size. One that falls between
+     * two pages is right, unless that is the dictionary's doing and values are still wanted. */
+    if (walk->offset == chunk->end && (!walk->passed_dictionary || walk->values >= chunk->rows))
+        return true;
+    return walk->offset >= find_next_start(chunk);
 }
 
 pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, void *context,
@@ -182,10 +212,9 @@ pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, voi
     if (visit)
         PQ_TRY(visit(context, walk->offset, out, &statistics, err));
 
-    uint64_t size = (uint64_t)out->header_bytes + out->compressed_bytes;
-    walk->offset += size;
+    walk->offset += (uint64_t)out->header_bytes + out->compressed_bytes;
     if (out->type == PQ_DICTIONARY_PAGE) {
-        walk->dictionary_size = size;
+        walk->passed_dictionary = true;
     } else if (out->type == PQ_DATA_PAGE || out->type == PQ_DATA_PAGE_V2) {
         walk->values += out->values;
         walk->header_guess = out->header_bytes + HEADER_MARGIN;

@@ -11,9 +11,9 @@
 /* A position in the chunk's run of pages. */
 typedef struct {
     uint64_t offset;
-    uint64_t values;          /* in the data pages before it */
-    uint64_t dictionary_size; /* with its header, once it has been passed */
-    uint32_t header_guess;    /* how many bytes to read for the next header */
+    uint64_t values;       /* in the data pages before it */
+    uint32_t header_guess; /* how many bytes to read for the next header */
+    bool passed_dictionary;
 } pq_walk;
 
 typedef struct {

@@ -327,12 +327,18 @@ static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error
     return PQ_OK;
 }
 
-static pq_status check_end(const pq_column *column, pq_error *err)
+/* Where the footer counts more values than rows, the pages settle which is wrong. */
+static pq_status check_end(const pq_column *column, const pq_cancel *cancel, pq_error *err)
 {
-    const pq_chunk *chunk = column->chunk;
-    bool more =
-        column->left || (!leaf_of(column)->rep && chunk->info.values > (int64_t)chunk->rows);
-    if (column->row == chunk->rows && more)
+    pq_chunk *chunk = column->chunk;
+    if (column->row < chunk->rows)
+        return PQ_OK;
+    pq_place next = {0};
+    if (!column->left && !leaf_of(column)->rep && chunk->info.values > (int64_t)chunk->rows)
+        PQ_TRY(pq_chunk_follow(chunk, &column->place, cancel, &next, err));
+    bool more = column->left || next.page;
+    pq_release(next.page);
+    if (more)
         return pq_fail(err, PQ_CORRUPT, "it holds more than its row group's %llu rows",
                        (unsigned long long)chunk->rows);
     return PQ_OK;
@@ -342,7 +348,7 @@ pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel
                          pq_error *err)
 {
     if (advance_in_page(column, rows, true, err) != PQ_OK ||
-        finish_row(column, cancel, err) != PQ_OK || check_end(column, err) != PQ_OK)
+        finish_row(column, cancel, err) != PQ_OK || check_end(column, cancel, err) != PQ_OK)
         return fail(column, err);
 
     pq_buffer_room(&column->values_out, 0); /* even an empty array has its slack */

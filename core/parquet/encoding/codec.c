@@ -29,15 +29,16 @@ static bool from_brotli(pq_bytes in, uint8_t *out, size_t size)
            made == size;
 }
 
-/* A page may hold several gzip members. */
+/* A page may hold several gzip members. Arrow takes a zlib stream for one too. */
 static bool from_gzip(pq_bytes in, uint8_t *out, size_t size)
 {
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     size_t used, made;
     pq_bytes member;
+    __auto_type inflate = in.size && in.data[0] == 0x1F ? libdeflate_gzip_decompress_ex
+                                                        : libdeflate_zlib_decompress_ex;
     while (inflater && size &&
-           libdeflate_gzip_decompress_ex(inflater, in.data, in.size, out, size, &used, &made) ==
-               LIBDEFLATE_SUCCESS &&
+           inflate(inflater, in.data, in.size, out, size, &used, &made) == LIBDEFLATE_SUCCESS &&
            pq_take(&in, used, &member)) {
         out += made;
         size -= made;

@@ -26,19 +26,20 @@ pq_status pq_levels_start_v1(pq_levels *levels, pq_bytes *page, pq_encoding enco
 }
 
 /* BIT_PACKED fills each byte from its most significant bit, unlike the hybrid. */
-static void read_legacy(pq_rle *run, size_t count, uint8_t *out)
+static void read_legacy(pq_rle *run, bool from_low_bit, size_t count, uint8_t *out)
 {
     for (size_t i = 0; i < count; i++, run->bit += run->width) {
         const uint8_t *at = run->in.data + run->bit / 8;
-        unsigned pair = (unsigned)at[0] << 8 | at[1];
-        out[i] = (uint8_t)((pair >> (16 - run->bit % 8 - run->width)) & ((1U << run->width) - 1));
+        unsigned bits = from_low_bit ? (at[0] | at[1] << 8U) >> run->bit % 8
+                                     : (at[0] << 8U | at[1]) >> (16 - run->bit % 8 - run->width);
+        out[i] = (uint8_t)(bits & ((1U << run->width) - 1));
     }
 }
 
 pq_status pq_levels_read(pq_levels *levels, size_t count, uint8_t *out, pq_error *err)
 {
     if (levels->legacy)
-        read_legacy(&levels->rle, count, out);
+        read_legacy(&levels->rle, levels->from_low_bit, count, out);
     else if (pq_rle_read_bytes(&levels->rle, count, out, err) != PQ_OK)
         return pq_fail_at(err, "levels");
 

@@ -6,7 +6,8 @@
 
 typedef struct {
     uint8_t greatest;
-    bool legacy; /* BIT_PACKED: `rle.in`, `width` and `bit` then describe a single run */
+    bool legacy;       /* BIT_PACKED: `rle.in`, `width` and `bit` then describe a single run */
+    bool from_low_bit; /* of a legacy run */
     pq_rle rle;
 } pq_levels;
 

@@ -37,13 +37,16 @@ static pq_status take_v2_levels(pq_page *page, const pq_field *leaf, pq_bytes *b
     return PQ_OK;
 }
 
-static pq_status take_v1_levels(pq_page *page, const pq_field *leaf, pq_error *err)
+static pq_status take_v1_levels(pq_page *page, const pq_page_format *format, pq_error *err)
 {
     const pq_page_header *header = &page->header;
+    const pq_field *leaf = format->leaf;
     PQ_TRY(pq_levels_start_v1(&page->rep, &page->values, header->rep_encoding, leaf->rep,
                               header->values, err));
-    return pq_levels_start_v1(&page->def, &page->values, header->def_encoding, leaf->def,
-                              header->values, err);
+    PQ_TRY(pq_levels_start_v1(&page->def, &page->values, header->def_encoding, leaf->def,
+                              header->values, err));
+    page->rep.from_low_bit = page->def.from_low_bit = format->levels_from_low_bit;
+    return PQ_OK;
 }
 
 static pq_status decompress(pq_page *page, pq_codec codec, size_t size, pq_error *err)
@@ -89,7 +92,7 @@ pq_status pq_page_open(const pq_page_format *format, const pq_page_header *heade
     if (compressed)
         PQ_TRY(decompress(page, format->codec, size, err));
     if (header->type == PQ_DATA_PAGE)
-        PQ_TRY(take_v1_levels(page, format->leaf, err));
+        PQ_TRY(take_v1_levels(page, format, err));
     PQ_TRY(count_rows(page, err));
 
     if (v2 || !compressed)

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     const pq_field *leaf;
     pq_codec codec;
-    bool always_compressed; /* whatever a v2 header says */
+    bool always_compressed;   /* whatever a v2 header says */
+    bool levels_from_low_bit; /* the order of BIT_PACKED levels */
 } pq_page_format;
 
 /* `body` is what follows the header, within `owner`. The caller has held the header's sizes against

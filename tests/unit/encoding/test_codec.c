@@ -65,6 +65,13 @@ static void gzip_may_have_several_members(void **state)
     expect(PQ_GZIP, &stored, "abab");
 }
 
+static void gzip_may_be_a_zlib_stream(void **state)
+{
+    pq_buffer stored = {0};
+    pq_buffer_add(&stored, "\x78\x9C\x4B\x4C\x02\x00\x01\x26\x00\xC4", 10);
+    expect(PQ_GZIP, &stored, "ab");
+}
+
 /* Runs, repeats at every distance, and noise. */
 static void draw_text(uint64_t *seed, pq_buffer *text)
 {
@@ -123,6 +130,7 @@ int main(void)
         cmocka_unit_test(lz4_may_be_hadoop_frames_of_several_blocks),
         cmocka_unit_test(lz4_may_be_a_bare_block_or_a_standard_frame),
         cmocka_unit_test(gzip_may_have_several_members),
+        cmocka_unit_test(gzip_may_be_a_zlib_stream),
         cmocka_unit_test(our_snappy_agrees_with_the_librarys_on_good_and_damaged_input),
         cmocka_unit_test(nothing_decompresses_to_nothing),
         cmocka_unit_test(lzo_is_refused_by_name),

@@ -66,7 +66,7 @@ static void counts_of_rows_and_values_must_add_up(void **state)
     expect("the footer counts 4 rows, but its row groups have 3\n", .footer = "3:4L");
     expect(IN_CHUNK "it holds more than its row group's 2 rows\n", .group = "3:2L",
            .footer = "3:2L");
-    expect(IN_CHUNK "it has 3 values, but its row group has 4 rows\n", .group = "3:4L",
+    expect(IN_CHUNK "its pages hold 3 rows, but its row group has 4\n", .group = "3:4L",
            .footer = "3:4L");
     expect(IN_PAGE "its header counts 0 nulls, but the data has 1\n" IN_PAGE
                    "its header counts 2 rows, but the data has 3\n",

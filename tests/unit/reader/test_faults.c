@@ -34,6 +34,28 @@ static void more_rows_than_the_footer_says(void **state)
     expect_fault(&file, "", PQ_CORRUPT, "more than its row group's 1 rows");
 }
 
+static void a_whole_page_more_than_the_footer_says(void **state)
+{
+    craft file = with_a_good_page();
+    craft_page(&file, (page_spec){.values = 1, .body = INTS(3)});
+    craft_end_group(&file, (chunk_spec){.rows = 2});
+    expect_fault(&file, "", PQ_CORRUPT, "more than its row group's 2 rows");
+}
+
+static void missing_rows_are_not_taken_from_the_next_chunk(void **state)
+{
+    for (int size_error = -1; size_error <= 0; size_error++) {
+        craft file = {.type = PQ_INT32};
+        craft_page(&file, (page_spec){PQ_DICTIONARY_PAGE, PQ_PLAIN, 1, .body = INTS(1)});
+        craft_page(&file, (page_spec){PQ_DATA_PAGE, PQ_RLE_DICTIONARY, 1, .body = BYTES("\0")});
+        craft_end_group(&file,
+                        (chunk_spec){.rows = 2, .values_error = 1, .size_error = size_error});
+        craft_page(&file, (page_spec){.values = 1, .body = INTS(9)});
+        craft_end_group(&file, (chunk_spec){.rows = 1});
+        expect_fault(&file, "1 ", PQ_CORRUPT, "hold 1 rows, but its row group has 2");
+    }
+}
+
 static void a_tiny_page_that_claims_two_gigabytes(void **state)
 {
     craft file = with_a_good_page();
@@ -81,6 +103,8 @@ int main(void)
         cmocka_unit_test(a_wrong_crc),
         cmocka_unit_test(fewer_rows_than_the_footer_says),
         cmocka_unit_test(more_rows_than_the_footer_says),
+        cmocka_unit_test(a_whole_page_more_than_the_footer_says),
+        cmocka_unit_test(missing_rows_are_not_taken_from_the_next_chunk),
         cmocka_unit_test(a_tiny_page_that_claims_two_gigabytes),
         cmocka_unit_test(indices_with_no_dictionary),
         cmocka_unit_test(an_index_past_the_dictionary),

@@ -30,6 +30,35 @@ static void the_chunks_size_may_leave_out_the_dictionary(void **state)
     expect_rows(&file, "20 10 20 10 ");
 }
 
+static void the_chunks_size_may_leave_out_every_header(void **state)
+{
+    craft file = {.type = PQ_INT32};
+    for (int32_t i = 0; i < 4; i++)
+        craft_page(&file, (page_spec){.values = 1, .body = INTS(i)});
+    int64_t headers = (int64_t)file.bytes.size - 4 - 4 * 4;
+    craft_end_group(&file, (chunk_spec){.rows = 4, .size_error = -headers});
+    expect_rows(&file, "0 1 2 3 ");
+}
+
+static void the_chunks_count_of_values_may_be_wrong(void **state)
+{
+    for (int error = -4; error <= 2; error++) {
+        craft file = {.type = PQ_INT32};
+        add_dictionary_and_indices(&file);
+        craft_page(&file, (page_spec){.values = 1, .body = INTS(4)});
+        craft_end_group(&file, (chunk_spec){.rows = 4, .values_error = error});
+        expect_rows(&file, "20 10 20 4 ");
+    }
+}
+
+static void impala_packs_legacy_levels_from_the_low_bit(void **state)
+{
+    craft file = {.type = PQ_INT32, .repetition = OPTIONAL, .created_by = "impala version 1.0"};
+    craft_page(&file, (page_spec){.values = 8, .body = BYTES("\2\5\0\0\0"), .legacy_levels = true});
+    craft_end_group(&file, (chunk_spec){.rows = 8});
+    expect_rows(&file, "- 5 - - - - - - ");
+}
+
 static void each_page_chooses_its_encoding_and_version(void **state)
 {
     craft file = {.type = PQ_INT32};
@@ -175,6 +204,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_dictionarys_offset_may_be_missing_or_zero),
         cmocka_unit_test(the_chunks_size_may_leave_out_the_dictionary),
+        cmocka_unit_test(the_chunks_size_may_leave_out_every_header),
+        cmocka_unit_test(the_chunks_count_of_values_may_be_wrong),
+        cmocka_unit_test(impala_packs_legacy_levels_from_the_low_bit),
         cmocka_unit_test(each_page_chooses_its_encoding_and_version),
         cmocka_unit_test(empty_index_and_unknown_pages_are_passed_over),
         cmocka_unit_test(a_header_may_be_a_megabyte_long),
