@@ -18,8 +18,9 @@ MISREAD = {
     "UnannotatedListOfPrimitives", "AvroSingleFieldGroupInList", "ThriftSingleFieldGroupInList",
 }
 
-# A Variant in these has neither a value nor a typed value. DuckDB's answer changes with each run.
-ERRATIC = {"case-085", "case-127", "case-129", "case-137"}
+# DuckDB reads unset memory for a Variant in these, so its answer changes with each run, or it
+# crashes. With MALLOC_PERTURB_ set, it does so on the originals too.
+ERRATIC = {"case-083", "case-085", "case-127", "case-129", "case-137"}
 
 
 @pytest.mark.parametrize("folder", ["parquet-testing", "shredded-variant", "wild"])
