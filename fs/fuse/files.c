@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "fuse/caller.h"
 #include "fuse/inodes.h"
@@ -134,4 +135,20 @@ void pq_fuse_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
         reply_with_loan(req, &loan);
     else
         pq_request_defer(req, wait_and_read, (pq_arguments){id, *info, (uint64_t)offset, size}, "");
+}
+
+/* Only SEEK_DATA and SEEK_HOLE come here. A streamer may have seen the guess, and would take an end
+ * before that for a hole: grep then calls the file binary, and prints none of its lines. */
+void pq_fuse_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
+                   struct fuse_file_info *info)
+{
+    (void)id;
+    const open_file *file = pq_opened_of(info);
+    uint64_t size;
+    if (file->direct || !pq_handle_size(file->handle, &size))
+        fuse_reply_err(req, EINVAL);
+    else if ((uint64_t)offset >= size)
+        fuse_reply_err(req, ENXIO);
+    else
+        fuse_reply_lseek(req, whence == SEEK_HOLE ? (off_t)size : offset);
 }

@@ -52,6 +52,7 @@ static const struct fuse_lowlevel_ops operations = {
     .releasedir = pq_fuse_release,
     .open = pq_fuse_open,
     .read = pq_fuse_read,
+    .lseek = pq_fuse_lseek,
     .release = pq_fuse_release,
 };
 

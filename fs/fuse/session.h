@@ -64,6 +64,8 @@ void pq_fuse_readdir(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
 void pq_fuse_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);
 void pq_fuse_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                   struct fuse_file_info *info);
+void pq_fuse_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
+                   struct fuse_file_info *info);
 
 /* opened.c: of files and directories alike */
 void pq_fuse_release(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info);

@@ -71,6 +71,25 @@ def test_a_streamer_cannot_read_through_the_page_cache(table, mount, tmp_path):
         assert file.readall() == table.csv()
 
 
+def test_a_streamer_finds_no_hole_in_a_file_that_ends_before_the_guess(table, mount):
+    """These are grep's steps. If it finds a hole, it says only "binary file matches"."""
+    path = mount(table.path, "sizes=stream") / "rows/:3/data.csv"
+    with open(path, "rb", buffering=0) as file:
+        assert (os.fstat(file.fileno()).st_size, file.read(3)) == (GUESS, b"id,")
+        assert path.read_bytes() == table.csv(0, 3)  # Another reader finds the end meanwhile.
+        assert errno_of(file.seek, 3, os.SEEK_HOLE) == "EINVAL"
+        assert file.readall() == table.csv(0, 3)[3:]
+
+
+def test_a_measured_file_is_data_to_its_end(table, mount):
+    size = len(table.csv())
+    with open(mount(table.path) / "data.csv", "rb", buffering=0) as file:
+        assert (file.seek(7, os.SEEK_DATA), file.seek(7, os.SEEK_HOLE)) == (7, size)
+        for offset in (-1, size):
+            assert errno_of(file.seek, offset, os.SEEK_DATA) == "ENXIO"
+            assert errno_of(file.seek, offset, os.SEEK_HOLE) == "ENXIO"
+
+
 def test_a_short_result_keeps_its_inode_number(table, mount):
     path = mount(table.path) / "rows/:3/data.csv"
     before = path.stat()
