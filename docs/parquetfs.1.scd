@@ -67,6 +67,9 @@ does SIGTERM. To mount a source named like a command, write *./ls*.
 *-d*, *--debug*
 	As *-f*, and traces each request from the kernel.
 
+*-s*
+	The same as *-o threads=1*.
+
 *--force*
 	Lets *export* replace an existing _OUT_.
 
@@ -132,6 +135,17 @@ units ms, s, m, h and d.
 
 *allow_root*
 	Lets root see the mount too. It also needs user_allow_other.
+
+*auto_unmount*
+	Unmounts even if the program is killed. With the fusermount3 of Debian 12,
+	it works for users other than root only beside allow_root or allow_other.
+
+*uid*=_NUMBER_
+	The owner that stat gives; it does not change who may read. The default is
+	the user who mounts.
+
+*gid*=_NUMBER_
+	Likewise, the group.
 
 *fsname*=_NAME_
 	The mount's name in _/proc/mounts_. The default is _SOURCE_, without a
@@ -227,8 +241,8 @@ s3://b/sales  /mnt/sales  fuse.parquetfs  profile=b,_netdev     0 0
 ```
 
 The options that *mount*(8) passes on, such as defaults, ro, rw, user, noauto,
-nofail, \_netdev, noatime and those that start with x-, are accepted and change
-nothing. The mount is always ro, nosuid and nodev.
+nofail, \_netdev, noatime, default_permissions and those that start with x-, are
+accepted and change nothing. The mount is always ro, nosuid and nodev.
 
 # ENVIRONMENT
 

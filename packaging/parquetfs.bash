@@ -3,7 +3,8 @@
 
 _parquetfs_options=(
     delimiter= noheader null= binary= spreadsheet
-    sizes= streamers= max_measure= ttl= allow_other allow_root fsname= debug
+    sizes= streamers= max_measure= ttl= fsname= debug
+    allow_other allow_root auto_unmount uid= gid=
     memory= max_page= threads= cache_dir= cache_size= nocache
     noprune schema= skip_bad_files
     timeout= header_file= ca_file= endpoint= region= profile= no_sign_request

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <malloc.h>
+#include <sys/stat.h>
 
 #include "cli/commands.h"
 #include "query/nearest.h"
@@ -37,9 +38,11 @@ typedef struct {
 
 static const subcommand subcommands[] = {
     {"ls", "SOURCE [PATH]", 1, 2, true, pq_command_ls},
-    {"cat", "SOURCE PATH...", 2, SIZE_MAX, true, pq_command_cat},
+    {"cat", "SOURCE PATH...; a PATH is a file of the tree, such as data.csv", 2, SIZE_MAX, true,
+     pq_command_cat},
     {"verify", "SOURCE", 1, 1, false, pq_command_verify},
-    {"export", "SOURCE VIEW OUT.parquet", 3, 3, true, pq_command_export},
+    {"export", "SOURCE VIEW OUT.parquet; a VIEW is a directory of the tree, or . for its root", 3,
+     3, true, pq_command_export},
 };
 
 /* By default glibc maps each large buffer afresh, so that every page of it faults, and keeps a heap
@@ -66,6 +69,14 @@ static int run_subcommand(const subcommand *which, const pq_options *options)
     return status;
 }
 
+/* As in `parquetfs verfy events.parquet`, where neither word suits a mount. */
+static bool is_word_then_file(const char *const *operands)
+{
+    struct stat status;
+    return !strpbrk(operands[0], "./") && stat(operands[0], &status) != 0 &&
+           stat(operands[1], &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static int dispatch(pq_options *options)
 {
     if (options->help || options->version) {
@@ -83,9 +94,9 @@ static int dispatch(pq_options *options)
             return run_subcommand(&subcommands[i], options);
         pq_nearest_offer(&nearest, subcommands[i].name);
     }
-    if (options->operand_count == 2)
+    if (options->operand_count == 2 && !is_word_then_file(options->operands))
         return pq_command_mount(options);
-    if (nearest.name && options->operand_count > 2)
+    if (nearest.name && options->operand_count > 1)
         pq_print_line(stderr, "parquetfs: unknown command %s; did you mean %s?", first,
                       nearest.name);
     else

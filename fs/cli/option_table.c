@@ -78,6 +78,17 @@ static pq_status read_threads(const option *self, const char *text, void *field,
     return PQ_OK;
 }
 
+/* The field is a uid_t or a gid_t, whose last value means nobody at all. */
+static pq_status read_id(const option *self, const char *text, void *field, pq_error *err)
+{
+    (void)self;
+    uint64_t id;
+    if (!pq_parse_count(text, &id) || id >= (id_t)-1)
+        return pq_fail(err, PQ_INVALID, "expected a number, as id -u or id -g prints");
+    *(id_t *)field = (id_t)id;
+    return PQ_OK;
+}
+
 static const choice *find_choice(const choice *choices, const char *text)
 {
     text += strspn(text, " ");
@@ -155,6 +166,9 @@ static const option table[] = {
     {"ttl", read_seconds, AT(tree.ttl_seconds)},
     {"allow_other", NULL, AT(mount.allow_other)},
     {"allow_root", NULL, AT(mount.allow_root)},
+    {"auto_unmount", NULL, AT(mount.auto_unmount)},
+    {"uid", read_id, AT(mount.uid)},
+    {"gid", read_id, AT(mount.gid)},
     {"fsname", read_name, AT(mount.name)},
     {"debug", NULL, AT(mount.debug)},
 
@@ -220,9 +234,11 @@ pq_status pq_options_set(pq_options *options, const char *name, const char *valu
             return set(options, &table[i], value, err);
         pq_nearest_offer(&nearest, table[i].name);
     }
-    for (size_t i = 0; i < PQ_COUNT(of_mount); i++)
+    for (size_t i = 0; i < PQ_COUNT(of_mount); i++) {
         if (strcmp(name, of_mount[i]) == 0)
             return PQ_OK;
+        pq_nearest_offer(&nearest, of_mount[i]);
+    }
     if (strncasecmp(name, "x-", 2) == 0)
         return PQ_OK;
     if (nearest.name)

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include "query/nearest.h"
 
@@ -84,6 +85,7 @@ static pq_status take_word(pq_options *options, int code, const char *word, pq_e
     case 'V': options->version = true; break;
     case 'f': options->foreground = true; break;
     case 'd': options->mount.debug = true; break;
+    case 's': options->settings.threads = 1; break;
     case FORCE: options->force = true; break;
     case 'o': return set_list(options, optarg, err);
     case ':': return pq_fail(err, PQ_INVALID, "-o needs an option after it");
@@ -119,13 +121,13 @@ pq_status pq_options_parse(int argc, char *const *argv, pq_options *out, pq_erro
                  .ttl_seconds = -1,
                  .max_measure_bytes = 1024 * PQ_MIB},
         .cache_bytes = 2048 * PQ_MIB,
-        .mount.streamers = "cat:grep:head",
+        .mount = {.streamers = "cat:grep:head", .uid = getuid(), .gid = getgid()},
     };
     out->operands = pq_arena_alloc(&out->strings, (size_t)argc, sizeof *out->operands);
 
     /* "-" keeps the words in order, and ":" leaves the messages to us. */
     optind = 0;
-    for (int code, at = 1; (code = getopt_long(argc, argv, "-:hVfdo:", long_options, NULL)) != -1;
+    for (int code, at = 1; (code = getopt_long(argc, argv, "-:hVfdso:", long_options, NULL)) != -1;
          at = optind)
         PQ_TRY(take_word(out, code, argv[at], err));
     while (optind < argc)

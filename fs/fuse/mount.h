@@ -9,7 +9,9 @@ typedef struct {
     pq_size_policy sizes;
     const char *streamers; /* names of programs, with colons between */
     const char *name;      /* for /proc/mounts */
-    bool allow_other, allow_root;
+    uid_t uid;             /* the owner that stat gives, which grants nothing */
+    gid_t gid;
+    bool allow_other, allow_root, auto_unmount;
     bool debug; /* trace each request on stderr */
 } pq_mount_options;
 

@@ -21,10 +21,10 @@ static struct fuse_entry_param describe(pq_mount *mount, fuse_ino_t id)
             {
                 .st_ino = info.serial,
                 .st_mode = info.is_directory ? S_IFDIR | 0555 : S_IFREG | 0444,
-                .st_nlink =
-                    1, /* of a directory, this tells find that subdirectories are not counted */
-                .st_uid = mount->uid,
-                .st_gid = mount->gid,
+                /* Of a directory, this tells find that subdirectories are not counted. */
+                .st_nlink = 1,
+                .st_uid = mount->options->uid,
+                .st_gid = mount->options->gid,
                 .st_size = (off_t)size,
                 .st_blksize = PQ_MIB,
                 /* Any fewer, and cp and tar would take the file for sparse. */

@@ -79,6 +79,8 @@ static struct fuse_session *new_session(pq_mount *mount)
     fuse_opt_add_opt_escaped(&list, name);
     if (options->allow_other || options->allow_root)
         fuse_opt_add_opt(&list, options->allow_other ? "allow_other" : "allow_root");
+    if (options->auto_unmount)
+        fuse_opt_add_opt(&list, "auto_unmount");
     if (options->debug)
         fuse_opt_add_opt(&list, "debug");
     char *words[] = {"parquetfs", list, NULL};
@@ -94,8 +96,7 @@ pq_status pq_mount_open(pq_runtime *runtime, pq_tree *tree, const char *mountpoi
 {
     PQ_TRY(check_device(err));
     PQ_AUTO_FREE pq_mount *mount = pq_alloc(1, sizeof *mount);
-    *mount = (pq_mount){
-        .runtime = runtime, .tree = tree, .options = options, .uid = getuid(), .gid = getgid()};
+    *mount = (pq_mount){.runtime = runtime, .tree = tree, .options = options};
     mount->session = new_session(mount);
     if (!mount->session || fuse_session_mount(mount->session, mountpoint) != 0) {
         if (mount->session)

@@ -19,8 +19,6 @@ struct pq_mount {
     pq_runtime *runtime;
     pq_tree *tree;
     const pq_mount_options *options;
-    uid_t uid;
-    gid_t gid;
     struct fuse_session *session;
     pq_inodes *inodes;
 

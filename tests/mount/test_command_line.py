@@ -19,6 +19,9 @@ def test_help_fits_a_screen_and_starts_with_examples(run):
 @pytest.mark.parametrize("args, words", [
     ("-o memroy=1G a b", "did you mean -o memory?"),
     ("-o no_header a b", "did you mean -o noheader?"),
+    ("-o nofial a b", "did you mean -o nofail?"),
+    ("-o uid=me a b", "id -u"),
+    ("-o gid=4294967295 a b", "expected a number"),
     ("--memory=1G a b", "did you mean -o memory?"),
     ("--forse a b", "did you mean --force?"),
     ("-o bloom=a,b a b", "bloom=a:b"),
@@ -34,13 +37,18 @@ def test_help_fits_a_screen_and_starts_with_examples(run):
     ("a b -o", "-o needs"),
     ("a", "SOURCE MOUNTPOINT"),
     ("cta a b", "did you mean cat?"),
-    ("cat a", "SOURCE PATH..."),
+    ("cat a", "such as data.csv"),
     ("ls a b c", "SOURCE [PATH]"),
     ("export a b", "SOURCE VIEW OUT"),
 ])
 def test_a_mistake_in_usage_is_named(args, words, run, tmp_path):
     assert words in one_line(run(*args.split(), status=2, cwd=tmp_path))
     assert os.listdir(tmp_path) == []
+
+
+def test_a_wrong_command_is_not_taken_for_a_source(table, run, tmp_path):
+    assert "did you mean verify?" in one_line(run("verfy", table.path, status=2, cwd=tmp_path))
+    assert "ls, cat, verify" in one_line(run("schema", table.path, status=2, cwd=tmp_path))
 
 
 def test_the_options_of_fstab_change_nothing(table, cat):

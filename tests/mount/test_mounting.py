@@ -1,4 +1,5 @@
 """The command that mounts: how it starts, fails and ends."""
+import os
 import signal
 import subprocess
 from pathlib import Path
@@ -87,6 +88,23 @@ def test_a_dead_mount_is_explained_and_the_cache_is_still_good(table, mountpoint
     assert shell(remedy).returncode == 0
     run(table.path, mountpoint)
     assert shell("tail -n 2 data.csv", mountpoint).stdout == b"".join(table.lines[-2:])
+
+
+def test_auto_unmount_leaves_no_dead_mount(table, mountpoint, program):
+    need(os.getuid() == 0, "needs root: fusermount3 3.14 cannot look into another user's mount")
+    mount = Mount(program, table.path, mountpoint, ["auto_unmount"])
+    mount.wait_until_ready()
+    assert (mountpoint / "count.txt").read_bytes() == b"24000\n"
+    mount.process.kill()
+    mount.process.wait()
+    eventually(lambda: not is_mounted(mountpoint), "it is unmounted")
+
+
+def test_the_usual_options_of_fuse(table, mountpoint, run):
+    run("-s", "-o", "uid=1234,gid=5678,default_permissions", table.path, mountpoint)
+    status = (mountpoint / "head.csv").stat()
+    assert (status.st_uid, status.st_gid) == (1234, 5678)
+    assert (mountpoint / "head.csv").read_bytes() == table.csv(0, 20)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
