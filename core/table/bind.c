@@ -9,6 +9,7 @@
 #include "table/widen.h"
 
 typedef struct {
+    const pq_footer *footer;
     pq_arena *arena;
     pq_origin *origins; /* with room for every leaf of the file's field */
     uint32_t leaves;
@@ -30,7 +31,8 @@ static void bind_absent(const binder *b, pq_field *out)
 static void bind_leaf(binder *b, const pq_field *wanted, const pq_field *stored, pq_field *out)
 {
     bool widened = !wanted->mixed && !pq_type_equal(&stored->type, &wanted->type) &&
-                   pq_type_widens_to(&stored->type, &wanted->type);
+                   pq_type_widens_to(&stored->type, &wanted->type) &&
+                   wanted->type.digits <= pq_leaf_finest_digits(b->footer, stored->first_leaf);
     if (widened) {
         out->type = wanted->type;
         out->element = wanted->element;
@@ -93,13 +95,14 @@ static pq_field *start_binding(const pq_field *column, pq_arena *arena)
     return field;
 }
 
-static pq_binding bind_stored(const pq_field *column, const pq_field *stored, pq_arena *arena)
+static pq_binding bind_stored(const pq_field *column, const pq_footer *footer,
+                              const pq_field *stored, pq_arena *arena)
 {
     pq_field *field = start_binding(column, arena);
     if (stored && stored->shape == PQ_SHAPE_LEAF && stored->type.kind == PQ_KIND_NULL &&
         !(column->shape == PQ_SHAPE_LEAF && pq_type_equal(&column->type, &stored->type)))
         stored = NULL;
-    binder b = {.arena = arena};
+    binder b = {.footer = footer, .arena = arena};
     b.origins = pq_arena_alloc(arena, stored ? stored->leaf_count : 0, sizeof *b.origins);
     bind_field(&b, column, stored, field);
     return (pq_binding){field, b.origins};
@@ -122,7 +125,7 @@ static pq_binding bind_computed(const pq_field *column, pq_type type, pq_origin 
 static pq_binding bind_text(const pq_field *column, pq_bytes text, pq_arena *arena)
 {
     if (!text.data)
-        return bind_stored(column, NULL, arena);
+        return bind_stored(column, NULL, NULL, arena);
     pq_origin origin = {.from = PQ_FROM_CONSTANT, .constant = text};
     return bind_computed(column, pq_text_type, origin, arena);
 }
@@ -167,12 +170,13 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
     if (pq_table_bind_unopened(table, part, column, arena, out))
         return PQ_OK;
     if (!table->inventory) {
-        *out = bind_stored(column, column, arena);
+        *out = bind_stored(column, file->footer, column, arena);
         return PQ_OK;
     }
     const pq_field *stored = find_stored(column, file->footer);
     const pq_partition_key *key = stored ? NULL : key_of(table, column);
-    *out = key ? bind_text(column, key->values[part], arena) : bind_stored(column, stored, arena);
+    *out = key ? bind_text(column, key->values[part], arena)
+               : bind_stored(column, file->footer, stored, arena);
     return PQ_OK;
 }
 

@@ -7,13 +7,15 @@
 #include "table/datafile.h"
 #include "table/table_private.h"
 #include "table/unite.h"
+#include "table/widen.h"
 
 typedef struct {
     UT_hash_handle hh;
     pq_version fingerprint;
     pq_footer *footer; /* of the first part that has this schema */
     size_t first_part;
-    size_t first_with_rows; /* SIZE_MAX if none has any */
+    size_t first_with_rows;  /* SIZE_MAX if none has any */
+    uint8_t finest_digits[]; /* for each leaf, the least of its parts' */
 } schema_entry;
 
 typedef struct {
@@ -27,11 +29,17 @@ typedef struct {
 static void intern(loader *l, size_t part, const pq_footer *footer)
 {
     pq_version fingerprint = pq_field_fingerprint(&footer->schema.root);
+    uint32_t leaves = footer->schema.root.leaf_count;
+    PQ_AUTO_FREE uint8_t *digits = pq_alloc(leaves, sizeof *digits);
+    for (uint32_t i = 0; i < leaves; i++)
+        digits[i] = pq_leaf_finest_digits(footer, i);
+
     PQ_LOCK(&l->lock);
     schema_entry *entry;
     HASH_FIND(hh, l->schemas, &fingerprint, sizeof fingerprint, entry);
     if (!entry) {
-        entry = pq_alloc(1, sizeof *entry);
+        entry = pq_alloc(1, sizeof *entry + leaves);
+        memcpy(entry->finest_digits, digits, leaves);
         entry->fingerprint = fingerprint;
         entry->first_part = entry->first_with_rows = SIZE_MAX;
         HASH_ADD(hh, l->schemas, fingerprint, sizeof fingerprint, entry);
@@ -43,6 +51,8 @@ static void intern(loader *l, size_t part, const pq_footer *footer)
     }
     if (footer->rows)
         entry->first_with_rows = PQ_MIN(entry->first_with_rows, part);
+    for (uint32_t i = 0; i < leaves; i++)
+        entry->finest_digits[i] = PQ_MIN(entry->finest_digits[i], digits[i]);
     l->schema_of_part[part] = entry;
 }
 
@@ -120,24 +130,6 @@ static pq_status adopt_schemas(loader *l, pq_error *err)
     return check_one_table(l, err);
 }
 
-static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error *err)
-{
-    PQ_AUTO_FREE schema_entry **of_part = pq_alloc(table->part_count, sizeof(schema_entry *));
-    loader l = {table, cancel, PTHREAD_MUTEX_INITIALIZER, NULL, of_part};
-    pq_status status = load_parts(&l, err);
-    if (status == PQ_OK)
-        status = adopt_schemas(&l, err);
-
-    schema_entry *entry = l.schemas;
-    HASH_CLEAR(hh, l.schemas);
-    for (schema_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        pq_release(entry->footer);
-        free(entry);
-    }
-    return status;
-}
-
 static bool supplies_a_file(const pq_table *table, const pq_partition_key *key)
 {
     for (size_t i = 0; i < table->part_count; i++) {
@@ -172,11 +164,26 @@ static void allow_nulls(pq_field *draft)
         draft->children[i].nullable = true;
 }
 
-static void build_root(pq_table *table)
+/* Timestamps that the united unit might not hold stay in their own. */
+static void keep_far_timestamps(pq_field *draft, const pq_field *own, const uint8_t *finest_digits)
 {
+    if (!own || own->shape != draft->shape)
+        return;
+    if (own->shape == PQ_SHAPE_LEAF)
+        draft->mixed |= draft->type.digits > finest_digits[own->first_leaf];
+    for (uint32_t i = 0; i < draft->child_count; i++)
+        keep_far_timestamps(&draft->children[i], pq_field_counterpart(draft, i, own),
+                            finest_digits);
+}
+
+static void build_root(const loader *l)
+{
+    pq_table *table = l->table;
     pq_field draft = pq_union_start(&table->footers[0]->schema.root);
     for (size_t i = 1; i < table->footer_count; i++)
         pq_union_add(&draft, &table->footers[i]->schema.root);
+    for (const schema_entry *entry = l->schemas; entry; entry = entry->hh.next)
+        keep_far_timestamps(&draft, &entry->footer->schema.root, entry->finest_digits);
     if (table->options.schema_first && table->part_count > 1)
         allow_nulls(&draft);
     const pq_partitions *partitions = &table->partitions;
@@ -185,6 +192,26 @@ static void build_root(pq_table *table)
     for (size_t i = 0; i < partitions->count; i++)
         add_key(table, &draft, &partitions->keys[i]);
     pq_table_set_root(table, pq_union_finish(&draft, &table->arena));
+}
+
+static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_AUTO_FREE schema_entry **of_part = pq_alloc(table->part_count, sizeof(schema_entry *));
+    loader l = {table, cancel, PTHREAD_MUTEX_INITIALIZER, NULL, of_part};
+    pq_status status = load_parts(&l, err);
+    if (status == PQ_OK)
+        status = adopt_schemas(&l, err);
+    if (status == PQ_OK)
+        build_root(&l);
+
+    schema_entry *entry = l.schemas;
+    HASH_CLEAR(hh, l.schemas);
+    for (schema_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        pq_release(entry->footer);
+        free(entry);
+    }
+    return status;
 }
 
 static pq_version version_of(const pq_table *table)
@@ -233,7 +260,6 @@ pq_status pq_dataset_open(pq_runtime *runtime, pq_store *store, const pq_invento
     PQ_TRY(pq_partitions_parse(inventory->files, inventory->file_count, &table->arena,
                                &table->partitions, err));
     PQ_TRY(read_schemas(table, cancel, err));
-    build_root(table);
     pq_parts_number(table);
     table->version = version_of(table);
     *out = PQ_STEAL(table);

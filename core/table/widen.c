@@ -124,6 +124,46 @@ bool pq_type_widens_to(const pq_type *from, const pq_type *to)
     return pq_type_unite(to, from, &united) && pq_type_equal(&united, to);
 }
 
+enum { MICROSECONDS = 6, NANOSECONDS = 9 };
+
+static uint8_t bound_digits(const pq_type *type, pq_bytes bound)
+{
+    if (bound.size != sizeof(int64_t))
+        return MICROSECONDS; /* which hold 292,000 years */
+    int64_t value = (int64_t)pq_load64(bound.data);
+    uint8_t digits = type->digits;
+    while (digits < NANOSECONDS && !__builtin_mul_overflow(value, 1000, &value))
+        digits += 3;
+    return digits;
+}
+
+static uint8_t chunk_digits(const pq_type *type, const pq_chunk_info *chunk)
+{
+    const pq_statistics *stated = &chunk->statistics;
+    if (!chunk->values || (stated->null_count == chunk->values && !stated->min.data))
+        return NANOSECONDS;
+    uint8_t low = bound_digits(type, stated->min.data ? stated->min : stated->deprecated_min);
+    uint8_t high = bound_digits(type, stated->max.data ? stated->max : stated->deprecated_max);
+    return PQ_MIN(low, high);
+}
+
+uint8_t pq_leaf_finest_digits(const pq_footer *footer, uint32_t leaf)
+{
+    const pq_type *type = &footer->schema.leaves[leaf]->type;
+    uint8_t finest = NANOSECONDS;
+    if (type->kind != PQ_KIND_TIMESTAMP || type->digits == NANOSECONDS)
+        return finest;
+    for (size_t group = 0; group < footer->group_count; group++) {
+        pq_chunk_info chunk;
+        pq_error ignored; /* a read will meet it */
+        if (pq_footer_chunk(footer, group, leaf, &chunk, &ignored) != PQ_OK)
+            continue;
+        uint8_t digits = chunk_digits(type, &chunk);
+        finest = PQ_MIN(finest, digits);
+    }
+    return finest;
+}
+
 static bool load_big_endian(pq_bytes value, int128 *out)
 {
     *out = value.size && value.data[0] >= 0x80 ? -1 : 0;

@@ -75,6 +75,23 @@ def test_other_conflicts_print_each_files_own_text(run, cat, tmp_path, first, se
     assert "column v" in refusal(run, tmp_path, "_all/data.parquet")
 
 
+@pytest.mark.parametrize("far, statistics, mixed", [
+    ("2262-04-11", True, False), ("2262-04-12", True, True), ("1677-09-21", True, True),
+    ("9999-12-31", False, True), (None, True, False)])
+def test_timestamps_widen_to_nanoseconds_only_if_they_fit(cat, tmp_path, far, statistics, mixed):
+    write(tmp_path, "1.parquet", s=pa.array([{"v": NOON}], pa.struct([("v", pa.timestamp("ns"))])))
+    coarse = [{"v": NOON}, {"v": far and datetime.datetime.fromisoformat(far)}]
+    write(tmp_path, "2.parquet", s=coarse[:1])
+    lakes.pq.write_table(pa.table({"s": coarse}), tmp_path / "3.parquet", row_group_size=1,
+                         write_statistics=statistics)
+    assert (b"mixed" in cat(tmp_path, "_all/schema.json")) == mixed
+    text = far and f"{far}T00:00:00." + "0" * (6 if mixed else 9)
+    query = f"_all/where/s.v:eq:{far}" if far else "_all/where/s.v:null"
+    for options in [], ["schema=first"]:
+        assert column(cat, tmp_path, "s.v", "_all", *options)[-1] == text
+        assert column(cat, tmp_path, "s.v", query, *options) == [text]
+
+
 def test_a_filter_on_a_mixed_column_uses_each_files_type(cat, tmp_path):
     two_files(tmp_path, [7, 8], ["7", "eight"])
     assert column(cat, tmp_path, "id", "_all/where/v=7") == [0, 10]
