@@ -47,10 +47,16 @@ static pq_status make_body(pq_node *file, const pq_place *place, bool measure,
 static bool stat_measures(const pq_node *file, const pq_place *place)
 {
     pq_expense expense = file->key.kind->expense;
-    if (expense == PQ_COSTS_FOOTERS || place->small || file->tree->options.exact_sizes)
+    if (expense == PQ_COSTS_SCHEMA || place->small || file->tree->options.exact_sizes)
         return true;
-    return expense == PQ_COSTS_FILTERING && place->view &&
-           !pq_view_shape_of(place->view)->predicate_count;
+    if (expense == PQ_COSTS_DATA || !place->view)
+        return false;
+    /* The point of schema_first is not to open every file, which ls -l would do. */
+    const pq_view_shape *shape = pq_view_shape_of(place->view);
+    if (file->tree->options.dataset.schema_first && pq_table_is_dataset(shape->table) &&
+        !shape->in_row_group)
+        return false;
+    return expense == PQ_COSTS_FOOTERS || !shape->predicate_count;
 }
 
 static pq_status find_size(pq_node *file, const pq_cancel *cancel, pq_error *err)

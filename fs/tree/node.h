@@ -67,6 +67,7 @@ typedef pq_status pq_compose(const pq_place *place, const pq_cancel *cancel, pq_
                              pq_error *err);
 
 typedef enum {
+    PQ_COSTS_SCHEMA,
     PQ_COSTS_FOOTERS,
     PQ_COSTS_FILTERING, /* footers, unless the view has predicates */
     PQ_COSTS_DATA,

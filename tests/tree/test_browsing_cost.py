@@ -40,6 +40,21 @@ def test_a_long_listing_reads_only_the_footer(mount, large):
     assert status(mounted)["bytes_read"] == pq.read_metadata(large).serialized_size + TRAILER_BYTES
 
 
+def test_a_long_listing_under_schema_first_opens_one_file(mount, cat, tmp_path):
+    source = tmp_path / "parts"
+    source.mkdir()
+    for number in range(5):
+        pq.write_table(pa.table({"id": [number]}), source / f"{number}.parquet")
+    mounted = mount(source, "schema=first")
+    (mounted / "_all/schema.json").read_bytes()
+    one_footer = status(mounted)["bytes_read"]
+    directories = [mounted / "_all" / name for name in ["", "columns/id", "select/id"]]
+    subprocess.run(["ls", "-l", *directories], capture_output=True, timeout=120, check=True)
+    assert status(mounted)["bytes_read"] == one_footer
+    for name in ["_all/files.txt", "_all/stats.txt", "_all/select/id/count.txt"]:
+        assert (mounted / name).read_bytes() == cat(source, name, "schema=first")
+
+
 def test_exact_sizes_measure_at_stat(mount, cat, large):
     mounted = mount(large, "sizes=exact")
     for name in ["data.csv", "data.parquet", "where/kind=a/count.txt"]:
