@@ -23,11 +23,16 @@ static pq_status test_constant(const pq_predicate *predicate, pq_binding binding
         *passes = predicate->op == (null ? PQ_NULL : PQ_NOT_NULL);
         return PQ_OK;
     }
-    const pq_type *key = pq_table_key_type(predicate->table, predicate->column);
+    const pq_field *column = predicate->column;
+    const pq_type *key = pq_table_key_type(predicate->table, column);
+    /* Under schema_first, a directory may stand in for a column that the first file stores. */
+    if (!key && !column->mixed && column->shape == PQ_SHAPE_LEAF && !is_always_null(column) &&
+        column->type.physical != PQ_BYTE_ARRAY)
+        key = &column->type;
     const pq_type *type = key && predicate->op != PQ_PREFIX ? key : &binding.field->type;
     pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
     pq_condition condition;
-    PQ_TRY(pq_condition_of(predicate, &target, predicate->column->mixed, &condition, err));
+    PQ_TRY(pq_condition_of(predicate, &target, column->mixed, &condition, err));
 
     pq_literal value = {.equal.first =
                             pq_point_of(&binding.field->type, binding.origins->constant)};

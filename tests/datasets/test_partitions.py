@@ -151,3 +151,11 @@ def test_schema_first_opens_only_what_it_reads(run, cat, forty, path, files):
     text, after = status_after(run, folder, f"_all/{path}", "schema=first")
     assert text == cat(folder, f"_all/{path}")
     assert after["bytes_read"] <= files * size
+
+
+@pytest.mark.parametrize("options", [[], ["schema=first"]])
+def test_a_directory_that_stands_in_for_a_number_compares_as_one(cat, tmp_path, options):
+    write(tmp_path, "k=1/f.parquet", x=[1], k=[5])
+    write(tmp_path, "k=2/f.parquet", x=[2])
+    write(tmp_path, "k=10/f.parquet", x=[3])
+    assert column(cat, tmp_path, "x", "_all/where/k:gt:3", *options) == [1, 3]
