@@ -76,17 +76,6 @@ static void bind_field(binder *b, const pq_field *wanted, const pq_field *stored
         bind_field(b, stored, stored, out);
 }
 
-static const pq_field *find_stored(const pq_field *column, const pq_footer *footer)
-{
-    if (!column->parent)
-        return &footer->schema.root;
-    const pq_field *parent = find_stored(column->parent, footer);
-    if (!parent || parent->shape != column->parent->shape)
-        return NULL;
-    return pq_field_counterpart(column->parent, (uint32_t)(column - column->parent->children),
-                                parent);
-}
-
 static pq_field *start_binding(const pq_field *column, pq_arena *arena)
 {
     pq_field *field = pq_arena_alloc(arena, 1, sizeof *field);
@@ -153,7 +142,7 @@ bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *
     /* Under schema_first every file is taken to be like the first, so that a value never depends
      * on whether its file has been opened. A bad file may hold the key if any other does. */
     const pq_footer *like = table->options.schema_first ? NULL : table->parts[part].schema;
-    if (find_stored(column, like ? like : table->footers[0]))
+    if (pq_field_find(column, &(like ? like : table->footers[0])->schema.root))
         return false;
     *out = bind_text(column, key->values[part], arena);
     return true;
@@ -173,7 +162,7 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
         *out = bind_stored(column, file->footer, column, arena);
         return PQ_OK;
     }
-    const pq_field *stored = find_stored(column, file->footer);
+    const pq_field *stored = pq_field_find(column, &file->footer->schema.root);
     const pq_partition_key *key = stored ? NULL : key_of(table, column);
     *out = key ? bind_text(column, key->values[part], arena)
                : bind_stored(column, file->footer, stored, arena);

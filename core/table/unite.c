@@ -36,6 +36,30 @@ const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, cons
     return NULL;
 }
 
+const pq_field *pq_field_find(const pq_field *field, const pq_field *root)
+{
+    if (!field->parent)
+        return root;
+    const pq_field *parent = pq_field_find(field->parent, root);
+    if (!parent || parent->shape != field->parent->shape)
+        return NULL;
+    return pq_field_counterpart(field->parent, (uint32_t)(field - field->parent->children), parent);
+}
+
+bool pq_fields_alike(const pq_field *a, const pq_field *b)
+{
+    if (a->shape != b->shape || a->child_count != b->child_count ||
+        (a->shape == PQ_SHAPE_LEAF && !pq_type_equal(&a->type, &b->type)))
+        return false;
+    for (uint32_t i = 0; i < a->child_count; i++) {
+        const pq_field *x = &a->children[i], *y = &b->children[i];
+        if (!pq_bytes_equal(x->name, y->name) || x->nullable != y->nullable ||
+            !pq_fields_alike(x, y))
+            return false;
+    }
+    return true;
+}
+
 uint32_t pq_field_index(const pq_field *parent, pq_bytes name)
 {
     uint32_t index = 0;

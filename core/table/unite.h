@@ -9,6 +9,12 @@
 /* The child of `other` that corresponds to child `index` of `field`, or NULL. */
 const pq_field *pq_field_counterpart(const pq_field *field, uint32_t index, const pq_field *other);
 
+/* The same for a field at any depth, under another schema's root. */
+const pq_field *pq_field_find(const pq_field *field, const pq_field *root);
+
+/* Whether they differ at most in their own names and nullability. */
+bool pq_fields_alike(const pq_field *a, const pq_field *b);
+
 /* Of the first child with this stored name; the number of children if there is none. */
 uint32_t pq_field_index(const pq_field *parent, pq_bytes name);
 

@@ -1,5 +1,10 @@
 #include "writer/key_values.h"
 
+#include "table/unite.h"
+#include "writer/arrow_schema.h"
+
+#define ARROW_SCHEMA "ARROW:schema"
+
 /* What a pair needs in order to stay true, from the least to the most. */
 typedef enum { ANY_VALUES, ALL_COLUMNS, WHOLE_FILE, SAME_BYTES } condition;
 
@@ -17,7 +22,7 @@ static const struct {
     {"writer.date.proleptic", ANY_VALUES},
     {"writer.zone.conversion.legacy", ANY_VALUES},
     /* The schema, in another system's terms. */
-    {"ARROW:schema", ALL_COLUMNS},
+    {ARROW_SCHEMA, ALL_COLUMNS},
     {"pandas", ALL_COLUMNS},
     {"geo", ALL_COLUMNS},
     {"huggingface", ALL_COLUMNS},
@@ -60,35 +65,42 @@ static condition condition_of(const pq_key_value *pair, const pq_schema *schema)
     return defines_crs(pair->key, schema) ? ANY_VALUES : WHOLE_FILE;
 }
 
-static bool is_stored_as(const pq_field *field, const pq_field *stored)
-{
-    if (!pq_bytes_equal(field->name, stored->name) || field->shape != stored->shape ||
-        field->nullable != stored->nullable || field->child_count != stored->child_count ||
-        (field->shape == PQ_SHAPE_LEAF && !pq_type_equal(&field->type, &stored->type)))
-        return false;
-    for (uint32_t i = 0; i < field->child_count; i++)
-        if (!is_stored_as(&field->children[i], &stored->children[i]))
-            return false;
-    return true;
-}
-
 static bool has_all_columns(const pq_view_shape *shape, const pq_field *root)
 {
     if (shape->column_count != root->child_count)
         return false;
-    for (size_t i = 0; i < shape->column_count; i++)
-        if (!pq_bytes_equal(shape->columns[i].label, root->children[i].name) ||
-            !is_stored_as(shape->columns[i].field, &root->children[i]))
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const pq_field *field = shape->columns[i].field, *stored = &root->children[i];
+        if (!pq_bytes_equal(shape->columns[i].label, stored->name) || field->parent->parent ||
+            field->nullable != stored->nullable || !pq_fields_alike(field, stored))
             return false;
+    }
     return true;
+}
+
+static const pq_key_value *find_pair(const pq_footer *footer, pq_bytes key)
+{
+    for (size_t i = 0; i < footer->key_value_count; i++)
+        if (pq_bytes_equal(footer->key_values[i].key, key))
+            return &footer->key_values[i];
+    return NULL;
 }
 
 static bool has_pair(const pq_footer *footer, const pq_key_value *pair)
 {
-    for (size_t i = 0; i < footer->key_value_count; i++)
-        if (pq_bytes_equal(footer->key_values[i].key, pair->key))
-            return pq_bytes_equal(footer->key_values[i].value, pair->value);
-    return false;
+    const pq_key_value *own = find_pair(footer, pair->key);
+    return own && pq_bytes_equal(own->value, pair->value);
+}
+
+static void note_arrow_schema(pq_key_values *pairs, const pq_view_shape *shape,
+                              const pq_footer *footer, bool is_first)
+{
+    const pq_key_value *pair = find_pair(footer, pq_bytes_of(ARROW_SCHEMA));
+    PQ_AUTO_BUFFER pq_buffer later = {0};
+    pq_buffer *own = is_first ? &pairs->arrow_schema : &later;
+    if (!pair || !pq_arrow_schema_project(pair->value, &footer->schema.root, shape, own) ||
+        !pq_bytes_equal(pq_buffer_bytes(own), pq_buffer_bytes(&pairs->arrow_schema)))
+        pq_buffer_free(&pairs->arrow_schema);
 }
 
 pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, size_t part,
@@ -110,6 +122,7 @@ pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, s
     for (size_t i = 0; i < pairs->first->key_value_count; i++)
         pairs->shared[i] =
             is_first || (pairs->shared[i] && has_pair(file->footer, &pairs->first->key_values[i]));
+    note_arrow_schema(pairs, shape, file->footer, is_first);
     return PQ_OK;
 }
 
@@ -127,12 +140,16 @@ void pq_key_values_put(const pq_key_values *pairs, const pq_schema *schema, uint
     size_t count = 0;
     for (size_t i = 0; i < pairs->first->key_value_count; i++) {
         const pq_key_value *pair = &pairs->first->key_values[i];
-        if (!pairs->shared[i] || condition_of(pair, schema) > met)
-            continue;
+        pq_bytes value = pair->value;
+        if (!pairs->shared[i] || condition_of(pair, schema) > met) {
+            value = pq_buffer_bytes(&pairs->arrow_schema);
+            if (!value.size || !pq_bytes_is(pair->key, ARROW_SCHEMA))
+                continue;
+        }
         pq_thrift_put_struct(&item, PQ_THRIFT_ITEM);
         pq_thrift_put_binary(&item, 1, pair->key);
-        if (pair->value.data)
-            pq_thrift_put_binary(&item, 2, pair->value);
+        if (value.data)
+            pq_thrift_put_binary(&item, 2, value);
         pq_thrift_put_end(&item);
         count++;
     }
@@ -144,4 +161,5 @@ void pq_key_values_free(pq_key_values *pairs)
 {
     pq_release(pairs->first);
     free(pairs->shared);
+    pq_buffer_free(&pairs->arrow_schema);
 }

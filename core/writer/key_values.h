@@ -9,7 +9,8 @@ typedef struct {
     pq_footer *first; /* of the first file noted */
     bool *shared;     /* for each of its pairs: whether every file noted has it too */
     size_t files, last_part;
-    bool columns_differ; /* in some file, from the output's */
+    bool columns_differ;    /* in some file, from the output's */
+    pq_buffer arrow_schema; /* for the output's columns; empty unless every file gives the same */
 } pq_key_values;
 
 /* Notes a part that rows came from. Parts come in order, and may repeat. */

@@ -1,4 +1,5 @@
 """Queries, struct fields and datasets come out with the right rows, types and nulls."""
+import base64
 import datetime
 from decimal import Decimal
 
@@ -148,4 +149,59 @@ def test_key_values_are_kept_while_true(export, tmp_path, view, kept):
         save(tmp_path / f"{name}.parquet", pa.table({"a": [1, 2], "b": [3, 4]}, metadata=pairs))
     source = pq.read_metadata(tmp_path / "1.parquet").metadata
     written = pq.read_metadata(export(tmp_path, view)).metadata or {}
+    if ARROW not in kept:
+        assert written.pop(ARROW) != source[ARROW]
     assert written == {key: source[key] for key in kept}
+
+
+def arrow_only_types():
+    """What Parquet's own schema cannot say."""
+    zoned = pa.array([1, None], pa.timestamp("us", "Asia/Seoul"))
+    took = pa.array([2, 3], pa.duration("ms"))
+    table = pa.table({
+        "secret": [1, 2], "at": zoned, "took": took, "large": pa.array(["a", None], "large_string"),
+        "kind": pa.DictionaryArray.from_arrays(pa.array([0, 1], "int8"), ["x", "y"], ordered=True),
+        "pair": pa.array([[1, 2], [3, 4]], pa.list_(pa.field("element", pa.float32()), 2)),
+        "wide": pa.array([Decimal("1.5"), None], pa.decimal256(5, 1)),
+        "s": pa.StructArray.from_arrays([took], fields=[pa.field("took", took.type, False)],
+                                        mask=pa.array([False, True]))})
+    noted = table.field("at").with_metadata({"unit": "launch"})
+    return table.cast(table.schema.set(1, noted))
+
+
+def test_arrow_schema_follows_the_columns(export, tmp_path):
+    table = arrow_only_types()
+    for key in "12":
+        save(tmp_path / f"in/k={key}/f.parquet", table.replace_schema_metadata({"part": key}))
+    names = table.column_names[:0:-1]
+    out = export(tmp_path / "in", f"_all/where/k:ge:1/select/{','.join(names)},s.took,k,_row")
+    expected = pa.concat_tables([table.select(names)] * 2)
+    for field, values in [(pa.field("s.took", pa.duration("ms")), [2, None] * 2),
+                          (pa.field("k", pa.string(), False), list("1122")),
+                          (pa.field("_row", pa.int64(), False), [0, 1] * 2)]:
+        expected = expected.append_column(field, pa.array(values, field.type))
+    found = pq.read_table(out)
+    assert found.schema == expected.schema and found.to_pylist() == expected.to_pylist()
+    assert found.field("at").metadata == {b"unit": b"launch"}
+    assert b"secret" not in base64.b64decode(pq.read_metadata(out).metadata[ARROW])
+    by_polars = need_module("polars").read_parquet(out, columns=["at", "s.took", "k"])
+    assert by_polars.to_dicts() == expected.select(["at", "s.took", "k"]).to_pylist()
+
+
+def test_arrow_schema_is_dropped_where_files_disagree(export, tmp_path):
+    for name, zone in ("1", "Asia/Seoul"), ("2", "Europe/Oslo"):
+        save(tmp_path / f"{name}.parquet", {"at": pa.array([1], pa.timestamp("us", zone))})
+    assert not pq.read_metadata(export(tmp_path, "_all")).metadata
+
+
+def test_a_damaged_arrow_schema_costs_no_rows(cat, tmp_path):
+    table = arrow_only_types()
+    whole = table.schema.serialize().to_pybytes()
+    for at in range(0, len(whole), 37):
+        for kind, damaged in enumerate([whole[:at], whole[:at] + b"\xff" + whole[at + 1:]]):
+            path = tmp_path / f"{at}-{kind}.parquet"
+            with pq.ParquetWriter(path, table.schema, store_schema=False) as writer:
+                writer.write_table(table)
+                writer.add_key_value_metadata({ARROW: base64.b64encode(damaged)})
+    (tmp_path / ".out").write_bytes(cat(tmp_path, "_all/select/s,kind,at/data.parquet"))
+    assert cat(tmp_path / ".out", "data.csv") == cat(tmp_path, "_all/select/s,kind,at/data.csv")
