@@ -3,7 +3,6 @@
 #include "textfile/pump_private.h"
 
 #define MOST_PASSAGE_BYTES (4 * PQ_MIB)
-#define KEPT_BEHIND_BYTES (2 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
 #define BRIEF_SOURCE_BYTES (2 * PQ_MIB)
 enum { LEAST_TURN_MS = 150, MOST_TURN_MS = 600, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
@@ -78,7 +77,7 @@ static void evict(void *holder, uint64_t idle_ms)
 /* Room for the cursor, the passage being made, the one being read, and what is kept behind it. */
 static uint64_t lease_bytes(const pq_pump *pump)
 {
-    uint64_t text = pump->measuring ? 0 : 3 * pump->passage_bytes + KEPT_BEHIND_BYTES;
+    uint64_t text = pump->measuring ? 0 : 3 * pump->passage_bytes + PQ_KEPT_BEHIND_BYTES;
     return pump->cost.cursor_bytes + RENDERER_BYTES + text;
 }
 
@@ -136,7 +135,7 @@ static void trim_window(pq_pump *pump)
     DL_FOREACH (pump->waiters, reader)
         oldest = PQ_MIN(oldest, reader->demand->offset);
     for (pq_passage *first; (first = pump->window); pq_release(first)) {
-        if (first->offset + first->size + KEPT_BEHIND_BYTES > oldest)
+        if (first->offset + first->size + PQ_KEPT_BEHIND_BYTES > oldest)
             break;
         DL_DELETE(pump->window, first);
     }

@@ -5,6 +5,8 @@
 
 #include "textfile/textfile_private.h"
 
+#define PQ_KEPT_BEHIND_BYTES (2 * PQ_MIB)
+
 typedef struct pq_pump pq_pump;
 
 /* Waits for a lease. With `measuring` it keeps no text. Stop it before the last release. */

@@ -7,6 +7,9 @@ enum { MOST_PUMPS = 4, MOST_LOAN_PIECES = 64 };
 /* A pump that starts further than this from its goal should not write the text on the way. */
 #define FAR_BYTES (8 * PQ_MIB)
 
+/* How far back a pump starts for a reader that is going backwards. It keeps a little more. */
+#define STEP_BACK_BYTES (PQ_KEPT_BEHIND_BYTES / 4 * 3)
+
 struct pq_stream {
     pq_textfile *file;
     pq_blob *header;
@@ -16,6 +19,7 @@ struct pq_stream {
     pthread_mutex_t lock;
     pthread_cond_t started;
     bool starting;
+    uint64_t last_start;        /* the offset from which the latest pump was started */
     pq_pump *pumps[MOST_PUMPS]; /* the one used last comes first; any may be NULL */
 };
 
@@ -79,6 +83,16 @@ static size_t vacate(pq_stream *stream)
     return at;
 }
 
+/* A read just before the latest start is one of many, as from tac, and a start is dear. */
+static pq_checkpoint choose_start(pq_stream *stream, uint64_t offset)
+{
+    if (offset < stream->last_start && stream->last_start - offset < PQ_CHECKPOINT_BYTES)
+        offset -= PQ_MIN(offset, STEP_BACK_BYTES);
+    pq_checkpoint start = pq_seek_index_find(stream->file->index, offset);
+    stream->last_start = start.offset;
+    return start;
+}
+
 /* One starts at a time, since the reads that wait meanwhile are likely to be its next. */
 static pq_status get_pump(pq_stream *stream, uint64_t offset, const pq_cancel *cancel,
                           pq_pump **out, pq_error *err)
@@ -91,10 +105,10 @@ static pq_status get_pump(pq_stream *stream, uint64_t offset, const pq_cancel *c
 
     stream->starting = true;
     vacate(stream);
+    pq_checkpoint start = choose_start(stream, offset);
     pthread_mutex_unlock(&stream->lock);
     pq_pump *pump;
-    pq_status status = pq_pump_start(stream->file, pq_seek_index_find(stream->file->index, offset),
-                                     false, cancel, &pump, err);
+    pq_status status = pq_pump_start(stream->file, start, false, cancel, &pump, err);
     pthread_mutex_lock(&stream->lock);
     stream->starting = false;
     pthread_cond_broadcast(&stream->started);
