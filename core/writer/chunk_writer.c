@@ -11,13 +11,14 @@
 #include "writer/choose.h"
 #include "writer/encode.h"
 
-pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, bool has_bloom,
-                                     pq_spill *spill)
+pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t draft_bytes,
+                                     bool has_bloom, pq_spill *spill)
 {
     pq_spool empty = {.spill = spill};
     return (pq_chunk_writer){
         .leaf = leaf,
         .page_bytes = page_bytes,
+        .draft_bytes = draft_bytes,
         .has_bloom = has_bloom,
         .dictionary_page = empty,
         .data_pages = empty,
@@ -97,14 +98,23 @@ static pq_status note_for_bloom(pq_chunk_writer *chunk, const pq_buffer *values,
     return pq_bloom_note(&chunk->hashes, &chunk->leaf->type, pq_buffer_bytes(values), err);
 }
 
+/* A huge row must not keep its memory, nor must a page where memory is short. */
+static void empty_draft(const pq_chunk_writer *chunk, pq_draft *draft)
+{
+    if (pq_draft_bytes(draft) > PQ_MIN(chunk->draft_bytes, 2 * chunk->page_bytes))
+        pq_draft_free(draft);
+    pq_draft_clear(draft);
+}
+
 static pq_status end_coded_page(pq_chunk_writer *chunk, pq_workspace *workspace, pq_error *err)
 {
     if (!chunk->coded.rows)
         return PQ_OK;
+    PQ_TRY(pq_draft_restore(&chunk->coded, err));
     PQ_TRY(add_data_page(chunk, &chunk->coded, PQ_RLE_DICTIONARY, &chunk->coded_extremes, workspace,
                          err));
     chunk->coded_pages++;
-    pq_draft_clear(&chunk->coded);
+    empty_draft(chunk, &chunk->coded);
     pq_extremes_free(&chunk->coded_extremes);
     return PQ_OK;
 }
@@ -173,6 +183,7 @@ static pq_status end_draft(pq_chunk_writer *chunk, bool more_follow, pq_workspac
 {
     pq_draft *open = &chunk->open;
     __attribute__((cleanup(pq_extremes_free))) pq_extremes extremes = {0};
+    PQ_TRY(pq_draft_restore(open, err));
     pq_extremes_find(&chunk->leaf->type, open, &extremes);
     if (chunk->state != PQ_CHUNK_DIRECT)
         PQ_TRY(choose_state(chunk, more_follow, workspace, err));
@@ -182,9 +193,7 @@ static pq_status end_draft(pq_chunk_writer *chunk, bool more_follow, pq_workspac
         PQ_TRY(add_data_page(chunk, open, chunk->encoding, &extremes, workspace, err));
         PQ_TRY(note_for_bloom(chunk, &open->values, err));
     }
-    if (pq_draft_bytes(open) / 2 > chunk->page_bytes)
-        pq_draft_free(open); /* a huge row must not keep its memory */
-    pq_draft_clear(open);
+    empty_draft(chunk, open);
     return PQ_OK;
 }
 
@@ -196,7 +205,9 @@ pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t 
         if (pq_draft_bytes(&chunk->open) >= chunk->page_bytes)
             PQ_TRY(end_draft(chunk, true, workspace, err));
     }
-    return PQ_OK;
+    pq_spill *spill = chunk->data_pages.spill;
+    PQ_TRY(pq_draft_shelve(&chunk->coded, chunk->draft_bytes, spill, err));
+    return pq_draft_shelve(&chunk->open, chunk->draft_bytes, spill, err);
 }
 
 uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk)
@@ -227,6 +238,6 @@ void pq_chunk_writer_reset(pq_chunk_writer *chunk)
     pq_draft_free(&chunk->open);
     pq_draft_free(&chunk->coded);
     pq_lexicon_free(&chunk->lexicon);
-    *chunk =
-        pq_chunk_writer_make(chunk->leaf, chunk->page_bytes, chunk->has_bloom, chunk->hashes.spill);
+    *chunk = pq_chunk_writer_make(chunk->leaf, chunk->page_bytes, chunk->draft_bytes,
+                                  chunk->has_bloom, chunk->hashes.spill);
 }

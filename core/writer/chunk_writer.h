@@ -13,6 +13,7 @@ enum { PQ_DICTIONARY_PAGES = 4 };
 typedef struct {
     const pq_field *leaf;
     size_t page_bytes;
+    size_t draft_bytes; /* what each draft may keep in memory between calls */
     bool has_bloom;
 
     /* The chunk, once it is finished. */
@@ -32,8 +33,8 @@ typedef struct {
     pq_spool hashes;
 } pq_chunk_writer;
 
-pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, bool has_bloom,
-                                     pq_spill *spill);
+pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t draft_bytes,
+                                     bool has_bloom, pq_spill *spill);
 
 /* Takes `rows` rows, which the supply has. */
 PQ_CHECKED pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t rows,

@@ -119,6 +119,46 @@ size_t pq_draft_take(pq_draft *draft, const pq_field *leaf, pq_supply *supply, s
     return part.rows;
 }
 
+/* A piece is each buffer in turn, after its size. */
+pq_status pq_draft_shelve(pq_draft *draft, size_t most_bytes, pq_spill *spill, pq_error *err)
+{
+    if (pq_draft_bytes(draft) - draft->shelved_bytes <= most_bytes)
+        return PQ_OK;
+    PQ_AUTO_BUFFER pq_buffer piece = {0};
+    pq_buffer *buffers[] = {&draft->def, &draft->rep, &draft->values};
+    for (size_t i = 0; i < PQ_COUNT(buffers); i++) {
+        pq_buffer_add(&piece, &buffers[i]->size, sizeof(size_t));
+        pq_buffer_add(&piece, buffers[i]->data, buffers[i]->size);
+        draft->shelved_bytes += buffers[i]->size;
+        pq_buffer_free(buffers[i]);
+    }
+    draft->shelf.spill = spill;
+    return pq_spool_add(&draft->shelf, pq_buffer_bytes(&piece), err);
+}
+
+static pq_status restore_piece(void *context, pq_bytes piece, pq_error *err)
+{
+    pq_draft *draft = context;
+    pq_buffer *buffers[] = {&draft->def, &draft->rep, &draft->values};
+    for (size_t i = 0; i < PQ_COUNT(buffers); i++) {
+        uint64_t size;
+        pq_bytes part;
+        if (!pq_take_uint(&piece, sizeof(size_t), &size) || !pq_take(&piece, size, &part))
+            return pq_fail(err, PQ_IO, "a temporary file was read back damaged");
+        pq_buffer_add(buffers[i], part.data, part.size);
+    }
+    return PQ_OK;
+}
+
+pq_status pq_draft_restore(pq_draft *draft, pq_error *err)
+{
+    if (!draft->shelved_bytes)
+        return PQ_OK;
+    PQ_TRY(pq_draft_shelve(draft, 0, draft->shelf.spill, err));
+    draft->shelved_bytes = 0;
+    return pq_spool_drain(&draft->shelf, restore_piece, draft, err);
+}
+
 void pq_draft_clear(pq_draft *draft)
 {
     draft->rows = draft->entries = draft->count = 0;
@@ -130,5 +170,6 @@ void pq_draft_free(pq_draft *draft)
     pq_buffer_free(&draft->def);
     pq_buffer_free(&draft->rep);
     pq_buffer_free(&draft->values);
-    pq_draft_clear(draft);
+    pq_spool_free(&draft->shelf);
+    *draft = (pq_draft){0};
 }

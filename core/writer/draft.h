@@ -4,12 +4,15 @@
 
 #include "parquet/schema.h"
 #include "parquet/vector.h"
+#include "writer/spool.h"
 
 /* A zeroed draft is empty. */
 typedef struct {
     size_t rows, entries, count; /* as in a vector */
     pq_buffer def, rep;          /* a byte for each entry; empty if the greatest level is 0 */
     pq_buffer values;            /* PLAIN, but with a byte for each boolean */
+    pq_spool shelf;              /* the start of those three, while it is put away */
+    size_t shelved_bytes;
 } pq_draft;
 
 /* A vector with the output's levels, and how much of it has been taken. Missing repetition levels
@@ -21,13 +24,19 @@ typedef struct {
 
 static inline size_t pq_draft_bytes(const pq_draft *draft)
 {
-    return draft->def.size + draft->rep.size + draft->values.size;
+    return draft->shelved_bytes + draft->def.size + draft->rep.size + draft->values.size;
 }
 
 /* Takes up to `rows` rows, which the supply has, and says how many: at least one. It stops at the
  * row that brings the draft to `target_bytes`, if not before. The draft is under that size. */
 size_t pq_draft_take(pq_draft *draft, const pq_field *leaf, pq_supply *supply, size_t rows,
                      size_t target_bytes);
+
+/* Empties the buffers into the spill if they hold over `most_bytes`. The draft can go on growing,
+ * but must be restored before it is read or cleared. */
+PQ_CHECKED pq_status pq_draft_shelve(pq_draft *draft, size_t most_bytes, pq_spill *spill,
+                                     pq_error *err);
+PQ_CHECKED pq_status pq_draft_restore(pq_draft *draft, pq_error *err);
 
 void pq_draft_clear(pq_draft *draft);
 void pq_draft_free(pq_draft *draft); /* and leaves it empty */

@@ -17,6 +17,13 @@ typedef struct {
     size_t size;
 } piece;
 
+/* A piece has whole blocks to itself, since only those can be given back. */
+static size_t in_blocks(size_t size)
+{
+    enum { BLOCK_BYTES = 4096 };
+    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
 pq_spill *pq_spill_new(pq_disk_cache *cache, uint64_t memory_bytes)
 {
     pq_spill *spill = pq_alloc(1, sizeof *spill);
@@ -47,7 +54,7 @@ static pq_status write_piece(pq_spill *spill, pq_bytes bytes, uint64_t *offset, 
 {
     if (spill->fd < 0)
         PQ_TRY(open_scratch(spill, err));
-    *offset = atomic_fetch_add(&spill->file_size, bytes.size);
+    *offset = atomic_fetch_add(&spill->file_size, in_blocks(bytes.size));
     for (size_t done = 0; done < bytes.size;) {
         ssize_t n =
             pwrite(spill->fd, bytes.data + done, bytes.size - done, (off_t)(*offset + done));
@@ -110,7 +117,7 @@ static void give_back(pq_spill *spill, const piece *gone)
         spill->memory_left += (int64_t)gone->size;
     else
         (void)fallocate(spill->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)gone->offset,
-                        (off_t)gone->size);
+                        (off_t)in_blocks(gone->size));
     pq_release(gone->blob);
 }
 

@@ -21,6 +21,7 @@ enum {
     CODEC_BYTES = 2 << 20,
     BLOOM_ROW_BYTES = 2,
     OPEN_CHUNK_PAGES = 6, /* two drafts, and a dictionary with its table */
+    LEAST_DRAFT_BYTES = 4 << 10,
 };
 
 #define MAX_PAGE_TARGET (256 * PQ_MIB)
@@ -33,6 +34,7 @@ typedef struct {
 
     pq_lease lease;
     uint64_t cursor_bytes; /* of the lease */
+    size_t draft_bytes;
     pq_scan *scan;
     size_t part; /* of the latest slice */
 
@@ -81,6 +83,9 @@ static pq_status take_memory(writer *w, size_t threads, uint64_t page_bytes, pq_
     uint64_t open_bytes = w->out.schema.root.leaf_count * page_bytes * OPEN_CHUNK_PAGES;
     uint64_t needed = cost.cursor_bytes + PQ_MIN(open_bytes, 2 * group_bytes) + PQ_SINK_BYTES +
                       threads * thread_bytes(w, page_bytes);
+    /* Too many columns for a page of each: the unfinished pages are spilled too. */
+    uint64_t share = capacity / 4 / PQ_MAX(w->out.schema.root.leaf_count, 1);
+    w->draft_bytes = needed > capacity ? PQ_MAX(share, LEAST_DRAFT_BYTES) : SIZE_MAX;
     uint64_t spare = capacity - PQ_MIN(needed, capacity - capacity / 16);
     uint64_t waiting = PQ_MIN(group_bytes + PQ_MIB, PQ_MIN(spare, capacity / 2));
     w->spill = pq_spill_new(w->options->scratch, waiting);
@@ -106,8 +111,8 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
     w->chunk_count = schema->root.leaf_count;
     w->chunks = pq_alloc(w->chunk_count, sizeof *w->chunks);
     for (size_t i = 0; i < w->chunk_count; i++)
-        w->chunks[i] =
-            pq_chunk_writer_make(schema->leaves[i], page_bytes, w->out.has_bloom[i], w->spill);
+        w->chunks[i] = pq_chunk_writer_make(schema->leaves[i], page_bytes, w->draft_bytes,
+                                            w->out.has_bloom[i], w->spill);
     w->feed = pq_feed_new(w->shape, &schema->root, w->chunks, &w->crew, w->cancel);
     w->file = pq_assembly_make(schema, options->codec, fd, w->spill, w->cancel);
     return PQ_OK;

@@ -119,3 +119,14 @@ def test_row_group_larger_than_memory_is_spilled(run, export, tmp_path):
     out = tmp_path / "out.parquet"
     run("export", "-o", "nocache,memory=1M", source, ".", out, env=nowhere, status=1)
     run("export", "-o", "nocache", source, ".", out, env=nowhere)
+
+
+def test_unfinished_pages_of_many_columns_are_spilled(run, export, tmp_path):
+    """They compress to almost nothing, so nothing else needs the temporary file."""
+    values = pa.array([[n % 3] * (n % 4) if n % 7 else None for n in range(12_000)])
+    source = save(tmp_path / "wide.parquet", {f"c{n}": values for n in range(30)})
+    small = export(source, ".", "memory=4M", "page_size=64K")
+    assert small.read_bytes() == export(source, ".", "page_size=64K").read_bytes()
+    done = run("export", "-o", "nocache,memory=4M", source, ".", tmp_path / "out.parquet",
+               env={"TMPDIR": os.devnull}, status=1)
+    assert os.devnull.encode() in done.stderr

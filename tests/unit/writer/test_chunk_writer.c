@@ -74,7 +74,7 @@ static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, 
     pq_error err;
     pq_crew crew = pq_crew_make(NULL, 1, PQ_ZSTD);
     pq_spill *spill = pq_spill_new(NULL, PQ_MIB);
-    pq_chunk_writer chunk = pq_chunk_writer_make(&c->leaf, PAGE_BYTES, true, spill);
+    pq_chunk_writer chunk = pq_chunk_writer_make(&c->leaf, PAGE_BYTES, PAGE_BYTES / 4, true, spill);
     for (size_t first = 0, end; first < ROWS; first = end) {
         PQ_AUTO_BUFFER pq_buffer storage = {0};
         end = first + 1 + test_random(seed) % PQ_MIN(most_rows, ROWS - first);
