@@ -79,12 +79,29 @@ static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
     return status;
 }
 
+static void ask_for_filter(const pq_segment *segment)
+{
+    const pq_part *part = segment->part;
+    if (!part->file->remote || part->filter_slot_count == part->slot_count)
+        return;
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    for (size_t i = 0; i < segment->range_count; i++)
+        for (size_t slot = 0; slot < part->filter_slot_count; slot++)
+            pq_chunk_ask_ahead(segment->chunks[slot], segment->ranges[i].first,
+                               segment->ranges[i].end, &ranges);
+    pq_part_prefetch(part, &ranges);
+}
+
 static pq_status add_segments(pq_queue *queue, bool exact, const pq_cancel *cancel, pq_error *err)
 {
-    for (pq_segment *segment;; pq_queue_pop(queue)) {
+    size_t asked = 0; /* of the segments that are ready */
+    for (pq_segment *segment;; pq_queue_pop(queue), asked--) {
         PQ_TRY(pq_queue_peek(queue, 0, cancel, &segment, err));
         if (!segment)
             return PQ_OK;
+        for (; asked < pq_queue_ready(queue); asked++)
+            if (exact)
+                ask_for_filter(pq_queue_at(queue, asked));
         PQ_AUTO_FREE meter *meters = pq_alloc(segment->part->slot_count, sizeof *meters);
         survey self = {segment, meters, exact, cancel};
         PQ_TRY(add_segment(&self, &queue->cost, err));

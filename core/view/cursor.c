@@ -115,17 +115,31 @@ static void bind(pq_cursor *cursor, pq_part *part)
     cursor->generation++;
 }
 
+/* With no offset index, a chunk is read from its start. It is asked for in strides, which double up
+ * to a sixteenth of it, or else each match would cost a request for the few pages since the last.
+ */
+static uint64_t end_to_ask_for(const pq_segment *segment, const pq_chunk *chunk, uint64_t row)
+{
+    if (pq_chunk_info_of(chunk)->offset_index.size > 0)
+        return row + 1;
+    uint64_t stride = 1;
+    while (stride <= PQ_MIN(row / 2, segment->rows / 32))
+        stride *= 2;
+    return PQ_MIN(row - row % stride + stride, segment->rows);
+}
+
 /* The pages that hold a match are asked for together, so that they cost one round trip. */
 static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, uint64_t row)
 {
     PQ_AUTO_BUFFER pq_buffer ranges = {0};
-    for (const feed *self = cursor->feeds; self < cursor->feeds + cursor->feed_count; self++)
-        if (self->column && self->slot >= segment->part->filter_slot_count &&
-            !pq_column_holds(self->column, segment->chunks[self->slot], row))
-            pq_chunk_ask_for(segment->chunks[self->slot], row, row + 1, &ranges);
-    if (ranges.size)
-        pq_object_prefetch(segment->part->file->object, (const pq_range *)ranges.data,
-                           ranges.size / sizeof(pq_range));
+    for (const feed *self = cursor->feeds; self < cursor->feeds + cursor->feed_count; self++) {
+        if (!self->column || self->slot < segment->part->filter_slot_count)
+            continue;
+        pq_chunk *chunk = segment->chunks[self->slot];
+        if (!pq_column_holds(self->column, chunk, row))
+            pq_chunk_ask_for(chunk, row, end_to_ask_for(segment, chunk, row), &ranges);
+    }
+    pq_part_prefetch(segment->part, &ranges);
 }
 
 /* Lowers `*rows` to what every leaf has ready. */

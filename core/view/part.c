@@ -75,3 +75,11 @@ size_t pq_part_batch_rows(const pq_part *part)
     size_t rows = BATCH_VALUES / PQ_MAX(part->slot_count, 1);
     return PQ_MIN(PQ_MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
 }
+
+void pq_part_prefetch(const pq_part *part, pq_buffer *ranges)
+{
+    if (ranges->size)
+        pq_object_prefetch(part->file->object, (const pq_range *)ranges->data,
+                           ranges->size / sizeof(pq_range));
+    ranges->size = 0;
+}

@@ -65,6 +65,7 @@ static inline pq_segment **pq_plan_segments(const pq_plan *plan, size_t *count)
 PQ_CHECKED pq_status pq_part_open(const pq_view *view, size_t number, bool columns,
                                   const pq_cancel *cancel, pq_part **out, pq_error *err);
 size_t pq_part_batch_rows(const pq_part *part);
+void pq_part_prefetch(const pq_part *part, pq_buffer *ranges); /* of pq_range, which it empties */
 
 /* segment.c: takes over the candidate's ranges. Its chunks are for the caller to fill, before it
  * calls the second. */

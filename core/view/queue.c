@@ -86,6 +86,11 @@ size_t pq_queue_ready(const pq_queue *queue)
     return queue->ready.size / sizeof(pq_segment *) - queue->taken;
 }
 
+pq_segment *pq_queue_at(const pq_queue *queue, size_t depth)
+{
+    return ((pq_segment **)queue->ready.data)[queue->taken + depth];
+}
+
 pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, pq_segment **out,
                         pq_error *err)
 {
@@ -105,7 +110,7 @@ pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, 
         }
         collect(queue);
     }
-    *out = ((pq_segment **)queue->ready.data)[queue->taken + depth];
+    *out = pq_queue_at(queue, depth);
     return PQ_OK;
 }
 

@@ -24,6 +24,7 @@ PQ_CHECKED pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cance
 
 /* How many can be looked at with no more planning. */
 size_t pq_queue_ready(const pq_queue *queue);
+pq_segment *pq_queue_at(const pq_queue *queue, size_t depth); /* one of those, borrowed */
 
 void pq_queue_pop(pq_queue *queue);
 void pq_queue_free(pq_queue *queue);

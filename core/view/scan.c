@@ -13,6 +13,7 @@ struct pq_scan {
     pq_queue queue;
     uint64_t row; /* in the first segment: all before it has been sliced */
     uint64_t sliced_bytes, lead_bytes;
+    uint64_t reach_bytes; /* the last lead, if it ran out of segments before it was long enough */
     bool matches_are_common;
 };
 
@@ -46,12 +47,11 @@ static double stored_row_bytes(const pq_scan *scan, const pq_segment *segment)
     return PQ_MIN(bytes, (double)segment->part->file->size) / (double)segment->rows;
 }
 
-/* Asks for the rows of a segment that lie in `rows`, up to about `most_bytes`, and says how many
- * bytes they are. */
-static uint64_t ask(const pq_scan *scan, const pq_segment *segment, pq_row_range rows,
-                    uint64_t most_bytes)
+/* Adds to `ranges` what the rows of a segment that lie in `rows` need, up to about `most_bytes`,
+ * and says how many bytes they are. */
+static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_range rows,
+                       uint64_t most_bytes, pq_buffer *ranges)
 {
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
     double row_bytes = stored_row_bytes(scan, segment), bytes = 0;
     for (pq_row_range next; bytes < (double)most_bytes; rows.first = next.end) {
         next = pq_segment_range(segment, rows);
@@ -61,13 +61,19 @@ static uint64_t ask(const pq_scan *scan, const pq_segment *segment, pq_row_range
         if (affordable < (double)(next.end - next.first))
             next.end = next.first + (uint64_t)affordable;
         for (size_t slot = 0; slot < slots_to_fetch(scan, segment->part); slot++)
-            pq_chunk_ask_ahead(segment->chunks[slot], next.first, next.end, &ranges);
+            pq_chunk_ask_ahead(segment->chunks[slot], next.first, next.end, ranges);
         bytes += row_bytes * (double)(next.end - next.first);
     }
-    if (ranges.size)
-        pq_object_prefetch(segment->part->file->object, (const pq_range *)ranges.data,
-                           ranges.size / sizeof(pq_range));
     return (uint64_t)bytes + 1;
+}
+
+/* Row groups that are read whole lie end to end, so small ones can share a request. */
+static bool adjoins_next(const pq_scan *scan, const pq_segment *segment, size_t depth)
+{
+    const pq_part *part = segment->part;
+    return slots_to_fetch(scan, part) == part->file->footer->schema.root.leaf_count &&
+           depth + 1 < pq_queue_ready(&scan->queue) &&
+           pq_queue_at(&scan->queue, depth + 1)->part == part;
 }
 
 /* Pruning further could take long and find nothing, so a filter's lead ends with its plan. */
@@ -75,16 +81,22 @@ static pq_status extend_lead(pq_scan *scan, uint64_t wanted, const pq_cancel *ca
 {
     bool filtered = pq_view_shape_of(scan->queue.view)->predicate_count > 0;
     size_t most = filtered ? pq_queue_ready(&scan->queue) : MOST_SEGMENTS_AHEAD, chunks = 0;
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
     scan->lead_bytes = 0;
     for (size_t depth = 0; depth < most && scan->lead_bytes < wanted; depth++) {
         pq_segment *segment;
         PQ_TRY(pq_queue_peek(&scan->queue, depth, cancel, &segment, err));
-        if (!segment || (depth && chunks > MOST_CHUNKS_AHEAD))
+        if (!segment)
             break;
         pq_row_range rest = {depth ? 0 : scan->row, segment->rows};
-        scan->lead_bytes += ask(scan, segment, rest, wanted - scan->lead_bytes);
+        scan->lead_bytes += gather(scan, segment, rest, wanted - scan->lead_bytes, &ranges);
         chunks += segment->part->slot_count;
+        if (chunks > MOST_CHUNKS_AHEAD)
+            most = depth + 1;
+        if (depth + 1 == most || scan->lead_bytes >= wanted || !adjoins_next(scan, segment, depth))
+            pq_part_prefetch(segment->part, &ranges);
     }
+    scan->reach_bytes = scan->lead_bytes < wanted ? scan->lead_bytes : UINT64_MAX;
     return PQ_OK;
 }
 
@@ -99,14 +111,17 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
         scan->matches_are_common = common;
     }
     uint64_t limit = part->file->runtime->fetch_limit_bytes / 2;
-    uint64_t bytes = ask(scan, segment, sliced, limit);
+    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    uint64_t bytes = gather(scan, segment, sliced, limit, &ranges);
+    pq_part_prefetch(part, &ranges);
     scan->sliced_bytes += bytes;
     scan->lead_bytes -= PQ_MIN(scan->lead_bytes, bytes);
 
     uint64_t wanted = PQ_MAX(LEAD_PER_BYTE_SLICED * scan->sliced_bytes,
                              part->filter_slot_count ? LEAST_FILTER_LEAD_BYTES : 0);
     wanted = PQ_MIN(wanted, limit);
-    return scan->lead_bytes <= wanted / 2 ? extend_lead(scan, wanted, cancel, err) : PQ_OK;
+    bool runs_low = scan->lead_bytes <= PQ_MIN(wanted, scan->reach_bytes) / 2;
+    return runs_low ? extend_lead(scan, wanted, cancel, err) : PQ_OK;
 }
 
 /* Finds the first segment that has rows left, and moves to the first of them. */

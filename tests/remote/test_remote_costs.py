@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from support.needs import need_module
 from support.servers import Mock
 
 TAIL_BYTES = 64 * 1024
@@ -56,6 +57,27 @@ def test_a_lookup_costs_its_pages(server, url, cat, events, query, most_bytes):
 def test_a_whole_read_fetches_each_byte_once(server, url, cat, events, options):
     assert cat(url, "data.csv", *options) == events.csv()
     assert server.bytes_sent <= events.path.stat().st_size
+
+
+@pytest.mark.parametrize("layout, path, most_requests", [
+    ("tiny pages", "data.csv", 30),
+    ("tiny pages", "row_groups/0/columns/key/pages.txt", 8),
+    ("tiny pages", "where/key:lt:M-000100/data.csv", 80),  # 100 matches, in three more columns
+    ("tiny indexed pages", "where/key:lt:M-001000/explain.txt", 40),
+    ("tiny groups", "data.csv", 30),
+])
+def test_small_pieces_share_requests(cat, events, tmp_path, layout, path, most_requests):
+    parquet = need_module("pyarrow.parquet")
+    parquet.write_table(
+        parquet.read_table(events.path), tmp_path / "a.parquet", use_dictionary=False,
+        row_group_size=100 if "groups" in layout else None, data_page_size=256,
+        write_batch_size=100, write_page_index="indexed" in layout)
+    with Mock(tmp_path) as server:
+        text = cat(f"{server.url}/a.parquet", path, "nocache")
+    assert server.requests <= most_requests
+    assert server.bytes_sent <= (tmp_path / "a.parquet").stat().st_size
+    if "explain" not in path:  # which counts the bytes that come with a remote footer
+        assert text == cat(tmp_path / "a.parquet", path)
 
 
 def test_independent_ranges_are_fetched_at_once(server, url, cat, events):
