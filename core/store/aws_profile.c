@@ -19,9 +19,7 @@ char *pq_aws_variable(const char *first, const char *second)
 static char *find_file(const char *variable, const char *usual)
 {
     PQ_AUTO_FREE char *chosen = pq_aws_variable(variable, NULL);
-    if (!chosen)
-        return pq_path_home(usual);
-    return pq_lex_starts(chosen, "~/") ? pq_path_home(chosen + 2) : pq_path_absolute(chosen);
+    return chosen ? pq_path_of_setting(chosen) : pq_path_home(usual);
 }
 
 pq_aws_place pq_aws_place_find(const char *profile_option)

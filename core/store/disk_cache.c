@@ -35,7 +35,7 @@ pq_disk_cache *pq_disk_cache_open(pq_runtime *runtime, const char *directory,
                                   uint64_t capacity_bytes)
 {
     PQ_AUTO_FREE char *chosen =
-        directory ? pq_path_absolute(directory) : pq_path_cache_home("parquetfs");
+        directory ? pq_path_of_setting(directory) : pq_path_cache_home("parquetfs");
     if (!chosen)
         return NULL;
     pq_disk_cache *cache = pq_alloc(1, sizeof *cache);

@@ -44,8 +44,9 @@ typedef struct {
     pq_fault fault; /* of the latest failure */
 } call;
 
-static pq_status read_headers(const char *path, pq_buffer *headers, pq_error *err)
+static pq_status read_headers(const char *typed, pq_buffer *headers, pq_error *err)
 {
+    PQ_AUTO_FREE char *path = pq_path_of_setting(typed);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     if (pq_settings_file_read(path, &text, err) != PQ_OK)
         return pq_fail_at(err, "header_file");
@@ -60,7 +61,7 @@ static char *choose_ca_file(const pq_store_options *options, const pq_http_servi
                              pq_environment("SSL_CERT_FILE")};
     for (size_t i = 0; i < PQ_COUNT(choices); i++)
         if (choices[i])
-            return pq_path_absolute(choices[i]);
+            return pq_path_of_setting(choices[i]);
     return NULL;
 }
 
@@ -74,10 +75,10 @@ pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
     if (service->authorization && !pq_lex_starts(given, "Authorization:") &&
         !strcasestr(given, "\nAuthorization:"))
         pq_buffer_printf(&headers, "Authorization: %s\n", service->authorization);
-    if (options->ca_file && access(options->ca_file, R_OK) != 0)
+    PQ_AUTO_FREE char *ca_file = choose_ca_file(options, service);
+    if (options->ca_file && access(ca_file, R_OK) != 0)
         return pq_fail_errno(err, errno, "ca_file %s", options->ca_file);
 
-    PQ_AUTO_FREE char *ca_file = choose_ca_file(options, service);
     PQ_AUTO_FREE pq_http *http = pq_alloc(1, sizeof *http);
     PQ_TRY(pq_transfers_new(&runtime->counters, ca_file, &http->transfers, err));
     http->runtime = runtime;

@@ -85,8 +85,9 @@ static char *token_path(void)
 {
     const char *path = pq_environment("HF_TOKEN_PATH"), *home = pq_environment("HF_HOME");
     if (path)
-        return pq_strdup(path);
-    return home ? pq_path_join(home, "token") : pq_path_cache_home("huggingface/token");
+        return pq_path_of_setting(path);
+    PQ_AUTO_FREE char *folder = home ? pq_path_of_setting(home) : pq_path_cache_home("huggingface");
+    return folder ? pq_path_join(folder, "token") : NULL;
 }
 
 pq_status pq_hub_token_find(char **token, pq_error *err)

@@ -4,8 +4,8 @@
 
 #include "store/listing.h"
 
-/* A directory index: HTML with links, or nginx's JSON or XML. `directory` is the path in its URL,
- * ending in a slash. Every file is partial. */
+/* A directory index: HTML with links, or nginx's JSON or XML. `directory` is its URL or the path in
+ * that, ending in a slash. Every file is partial. */
 PQ_CHECKED pq_status pq_web_index_parse(pq_bytes page, const char *directory, pq_listing *into,
                                         pq_error *err);
 

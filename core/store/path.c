@@ -43,6 +43,12 @@ char *pq_path_home(const char *below)
     return home ? pq_path_join(home, below) : NULL;
 }
 
+char *pq_path_of_setting(const char *typed)
+{
+    char *expanded = strncmp(typed, "~/", 2) == 0 ? pq_path_home(typed + 2) : NULL;
+    return expanded ? expanded : pq_path_absolute(typed);
+}
+
 char *pq_path_cache_home(const char *below)
 {
     const char *chosen = pq_environment("XDG_CACHE_HOME");

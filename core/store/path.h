@@ -20,5 +20,9 @@ const char *pq_environment(const char *name);
 /* `below` in the user's home directory; NULL if there is none. */
 char *pq_path_home(const char *below);
 
+/* The absolute path that a setting names. No shell has seen it, so a leading ~/ is expanded here.
+ */
+PQ_FRESH char *pq_path_of_setting(const char *typed);
+
 /* `below` in $XDG_CACHE_HOME, or in its default; NULL if there is neither. */
 char *pq_path_cache_home(const char *below);

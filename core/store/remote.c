@@ -53,7 +53,12 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
                            pq_error *err)
 {
     pq_remote *remote = (pq_remote *)store;
-    return advised(remote, remote->service->stat(remote, path, cancel, out, err), err);
+    pq_status status = remote->service->stat(remote, path, cancel, out, err);
+    if (status == PQ_NOT_FOUND && !*path && strchr(store->name, '*'))
+        return pq_fail(err, status,
+                       "%s; a * is not expanded: name the directory, and read its _all/",
+                       err->message);
+    return advised(remote, status, err);
 }
 
 static pq_status list(pq_store *store, unsigned levels_above, const char *path,

@@ -124,10 +124,20 @@ static bool opens_section(pq_bytes line, const char *section)
 
 static pq_bytes without_comment(pq_bytes value)
 {
-    for (size_t i = 1; i < value.size; i++)
-        if (value.data[i] == '#' && isspace(value.data[i - 1]))
+    for (size_t i = 0; i < value.size; i++) {
+        bool marker = value.data[i] == '#' || value.data[i] == ';';
+        /* A secret may start with a marker, so there it needs a blank after it. */
+        if (marker && (i ? isspace(value.data[i - 1]) : value.size > 1 && isspace(value.data[1])))
             return pq_lex_trim((pq_bytes){value.data, i});
+    }
     return value;
+}
+
+/* The AWS CLI takes a colon for the equals sign too, whichever comes first. */
+static bool split_setting(pq_bytes line, pq_bytes *name, pq_bytes *value)
+{
+    return (pq_lex_split(line, '=', name, value) && !memchr(name->data, ':', name->size)) ||
+           pq_lex_split(line, ':', name, value);
 }
 
 char *pq_aws_file_get(pq_bytes text, const char *section, const char *parent, const char *key)
@@ -143,12 +153,12 @@ char *pq_aws_file_get(pq_bytes text, const char *section, const char *parent, co
         if (inside && !key)
             return pq_strdup("");
         if (!inside || starts(line, "#") || starts(line, ";") ||
-            !pq_lex_split(line, '=', &name, &value))
+            !split_setting(line, &name, &value))
             continue;
         size_t indent = (size_t)(line.data - raw.data);
         bool nested = heading.size && indent > heading_indent;
         if (!nested) {
-            heading = value.size ? (pq_bytes){0} : name;
+            heading = without_comment(value).size ? (pq_bytes){0} : name;
             heading_indent = indent;
         }
         if (is_named(name, key) && (parent ? nested && is_named(heading, parent) : !nested))

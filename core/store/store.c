@@ -8,7 +8,6 @@
 #include "store/url.h"
 
 #define FILE_SCHEME "file://"
-#define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+"
 
 pq_version pq_version_of(pq_bytes identity)
 {
@@ -20,7 +19,7 @@ pq_version pq_version_of(pq_bytes identity)
 static char *url_in(const char *source)
 {
     PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_lex_trim(pq_bytes_of(source)));
-    size_t scheme = strspn(pasted, SCHEME_LETTERS);
+    size_t scheme = strspn(pasted, PQ_SCHEME_LETTERS);
     return scheme && pq_lex_starts(pasted + scheme, "://") ? PQ_STEAL(pasted) : NULL;
 }
 

@@ -251,13 +251,16 @@ static pq_status explain(const job *self, pq_fault *fault, pq_error *err)
         {CURLE_RECV_ERROR, PQ_FAULT_PASSING, NULL},
         {CURLE_WEIRD_SERVER_REPLY, PQ_FAULT_PASSING, "the reply is not HTTP"},
         {CURLE_UNSUPPORTED_PROTOCOL, PQ_FAULT_UNREACHABLE, "the reply is not HTTP"},
-        {CURLE_SSL_CACERT_BADFILE, PQ_FAULT_LASTING, "the CA file holds no PEM certificate"},
+        {CURLE_SSL_CACERT_BADFILE, PQ_FAULT_LASTING,
+         "the CA file is missing, or holds no PEM certificate"},
     };
     *fault = PQ_FAULT_LASTING;
     long proxy_status = 0;
     curl_easy_getinfo(self->easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
     if (proxy_status >= 400 && proxy_status < 500)
         return pq_fail(err, PQ_IO, "the proxy answered %ld", proxy_status);
+    if (pq_lex_starts(self->detail, "Unsupported proxy"))
+        return pq_fail(err, PQ_IO, "the proxy's URL is malformed, or has an unknown scheme");
     if (self->result == CURLE_PEER_FAILED_VERIFICATION)
         return pq_fail(err, PQ_IO, "%s (-o ca_file names the authorities to trust)", self->detail);
     const char *words = curl_easy_strerror(self->result);

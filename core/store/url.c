@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <strings.h>
 
 #include "store/lexer.h"
 
@@ -13,6 +14,45 @@ void pq_url_encode(pq_buffer *out, const char *text, const char *keep)
         else
             pq_buffer_printf(out, "%%%02X", *at);
     }
+}
+
+void pq_url_encode_typed(pq_buffer *out, const char *text)
+{
+    const char *query = strchrnul(text, '?');
+    for (const char *at = text; *at; at++) {
+        bool stray = *at == '%' && at < query &&
+                     !(isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]));
+        pq_url_encode(out, (char[]){*at, '\0'}, stray ? "" : "!$%&'()*+,/:;=?@[]^`{|}");
+    }
+}
+
+/* The scheme and port may differ, since a server behind a proxy knows only its own. */
+char *pq_url_follow(const char *page, const char *link)
+{
+    PQ_AUTO_FREE char *bare = pq_format("%.*s", (int)strcspn(link, "?#"), link);
+    /* libcurl takes mailto:a for a name, and 10:00 for a scheme. */
+    const char *after_scheme = bare + strspn(bare, PQ_SCHEME_LETTERS);
+    bool has_scheme = isalpha((unsigned char)*bare) && *after_scheme == ':';
+    if (has_scheme && after_scheme[1] != '/')
+        return NULL;
+    PQ_AUTO_BUFFER pq_buffer encoded = {0};
+    pq_buffer_add_text(&encoded, has_scheme || *bare == '/' ? "" : "./");
+    pq_url_encode_typed(&encoded, bare);
+
+    CURLU *url = curl_url();
+    char *from = NULL, *to = NULL, *path = NULL, *found = NULL;
+    if (url && curl_url_set(url, CURLUPART_URL, "http://localhost/", 0) == CURLUE_OK &&
+        curl_url_set(url, CURLUPART_URL, page, 0) == CURLUE_OK &&
+        curl_url_get(url, CURLUPART_HOST, &from, 0) == CURLUE_OK &&
+        curl_url_set(url, CURLUPART_URL, pq_buffer_text(&encoded), 0) == CURLUE_OK &&
+        curl_url_get(url, CURLUPART_HOST, &to, 0) == CURLUE_OK && strcasecmp(from, to) == 0 &&
+        curl_url_get(url, CURLUPART_PATH, &path, 0) == CURLUE_OK)
+        found = pq_strdup(path);
+    curl_free(from);
+    curl_free(to);
+    curl_free(path);
+    curl_url_cleanup(url);
+    return found;
 }
 
 void pq_url_decode(pq_buffer *out, pq_bytes text, bool form)

@@ -3,9 +3,18 @@
 
 #include "base/buffer.h"
 
+#define PQ_SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+"
+
 /* Writes each byte outside A-Za-z0-9-._~ and `keep` as upper-case %XX: the one spelling that every
  * S3 server signs as we do. */
 void pq_url_encode(pq_buffer *out, const char *text, const char *keep);
+
+/* For a path and query as typed or linked: encodes only what a URL cannot hold, such as a space, or
+ * a % in the path that starts no escape. */
+void pq_url_encode_typed(pq_buffer *out, const char *text);
+
+/* The path, still encoded, that a link on `page` leads to; NULL if it leaves the page's host. */
+char *pq_url_follow(const char *page, const char *link);
 
 /* Decodes %XX, and in a `form` a plus as a space. A stray % stays. */
 void pq_url_decode(pq_buffer *out, pq_bytes text, bool form);

@@ -7,9 +7,6 @@
 #include "store/remote.h"
 #include "store/url.h"
 
-/* What a URL may hold as it is. The rest, such as a space, is encoded for the user. */
-#define URL_PUNCTUATION "!$%&'()*+,/:;=?@[]^`{|}"
-
 typedef struct {
     pq_remote remote;
     char *origin;
@@ -43,9 +40,8 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     PQ_AUTO_FREE char *url = url_of(web, root, path, true);
     PQ_AUTO_REPLY pq_reply reply = {0};
     PQ_TRY(pq_http_get_document(remote->http, url, cancel, &reply, err));
-    const char *final = pq_url_after_host(reply.url);
-    PQ_AUTO_FREE char *directory = pq_format("%.*s", (int)strcspn(final, "?"), final);
-    if (!*directory || directory[strlen(directory) - 1] != '/')
+    PQ_AUTO_FREE char *directory = pq_format("%.*s", (int)strcspn(reply.url, "?#"), reply.url);
+    if (directory[strlen(directory) - 1] != '/')
         return pq_fail(err, PQ_DENIED, "the server redirects to a page that is not its index");
     return pq_web_index_parse(pq_buffer_bytes(&reply.body), directory, into, err);
 }
@@ -124,7 +120,7 @@ static pq_status open_web(pq_remote *remote, const char *source, const pq_store_
     PQ_AUTO_BUFFER pq_buffer encoded = {0};
     const char *after_host = pq_url_after_host(typed);
     pq_buffer_add(&encoded, typed, (size_t)(after_host - typed));
-    pq_url_encode(&encoded, after_host, URL_PUNCTUATION);
+    pq_url_encode_typed(&encoded, after_host);
     const char *url = pq_buffer_text(&encoded);
     web->origin = pq_url_origin(url);
     if (!web->origin) /* which is not quoted, since it may hold a password */

@@ -119,24 +119,35 @@ static pq_stat read_details(const char *after_tag)
     return stat;
 }
 
-static void add_link(pq_listing *into, const char *href, const char *directory, pq_stat details)
+/* Servers escape a path in their own ways, so paths are compared decoded. Says whether the link
+ * stays on the site and ends in a slash, which is left off. */
+static bool decode_link(const char *directory, pq_bytes link, pq_buffer *out)
 {
-    size_t base = strlen(directory);
-    if (strncmp(href, directory, base) == 0)
-        href += base;
-    else if (pq_lex_starts(href, "./"))
-        href += 2;
-    else if (href[strcspn(href, ":/?#")] == ':')
-        return; /* another scheme, or another site */
-    size_t length = strcspn(href, "?#");
-    bool is_directory = length && href[length - 1] == '/';
-    PQ_AUTO_BUFFER pq_buffer name = {0};
-    pq_url_decode(&name, (pq_bytes){(const uint8_t *)href, length - is_directory}, false);
-    add(into, pq_buffer_bytes(&name), is_directory, details.size, details.mtime.tv_sec);
+    PQ_AUTO_FREE char *text = pq_lex_copy(pq_lex_trim(link));
+    PQ_AUTO_FREE char *path = pq_url_follow(directory, text);
+    if (!path)
+        return false;
+    size_t length = strlen(path);
+    bool is_directory = length && path[length - 1] == '/';
+    pq_url_decode(out, (pq_bytes){(const uint8_t *)path, length - is_directory}, false);
+    return is_directory;
+}
+
+static void add_link(pq_listing *into, pq_bytes href, const char *directory, pq_bytes prefix,
+                     pq_stat details)
+{
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    bool is_directory = decode_link(directory, href, &path);
+    pq_bytes name = pq_buffer_bytes(&path), front;
+    if (pq_take(&name, prefix.size, &front) && pq_bytes_equal(front, prefix))
+        add(into, name, is_directory, details.size, details.mtime.tv_sec);
 }
 
 static void parse_html(const char *at, const char *directory, pq_listing *into)
 {
+    PQ_AUTO_BUFFER pq_buffer prefix = {0};
+    decode_link(directory, pq_bytes_of(directory), &prefix);
+    pq_buffer_add_byte(&prefix, '/');
     while (at && (at = strchr(at, '<'))) {
         at++;
         if (pq_lex_starts(at, "!--")) {
@@ -144,7 +155,8 @@ static void parse_html(const char *at, const char *directory, pq_listing *into)
         } else if (tolower((unsigned char)at[0]) == 'a' && isspace((unsigned char)at[1])) {
             PQ_AUTO_BUFFER pq_buffer href = {0};
             at = read_href(at + 1, &href);
-            add_link(into, pq_buffer_text(&href), directory, read_details(at));
+            add_link(into, pq_buffer_bytes(&href), directory, pq_buffer_bytes(&prefix),
+                     read_details(at));
         }
     }
 }

@@ -75,13 +75,15 @@ def test_a_small_file_comes_from_the_hub_itself(hub, cat, sample_csv):
     assert cat(f"{SOURCE}/a b/train/0.parquet", "data.csv") == sample_csv
 
 
-@pytest.mark.parametrize("place", ["variable", "file"])
+@pytest.mark.parametrize("place", ["variable", "file", "home"])
 def test_the_token_goes_to_the_hub_alone(hub, cat, refusal, monkeypatch, place):
     hub.token = TOKEN
     assert "needs HF_TOKEN" in refusal(SOURCE)
     if place == "variable":
         monkeypatch.setenv("HF_TOKEN", TOKEN)
     else:
+        if place == "home":
+            monkeypatch.setenv("HF_HOME", "~/.cache/huggingface")
         path = Path(os.environ["XDG_CACHE_HOME"], "huggingface/token")
         path.parent.mkdir(parents=True)
         path.write_bytes(f"\ufeff{TOKEN} \r\n".encode())

@@ -62,12 +62,20 @@ def test_odd_keys(signed, run, cat, sample_csv, slash):
 @pytest.mark.parametrize("source, words", [
     ("s3://lake/absent.parquet", "NoSuchKey"),
     ("s3://lake/absent/", "no key in the bucket"),
+    ("s3://lake/*.parquet", "read its _all/"),
     ("s3://absent/a.parquet", "NoSuchBucket"),
     ("s3://lake/odd/_SUCCESS", "it is empty"),
 ])
 def test_what_is_missing_is_named(signed, refusal, source, words):
     said = refusal(source)
     assert words in said and source.rstrip("/") in said
+
+
+def test_a_presigned_url(minio, cat, refusal, events, sample_csv):
+    assert cat(minio.presign("lake/events.parquet"), "columns/id/column.csv") == events.csv(["id"])
+    assert cat(minio.presign(f"lake/odd/{KEYS[1]}"), "data.csv") == sample_csv
+    said = refusal(minio.presign("lake/events.parquet", age_seconds=700))
+    assert "Request has expired" in said and "X-Amz" not in said
 
 
 def test_a_wrong_secret_is_named_but_not_shown(signed, refusal, monkeypatch):
@@ -88,8 +96,8 @@ def test_without_keys_requests_go_unsigned(cat, refusal, sample_csv, monkeypatch
 def test_a_session_in_a_file_saved_on_windows(minio, cat, monkeypatch):
     session = minio.session()
     write_aws_file("credentials", (
-        f"\ufeff[work]\r\naws_access_key_id = {session['AccessKeyId']} \r\n"
-        f"aws_secret_access_key={session['SecretAccessKey']}\r\n"
+        f"\ufeff[work]\r\naws_access_key_id = {session['AccessKeyId']} ; mine \r\n"
+        f"aws_secret_access_key: {session['SecretAccessKey']}\r\n"
         f"aws_session_token = {session['SessionToken']}\r\n"))
     monkeypatch.setenv("AWS_PROFILE", "work")
     assert cat("s3://lake/events.parquet", "count.txt") == b"60000\n"

@@ -8,6 +8,7 @@ import html
 import json
 import os
 import re
+import select
 import socket
 import socketserver
 import sys
@@ -53,6 +54,7 @@ class Reply:
     file: tuple = None  # (open file, offset, size), in place of the body
     cut: bool = False  # close after half of the body
     chunked: bool = False
+    tunnel: int = 0  # a port on loopback to join the connection to, as a proxy does for CONNECT
 
 
 def parse_range(wanted, size):
@@ -162,6 +164,8 @@ class Handler(socketserver.StreamRequestHandler):
         request.status = reply.status
         if not reply.status:
             return False
+        if reply.tunnel:
+            return self.relay(reply.tunnel)
         file, offset, size = reply.file or (None, 0, len(reply.body))
         framing = {"Transfer-Encoding": "chunked"} if reply.chunked else {"Content-Length": size}
         lines = [f"{name}: {value}\r\n" for name, value in {**framing, **reply.headers}.items()]
@@ -177,6 +181,16 @@ class Handler(socketserver.StreamRequestHandler):
         if reply.chunked and not reply.cut:
             self.connection.sendall(b"\r\n0\r\n\r\n")
         return not reply.cut
+
+    def relay(self, port):
+        with socket.create_connection(("127.0.0.1", port)) as far:
+            self.connection.sendall(b"HTTP/1.1 200 Mock\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while True:
+                for end in select.select(other, [], [])[0]:
+                    if not (received := end.recv(2**16)):
+                        return False
+                    other[end].sendall(received)
 
     def send_file(self, request, head, file, offset, size):
         with file:

@@ -8,6 +8,7 @@
     PythonServer(folder)       http.server, which ignores Range
 """
 import hashlib
+import hmac
 import json
 import os
 import re
@@ -97,7 +98,8 @@ class PythonServer(Process):
 
 class Nginx(Process):
     """Serves `root` at /html/, /json/ and /xml/, by the format of the index, and compresses for any
-    client that allows it. `secure_url` has the certificate `ca_file`."""
+    client that allows it. `secure_url` has the certificate `ca_file`. /plain/PATH and /secure/PATH
+    redirect to /PATH at `url` and `secure_url`."""
     ready_path = "/html/"
 
     def __init__(self, root, scratch):
@@ -127,6 +129,8 @@ class Nginx(Process):
                     listen 127.0.0.1:{self.secure_port} ssl;
                     ssl_certificate certificate.pem; ssl_certificate_key key.pem;
                     {locations}
+                    rewrite ^/plain(/.*) {self.url}$1;
+                    rewrite ^/secure(/.*) {self.secure_url}$1;
                 }}
             }}""")
         return subprocess.Popen(
@@ -182,6 +186,21 @@ class Minio(Process):
                 "Resource": [f"arn:aws:s3:::{bucket}", f"arn:aws:s3:::{bucket}/*"]}
         policy = {"Version": "2012-10-17", "Statement": [rule]}
         self.send("PUT", f"/{bucket}?policy=", json.dumps(policy).encode())
+
+    def presign(self, path, age_seconds=0):
+        """A URL for BUCKET/KEY that was good for ten minutes when it was made."""
+        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(time.time() - age_seconds))
+        scope = f"{stamp[:8]}/{self.region}/s3/aws4_request"
+        path = "/" + urllib.parse.quote(path)
+        query = urllib.parse.urlencode({
+            "X-Amz-Algorithm": "AWS4-HMAC-SHA256", "X-Amz-Credential": f"{self.KEY}/{scope}",
+            "X-Amz-Date": stamp, "X-Amz-Expires": 600, "X-Amz-SignedHeaders": "host"})
+        request = f"GET\n{path}\n{query}\nhost:127.0.0.1:{self.port}\n\nhost\nUNSIGNED-PAYLOAD"
+        digest = hashlib.sha256(request.encode()).hexdigest()
+        signature = f"AWS4{self.SECRET}".encode()
+        for step in [*scope.split("/"), f"AWS4-HMAC-SHA256\n{stamp}\n{scope}\n{digest}"]:
+            signature = hmac.digest(signature, step.encode(), "sha256")
+        return f"{self.url}{path}?{query}&X-Amz-Signature={signature.hex()}"
 
     def session(self):
         """Temporary keys, named as credential_process names them."""

@@ -25,7 +25,7 @@ static void assert_index(const char *page, const char *expected)
 {
     pq_error err;
     PQ_AUTO pq_listing *listing = pq_listing_new();
-    assert_ok(pq_web_index_parse(pq_bytes_of(page), "/pub/", listing, &err));
+    assert_ok(pq_web_index_parse(pq_bytes_of(page), "https://a.test/pub/", listing, &err));
     assert_entries(listing, expected);
 }
 
@@ -66,6 +66,10 @@ static void reads_links_however_they_are_written(void **state)
     assert_index("<A class='x>y' HREF = 'a'>.</A><a\nhref=b/>.</a><a href=\"/pub/c?dl=1\">.</a>"
                  "<!-- <a href=\"hidden\"> --><a data-href=\"no\" href=\"d&#38;&#xE9;\"><a href=",
                  "a:0 | b/ | c:0 | d&é:0");
+    assert_index("<a href='/%70ub/a'><a href='https://A.test/pub/b/'><a href='//a.test/pub/c'>"
+                 "<a href='http://a.test:8080/pub/d'><a href='../pub/e'><a href=' f g '>"
+                 "<a href='10:00'><a href='5%'><a href='https://b.test/pub/no'>",
+                 "10:00:0 | 5%:0 | a:0 | b/ | c:0 | d:0 | e:0 | f g:0");
 }
 
 static void no_link_leaves_its_directory(void **state)
