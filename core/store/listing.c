@@ -1,5 +1,7 @@
 #include "store/listing.h"
 
+enum { LONGEST_NAME_BYTES = 1024 }; /* FUSE fails a whole listing for a longer one */
+
 static void destroy(void *object)
 {
     pq_listing *listing = object;
@@ -14,8 +16,9 @@ pq_listing *pq_listing_new(void)
 
 bool pq_name_is_component(pq_bytes name)
 {
-    return name.size && !pq_bytes_is(name, ".") && !pq_bytes_is(name, "..") &&
-           !memchr(name.data, '/', name.size) && !memchr(name.data, '\0', name.size);
+    return name.size && name.size <= LONGEST_NAME_BYTES && !pq_bytes_is(name, ".") &&
+           !pq_bytes_is(name, "..") && !memchr(name.data, '/', name.size) &&
+           !memchr(name.data, '\0', name.size);
 }
 
 pq_entry *pq_listing_add(pq_listing *listing, pq_bytes name)

@@ -93,6 +93,20 @@ static pq_status check(void *context, const pq_reply *reply, pq_error *err)
     return pq_fail(err, believed ? PQ_UNSUPPORTED : PQ_IO, "the server ignores Range");
 }
 
+/* With no validator, a range may be of any file of the same size. The tail tells them apart, since
+ * it is part of the version, so it is asked for again after the range. */
+static pq_status confirm_version(pq_remote *remote, const char *path, const pq_stat *stat,
+                                 const pq_cancel *cancel, pq_error *err)
+{
+    if (remote->service->versioning != PQ_VERSIONS_GUESSED || stat->version.high)
+        return PQ_OK;
+    pq_stat now;
+    pq_status status = pq_remote_probe(remote, path, cancel, &now, err);
+    if (status == PQ_NOT_FOUND || (status == PQ_OK && now.version.low != stat->version.low))
+        return fail_stale(err);
+    return status;
+}
+
 pq_status pq_remote_fetch(void *context, const char *path, const pq_stat *stat, pq_range range,
                           const pq_cancel *cancel, bool *worth_saving, pq_error *err)
 {
@@ -114,6 +128,8 @@ pq_status pq_remote_fetch(void *context, const char *path, const pq_stat *stat, 
         pq_status status = pq_http_get(remote->http, &request, cancel, &reply, err);
         if (status == PQ_OK && !pq_reply_succeeded(&reply))
             return pq_remote_fail_read(&reply, err);
+        if (status == PQ_OK)
+            return confirm_version(remote, path, stat, cancel, err);
         if (self.whole_replies < WHOLE_REPLIES_TO_BELIEVE)
             return status;
         remote->ignores_ranges = true;

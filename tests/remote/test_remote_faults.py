@@ -78,8 +78,9 @@ def test_a_mount_recovers_when_the_server_does(server, url, mount, events):
 
 
 @pytest.mark.parametrize("change", ["replaced", "shrunk", "deleted"])
+@pytest.mark.parametrize("validator", ["strong", "weak", "none"])
 def test_a_change_in_the_middle_of_a_read_never_mixes(server, site, url, run, events, other_events,
-                                                      change):
+                                                      change, validator):
     path = site / "events.parquet"
     changes = {"replaced": lambda: os.replace(shutil.copy(other_events.path, site / "new"), path),
                "shrunk": lambda: (site / "sample.parquet").replace(path),
@@ -89,6 +90,12 @@ def test_a_change_in_the_middle_of_a_read_never_mixes(server, site, url, run, ev
     def change_once(mock, request):
         if next(turns) == 6:
             changes[change]()
+        reply = mock.respond(request)
+        reply.headers.pop("Last-Modified", None)
+        tag = reply.headers.pop("ETag", None)
+        if tag and validator != "none":
+            reply.headers["ETag"] = "W/" * (validator == "weak") + tag
+        return reply
 
     server.intercept = change_once
     done = run("cat", url, "data.csv", status=1)

@@ -65,11 +65,12 @@ def test_one_request_in_five_fails(bucket, cat, events):
 
 
 def test_hostile_keys_are_left_out_with_a_warning(bucket, run):
-    bucket.extra_keys = ["../up.parquet", "/root.parquet", "./here.parquet", "nul\0.parquet"]
+    bucket.extra_keys = ["../up.parquet", "/root.parquet", "./here.parquet", "nul\0.parquet",
+                         "long" * 300 + ".parquet"]
     done = run("ls", "s3://site")
     assert [name for name in done.stdout.split() if name.endswith((b".parquet", b".."))] == [
         b"events.parquet", b"sample.parquet"]
-    assert b"left out 4" in done.stderr
+    assert b"left out 5" in done.stderr
 
 
 def test_a_listing_that_never_ends_is_an_error(bucket, run):
