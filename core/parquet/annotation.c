@@ -4,9 +4,6 @@
 
 #include "parquet/footer_private.h"
 
-/* A scale is a number of digits to print, so it needs a bound. This is PostgreSQL's, the widest. */
-enum { MAX_SCALE = 16383 };
-
 static const pq_type PLAIN_TYPES[] = {
     [PQ_BOOLEAN] = {.kind = PQ_KIND_BOOLEAN, .width = 1},
     [PQ_INT32] = {.kind = PQ_KIND_INT, .width = 4, .bits = 32},
@@ -98,6 +95,8 @@ static bool is_fixed(const pq_type *type, uint32_t width)
 static bool suits(const pq_type *type)
 {
     bool int32 = type->physical == PQ_INT32, int64 = type->physical == PQ_INT64;
+    if (is_fixed(type, 0))
+        return false;
     switch (type->kind) {
     case PQ_KIND_BOOLEAN: return false;
     case PQ_KIND_NULL: return true;
@@ -106,8 +105,7 @@ static bool suits(const pq_type *type)
         return int64 ? type->bits == 64
                      : int32 && (type->bits == 8 || type->bits == 16 || type->bits == 32);
     case PQ_KIND_DECIMAL:
-        return (int32 || int64 || type->physical >= PQ_BYTE_ARRAY) && type->scale >= 0 &&
-               type->scale <= MAX_SCALE;
+        return (int32 || int64 || type->physical >= PQ_BYTE_ARRAY) && type->scale >= 0;
     case PQ_KIND_DATE: return int32;
     case PQ_KIND_TIME: return type->digits == 3 ? int32 : type->digits && int64;
     case PQ_KIND_TIMESTAMP: return type->digits && int64;
@@ -121,13 +119,13 @@ static bool suits(const pq_type *type)
 /* For a decimal that states no precision: what its width holds, or the usual 38 digits. */
 static int32_t precision_of_width(uint32_t width)
 {
-    return width ? (int32_t)((8.0 * PQ_MIN(width, MAX_SCALE) - 1) * log10(2)) : 38;
+    return width ? (int32_t)((8.0 * PQ_MIN(width, UINT16_MAX) - 1) * log10(2)) : 38;
 }
 
 static pq_type stored_as(const pq_element *leaf, pq_type type)
 {
     type.physical = (pq_physical)leaf->physical;
-    type.width = type.physical == PQ_FIXED_LEN_BYTE_ARRAY ? (uint32_t)leaf->type_length
+    type.width = type.physical == PQ_FIXED_LEN_BYTE_ARRAY ? (uint32_t)PQ_MAX(leaf->type_length, 0)
                                                           : PLAIN_TYPES[type.physical].width;
     type.edge_algorithm = -1;
     return type;

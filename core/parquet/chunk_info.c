@@ -153,6 +153,9 @@ static pq_status check(const pq_chunk_info *info, essentials found, const pq_fie
                                                  : NULL;
     if (lacking)
         return pq_fail(err, PQ_CORRUPT, "its entry in the footer has no %s", lacking);
+    /* Parquet.Net has written these. Failing here leaves the other columns readable. */
+    if (leaf->type.physical == PQ_FIXED_LEN_BYTE_ARRAY && !leaf->type.width)
+        return pq_fail(err, PQ_CORRUPT, "it is a FIXED_LEN_BYTE_ARRAY with no length");
     if (found.physical >= 0 && found.physical != (int32_t)leaf->type.physical)
         return pq_fail(err, PQ_CORRUPT, "its entry in the footer says %s, but the schema says %s",
                        pq_physical_name((pq_physical)found.physical),

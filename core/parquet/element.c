@@ -12,8 +12,6 @@ static pq_status check(const pq_element *e, int32_t children, pq_error *err)
                        (int)e->repetition);
     if (e->physical > PQ_FIXED_LEN_BYTE_ARRAY)
         return pq_fail(err, PQ_CORRUPT, "its physical type is not one that Parquet has");
-    if (e->physical == PQ_FIXED_LEN_BYTE_ARRAY && e->type_length <= 0)
-        return pq_fail(err, PQ_CORRUPT, "it is a FIXED_LEN_BYTE_ARRAY with no length");
     return PQ_OK;
 }
 

@@ -80,7 +80,7 @@ pq_status pq_page_header_decode(pq_bytes in, pq_page_header *out, pq_statistics 
         case PQ_KEY(3, I32): compressed = pq_thrift_i32(&t); break;
         case PQ_KEY(4, I32):
             out->crc = (uint32_t)pq_thrift_int(&t);
-            out->has_crc = true;
+            out->has_crc = out->crc != 0; /* Parquet.jl gives every page a CRC of 0 */
             break;
         default:
             if (f.wire == PQ_WIRE_STRUCT && f.id >= FIRST_INNER && f.id <= LAST_INNER)

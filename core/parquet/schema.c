@@ -97,6 +97,11 @@ static pq_status add_children(builder *b, pq_field *field, const pq_element *e, 
 static pq_status build(builder *b, pq_field *field, const pq_element *e, pq_repetition repetition)
 {
     field->element = e;
+    if (repetition == PQ_REPEATED && e->converted == PQ_CONVERTED_MAP_KEY_VALUE &&
+        e->child_count == 2) {
+        field->shape = PQ_SHAPE_MAP; /* pairs with no MAP group around them */
+        return add_children(b, field, e + 1, 2, false);
+    }
     if (repetition == PQ_REPEATED) {
         field->shape = PQ_SHAPE_LIST;
         return add_children(b, field, e, 1, true);

@@ -186,10 +186,17 @@ static pq_status fail_at_page(uint64_t offset, pq_error *err)
 
 bool pq_walk_is_over(const pq_chunk *chunk, const pq_walk *walk)
 {
-    if (!chunk->rows || walk->values >= PQ_MAX((uint64_t)chunk->info.values, chunk->rows))
+    if (!chunk->rows)
+        return true;
+    /* A repeated leaf's count that falls within a page is wrong, and its rows set no other. */
+    uint64_t counted = (uint64_t)chunk->info.values, wanted = PQ_MAX(counted, chunk->rows);
+    if (chunk->format.leaf->rep ? walk->values == counted && counted == wanted
+                                : walk->values >= wanted)
         return true;
     if (walk->offset < chunk->end)
         return false;
+    if (walk->values >= wanted || (walk->offset == chunk->end && walk->values == counted))
+        return true;
     /* Writers have left headers, or the whole dictionary, out of the size. One that falls between
      * two pages is right, unless that is the dictionary's doing and values are still wanted. */
     if (walk->offset == chunk->end && (!walk->passed_dictionary || walk->values >= chunk->rows))

@@ -86,6 +86,8 @@ static void a_map_goes_by_position(void **state)
            "m:map<key?:int32/2/1 value:int32/1/1>");
     expect(GROUP(REQ, "m", 1, "10:{2:{}}") GROUP(REP, "key_value", 1, "") INT(REQ, "key"),
            "m:map<key:int32/1/1>");
+    expect(GROUP(REP, "m", 2, AS_KEY_VALUE) INT(REQ, "k") INT(OPT, "v"),
+           "m:map<key:int32/1/1 value?:int32/2/1>");
 }
 
 static void an_annotation_that_does_not_fit_loses_no_field(void **state)
@@ -167,7 +169,6 @@ static void a_schema_that_is_no_tree_is_refused(void **state)
         {ROOT(1) "{1:1 3:0}", "no name"},
         {ROOT(1) INT("3", "a"), "repetition"},
         {ROOT(1) "{1:-7 3:0 4:'a'}", "physical type"},
-        {ROOT(1) "{1:7 2:0 3:0 4:'a'}", "no length"},
     };
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
         pq_error err;

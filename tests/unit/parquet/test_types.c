@@ -72,6 +72,7 @@ static void a_decimal_may_be_of_any_width_or_lack_its_numbers(void **state)
     expect("1:7 2:1 6:5 7:2 8:2", "decimal(2,2)");
     expect("1:7 2:16 6:5 7:4", "decimal(38,4)");
     expect("1:2 6:5", "decimal(18,0)");
+    expect("1:6 6:5 7:20001 8:20001", "decimal(20001,20001)"); /* its text names the limit */
 }
 
 static void an_unknown_or_unsuitable_annotation_is_dropped(void **state)
@@ -88,9 +89,9 @@ static void an_unknown_or_unsuitable_annotation_is_dropped(void **state)
     expect("1:2 10:{8:{1:T 2:{4:{}}}}", "int64!");
     expect("1:3 6:9", "int96!");
     expect("1:7 2:15 10:{14:{}}", "fixed(15)!");
+    expect("1:7 6:5 7:2 8:9", "fixed(0)!");
     expect("1:5 6:5 7:2 8:9", "double!");
     expect("1:1 6:5 7:-2 8:9", "int32!");
-    expect("1:1 6:5 7:2000000000 8:9", "int32!");
 }
 
 static void geography_keeps_its_parameters(void **state)

@@ -56,6 +56,17 @@ static void missing_rows_are_not_taken_from_the_next_chunk(void **state)
     }
 }
 
+/* Impala puts a copy of each chunk's metadata after it. */
+static void missing_rows_are_not_sought_past_a_chunk_that_adds_up(void **state)
+{
+    craft file = {.type = PQ_INT32};
+    craft_page(&file, (page_spec){PQ_DICTIONARY_PAGE, PQ_PLAIN, 1, .body = INTS(1)});
+    craft_page(&file, (page_spec){PQ_DATA_PAGE, PQ_RLE_DICTIONARY, 1, .body = BYTES("\0")});
+    craft_end_group(&file, (chunk_spec){.rows = 2});
+    pq_buffer_add_text(&file.bytes, "no page");
+    expect_fault(&file, "1 ", PQ_CORRUPT, "hold 1 rows, but its row group has 2");
+}
+
 static void a_tiny_page_that_claims_two_gigabytes(void **state)
 {
     craft file = with_a_good_page();
@@ -105,6 +116,7 @@ int main(void)
         cmocka_unit_test(more_rows_than_the_footer_says),
         cmocka_unit_test(a_whole_page_more_than_the_footer_says),
         cmocka_unit_test(missing_rows_are_not_taken_from_the_next_chunk),
+        cmocka_unit_test(missing_rows_are_not_sought_past_a_chunk_that_adds_up),
         cmocka_unit_test(a_tiny_page_that_claims_two_gigabytes),
         cmocka_unit_test(indices_with_no_dictionary),
         cmocka_unit_test(an_index_past_the_dictionary),

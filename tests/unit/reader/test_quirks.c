@@ -51,6 +51,14 @@ static void the_chunks_count_of_values_may_be_wrong(void **state)
     }
 }
 
+static void a_crc_of_zero_is_none(void **state)
+{
+    craft file = {.type = PQ_INT32};
+    craft_page(&file, (page_spec){.values = 1, .body = INTS(7), .has_crc = true, .crc = 0});
+    craft_end_group(&file, (chunk_spec){.rows = 1});
+    expect_rows(&file, "7 ");
+}
+
 static void impala_packs_legacy_levels_from_the_low_bit(void **state)
 {
     craft file = {.type = PQ_INT32, .repetition = OPTIONAL, .created_by = "impala version 1.0"};
@@ -154,6 +162,21 @@ static void a_row_may_run_on_over_pages_of_other_encodings(void **state)
     expect_rows(&file, "- 1,2,3,4 5 ");
 }
 
+static void a_lists_count_of_values_may_be_its_rows(void **state)
+{
+    craft file = {.type = PQ_INT32, .repetition = REPEATED};
+    pq_bytes levels_and_values[] = {BYTES("\2\0\0\0\3\2"
+                                          "\2\0\0\0\4\1"
+                                          "\1\0\0\0\2\0\0\0"),
+                                    BYTES("\2\0\0\0\4\1"
+                                          "\2\0\0\0\4\1"
+                                          "\3\0\0\0\4\0\0\0")};
+    for (size_t i = 0; i < 2; i++)
+        craft_page(&file, (page_spec){.values = 2, .body = levels_and_values[i]});
+    craft_end_group(&file, (chunk_spec){.rows = 1, .values_error = -3});
+    expect_rows(&file, "1,2,3,4 ");
+}
+
 static void an_index_of_pages_that_start_mid_row_is_set_aside(void **state)
 {
     craft file = {.type = PQ_INT32, .repetition = REPEATED};
@@ -206,6 +229,8 @@ int main(void)
         cmocka_unit_test(the_chunks_size_may_leave_out_the_dictionary),
         cmocka_unit_test(the_chunks_size_may_leave_out_every_header),
         cmocka_unit_test(the_chunks_count_of_values_may_be_wrong),
+        cmocka_unit_test(a_crc_of_zero_is_none),
+        cmocka_unit_test(a_lists_count_of_values_may_be_its_rows),
         cmocka_unit_test(impala_packs_legacy_levels_from_the_low_bit),
         cmocka_unit_test(each_page_chooses_its_encoding_and_version),
         cmocka_unit_test(empty_index_and_unknown_pages_are_passed_over),

@@ -30,9 +30,10 @@ static void add_page(subject *self, uint64_t *seed, size_t number, bool damaged)
         memset(pq_buffer_extend(&self->expected, size), letter, size);
         pq_buffer_add_byte(&self->expected, '\n');
     }
-    craft_page(
-        &self->source,
-        (page_spec){.values = PAGE_ROWS, .body = pq_buffer_bytes(&body), .has_crc = damaged});
+    craft_page(&self->source, (page_spec){.values = PAGE_ROWS,
+                                          .body = pq_buffer_bytes(&body),
+                                          .has_crc = damaged,
+                                          .crc = 1});
 }
 
 static void begin(subject *self, pq_settings settings, size_t damaged_page)
