@@ -16,6 +16,7 @@ typedef struct {
     size_t count;
     const void *values;
     size_t memory_bytes;
+    size_t longest_bytes; /* of its entries, if they are byte arrays */
 } pq_dictionary;
 
 typedef struct {

@@ -97,11 +97,24 @@ static size_t levels_of_rows(const uint8_t *levels, size_t count, uint64_t *rows
     return at;
 }
 
+static bool is_too_large(const pq_column *column, uint64_t row_bytes)
+{
+    return row_bytes > column->values.max_bytes && row_bytes > 2 * READ_BUILT_BYTES;
+}
+
+static pq_status check_row_bytes(const pq_column *column, uint64_t bytes, pq_error *err)
+{
+    if (is_too_large(column, bytes))
+        return pq_fail(err, PQ_LIMIT,
+                       "a row of %llu bytes or more is over the limit of %llu (-o max_page)",
+                       (unsigned long long)bytes, (unsigned long long)column->values.max_bytes);
+    return PQ_OK;
+}
+
 static pq_status check_row_size(const pq_column *column, uint64_t entries, pq_error *err)
 {
     uint64_t limit = column->values.max_bytes;
-    uint64_t bytes = entries * (pq_type_stride(&leaf_of(column)->type) + 2);
-    if (bytes > limit && bytes > 2 * READ_BUILT_BYTES)
+    if (is_too_large(column, entries * (pq_type_stride(&leaf_of(column)->type) + 2)))
         return pq_fail(err, PQ_LIMIT,
                        "a row of %llu values or more is over the limit of %llu bytes (-o max_page)",
                        (unsigned long long)entries, (unsigned long long)limit);
@@ -312,7 +325,7 @@ pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const
  * rows, but not every writer obeys. */
 static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error *err)
 {
-    while (leaf_of(column)->rep && !column->left) {
+    for (uint64_t filled_bytes = 0; leaf_of(column)->rep && !column->left;) {
         pq_place next;
         PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
         if (!next.page)
@@ -321,6 +334,8 @@ static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error
         PQ_TRY(enter(column, next, err));
         if (next.page->starts_row)
             break;
+        filled_bytes += next.page->rows ? 0 : next.page->memory_bytes;
+        PQ_TRY(check_row_bytes(column, filled_bytes, err));
         PQ_TRY(prepare_dictionary(column, cancel, err));
         PQ_TRY(advance_in_page(column, 0, true, err));
     }
@@ -344,6 +359,23 @@ static pq_status check_end(const pq_column *column, const pq_cancel *cancel, pq_
     return PQ_OK;
 }
 
+/* A few bytes can put one long entry of a dictionary in a list a billion times. */
+static pq_status check_expansion(const pq_column *column, const pq_vector *vector, pq_error *err)
+{
+    const pq_field *leaf = leaf_of(column);
+    if (!leaf->rep || !column->dictionary ||
+        !is_too_large(column, vector->count * column->dictionary->longest_bytes))
+        return PQ_OK;
+    uint64_t bytes = 0;
+    for (size_t entry = 0, value = 0; entry < vector->entries; entry++) {
+        bytes = vector->rep[entry] ? bytes : 0;
+        if (!vector->def || vector->def[entry] == leaf->def)
+            bytes += pq_vector_value(vector, &leaf->type, value++).size;
+        PQ_TRY(check_row_bytes(column, bytes, err));
+    }
+    return PQ_OK;
+}
+
 pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel, pq_vector *out,
                          pq_error *err)
 {
@@ -362,5 +394,5 @@ pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel
         .indices = indexed ? (const uint32_t *)column->indices_out.data : NULL,
         .dictionary = indexed ? column->dictionary : NULL,
     };
-    return PQ_OK;
+    return check_expansion(column, out, err) == PQ_OK ? PQ_OK : fail(column, err);
 }

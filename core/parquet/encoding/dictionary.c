@@ -32,7 +32,11 @@ static pq_status decode_entries(dictionary *self, const pq_page *page, const pq_
     self->public.memory_bytes += self->values->size;
     pq_values entries = {0};
     PQ_TRY(pq_values_start(&entries, PQ_PLAIN, type, page->values, count, err));
-    return pq_values_read(&entries, count, self->values->data, err);
+    PQ_TRY(pq_values_read(&entries, count, self->values->data, err));
+    const pq_bytes *arrays = self->public.values;
+    for (size_t i = 0; type->physical == PQ_BYTE_ARRAY && i < count; i++)
+        self->public.longest_bytes = PQ_MAX(self->public.longest_bytes, arrays[i].size);
+    return PQ_OK;
 }
 
 pq_status pq_dictionary_decode(const pq_page *page, const pq_type *type, pq_dictionary **out,
