@@ -46,6 +46,25 @@ static pq_status write_entries(const pq_view *view, pq_renderer *renderer, const
     return PQ_OK;
 }
 
+static pq_status write_dictionary(const pq_view *view, const pq_text_options *options,
+                                  const pq_chunk_set *set, pq_chunk *chunk, const pq_cancel *cancel,
+                                  pq_buffer *out, pq_error *err)
+{
+    PQ_AUTO pq_dictionary *dictionary = NULL;
+    PQ_TRY(pq_chunk_dictionary(chunk, cancel, &dictionary, err));
+
+    uint32_t leaf = set->origins->leaf;
+    pq_renderer *renderer =
+        pq_renderer_new(PQ_CSV, options, &pq_view_shape_of(view)->columns->label, 1,
+                        set->file->runtime->settings.max_page_bytes);
+    pq_renderer_header(renderer, out);
+    const pq_field *field = set->file->footer->schema.leaves[leaf];
+    pq_status status =
+        dictionary ? write_entries(view, renderer, field, dictionary, cancel, out, err) : PQ_OK;
+    pq_renderer_free(renderer);
+    return status == PQ_OK ? PQ_OK : pq_file_fail_at(set->file, set->group, leaf, err);
+}
+
 pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *options,
                                    const pq_cancel *cancel, pq_buffer *out, pq_error *err)
 {
@@ -53,19 +72,15 @@ pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *o
     PQ_TRY(pq_chunk_set_of(view, cancel, &set, err));
     if (set.leaf_count != 1)
         return pq_fail(err, PQ_NOT_FOUND, "this column has no dictionary of its own");
-    uint32_t leaf = set.origins->leaf;
     PQ_AUTO pq_chunk *chunk = NULL;
-    PQ_AUTO pq_dictionary *dictionary = NULL;
-    PQ_TRY(pq_chunk_open(set.file, set.group, leaf, NULL, &chunk, err));
-    PQ_TRY(pq_chunk_dictionary(chunk, cancel, &dictionary, err));
+    PQ_TRY(pq_chunk_open(set.file, set.group, set.origins->leaf, NULL, &chunk, err));
 
-    pq_renderer *renderer =
-        pq_renderer_new(PQ_CSV, options, &pq_view_shape_of(view)->columns->label, 1,
-                        set.file->runtime->settings.max_page_bytes);
-    pq_renderer_header(renderer, out);
-    const pq_field *field = set.file->footer->schema.leaves[leaf];
-    pq_status status =
-        dictionary ? write_entries(view, renderer, field, dictionary, cancel, out, err) : PQ_OK;
-    pq_renderer_free(renderer);
-    return status == PQ_OK ? PQ_OK : pq_file_fail_at(set.file, set.group, leaf, err);
+    /* The dictionary, and as much again for its text. */
+    pq_budget *budget = set.file->runtime->budget;
+    pq_lease lease = {.brief = !set.file->remote};
+    uint64_t bytes = 2 * pq_chunk_estimate(pq_chunk_info_of(chunk)).shared_bytes;
+    PQ_TRY(pq_lease_take(budget, &lease, bytes, cancel, err));
+    pq_status status = write_dictionary(view, options, &set, chunk, cancel, out, err);
+    pq_lease_end(budget, &lease);
+    return status;
 }
