@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 
-enum { MAX_COLUMNS = 16, GAP = 2, LINE = -1 };
+enum { MAX_COLUMNS = 16, GAP = 2, LINE = -1, BROKEN_ROW_COST = 8 };
 
 typedef struct {
     size_t start, size; /* in the grid's text */
@@ -68,7 +68,7 @@ void pq_grid_line(pq_grid *grid, const char *text)
 
 typedef struct {
     size_t count;
-    int widths[MAX_COLUMNS];
+    int widths[MAX_COLUMNS], first_heading_width;
     size_t cells_of_width[MAX_COLUMNS][PQ_REPORT_WIDTH + 1];
 } columns;
 
@@ -80,7 +80,8 @@ static int total_width(const columns *c, unsigned indent)
     return total;
 }
 
-/* Narrows the column that gives up the most of `excess` for each cell that will then overflow. */
+/* Narrows the column that gives up the most of `excess` for each cell that will then overflow. A
+ * name on a line of its own reads far better than a row that is broken in the middle. */
 static bool narrow(columns *c, const char *align, int excess)
 {
     double best = 0;
@@ -88,8 +89,10 @@ static bool narrow(columns *c, const char *align, int excess)
     int best_width = 0;
     for (size_t i = 0; i < c->count; i++) {
         size_t overflowing = 0;
-        for (int width = c->widths[i] - 1; align[i] == 'l' && width > 0; width--) {
-            overflowing += c->cells_of_width[i][width + 1];
+        int least = align[i] == 'n' ? c->first_heading_width : 1;
+        for (int width = c->widths[i] - 1; strchr("nl", align[i]) && width >= least; width--) {
+            overflowing +=
+                c->cells_of_width[i][width + 1] * (align[i] == 'n' ? 1 : BROKEN_ROW_COST);
             double gain = PQ_MIN(c->widths[i] - width, excess) / (double)overflowing;
             if (c->cells_of_width[i][width] && gain > best) {
                 best = gain;
@@ -106,6 +109,7 @@ static bool narrow(columns *c, const char *align, int excess)
 static void measure(const pq_grid *grid, const cell *cells, size_t count, columns *c)
 {
     c->count = strlen(grid->align);
+    c->first_heading_width = count ? cells->width : 0;
     assert(c->count && c->count <= MAX_COLUMNS);
     for (size_t i = 0, column = 0; i < count; i++) {
         if (cells[i].width == LINE)

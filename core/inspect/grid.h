@@ -14,7 +14,9 @@
 
 /* Set `align`, and perhaps `indent`, and zero the rest. */
 typedef struct {
-    const char *align; /* a letter for each column, of at most 16: l or r */
+    /* A letter for each column, of at most 16: l or r; n for leading names, which are the first to
+     * take a line of their own; b for a bar, which never does. */
+    const char *align;
     unsigned indent;
     pq_buffer text, cells;
 } pq_grid;

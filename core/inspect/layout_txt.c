@@ -151,9 +151,9 @@ static pq_status write_map(const layout *l, const region *regions, size_t count,
 {
     uint64_t largest = 0, end = 0;
     for (size_t i = 0; i < count; i++)
-        largest = PQ_MAX(largest, regions[i].size);
+        largest = PQ_MAX(largest, regions[i].kind == FOOTER ? 0 : regions[i].size);
 
-    PQ_AUTO_GRID pq_grid grid = {.align = "rrll", .indent = 2};
+    PQ_AUTO_GRID pq_grid grid = {.align = "rrbl", .indent = 2};
     PQ_AUTO_BUFFER pq_buffer what = {0};
     pq_grid_heads(&grid, "OFFSET\tSIZE\t\tCONTENTS");
     for (const region *r = regions, *before = regions; r < regions + count; r++, what.size = 0) {
@@ -166,7 +166,9 @@ static pq_status write_map(const layout *l, const region *regions, size_t count,
         end = PQ_MAX(end, r->offset + r->size);
         pq_grid_printf(&grid, "%" PRIu64, r->offset);
         pq_grid_text(&grid, pq_human_bytes(r->size).text);
-        pq_grid_text(&grid, r->kind == FRAMING ? "" : pq_human_bar(r->size, largest).text);
+        pq_grid_text(&grid, r->kind == FRAMING || r->kind == FOOTER
+                                ? ""
+                                : pq_human_bar(r->size, largest).text);
         pq_grid_bytes(&grid, pq_buffer_bytes(&what));
     }
     pq_grid_write(&grid, out);

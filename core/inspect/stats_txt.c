@@ -159,9 +159,9 @@ static const struct {
     const char *align, *heads;
     fact *facts[7];
 } TABLES[] = {
-    {"llrrll", "COLUMN\tTYPE\tSIZE\tSHARE\t\tLOOKUP", {name, type, size, share, bar, lookup}},
-    {"lrll", "COLUMN\tNULLS\tMIN\tMAX", {name, nulls, min, max}},
-    {"llrrl",
+    {"nlrrbl", "COLUMN\tTYPE\tSIZE\tSHARE\t\tLOOKUP", {name, type, size, share, bar, lookup}},
+    {"nrll", "COLUMN\tNULLS\tMIN\tMAX", {name, nulls, min, max}},
+    {"nlrrl",
      "COLUMN\tCODEC\tRAW\tRATIO\tENCODINGS",
      {name, codecs, uncompressed, ratio, encodings}},
 };

@@ -165,3 +165,12 @@ def test_wide_characters_keep_the_columns_straight(cat, tmp_path):
     path = write(tmp_path / "t.parquet", {"서울": [1], "abc": [2], "🙂é": [3]})
     lines = [line for line in cat(path, "stats.txt").decode().splitlines() if "int64" in line]
     assert [cells(line[:line.index("int64")]) for line in lines] == [len("COLUMN  ")] * 3
+
+
+def test_long_names_wrap_before_rows_break(cat, tmp_path):
+    columns = {f"{'n' * (5 + i % 30)}{i}": pa.array([i], pa.timestamp("us", "UTC") if i % 4 == 0
+                                                    else pa.int64()) for i in range(300)}
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet", write_page_index=True)
+    lines = cat(tmp_path / "t.parquet", "stats.txt").decode().splitlines()
+    assert sum("timestamp(us,utc)" in line and "index" in line for line in lines) == 75
+    assert sum(line.count("1970-01-01T") == 2 for line in lines) == 75
