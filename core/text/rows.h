@@ -4,7 +4,7 @@
 #include "view/batch.h"
 
 /* Part of each seek index's key: raise it whenever any row's text changes. */
-enum { PQ_RENDERER_VERSION = 1 };
+enum { PQ_RENDERER_VERSION = 2 };
 
 typedef enum { PQ_CSV, PQ_TSV, PQ_JSONL, PQ_VALUES /* values.txt */ } pq_text_format;
 
