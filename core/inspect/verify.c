@@ -39,7 +39,7 @@ pq_status pq_check_absorb(pq_check *check, pq_status status, const pq_error *err
 typedef struct {
     pq_check check;
     bool of_rows;
-    uint64_t stored_bytes;
+    pq_range stored; /* of the chunk, unless it is a check of rows */
 } task;
 
 typedef struct {
@@ -82,13 +82,25 @@ static pq_status work(void *context, size_t worker, pq_error *err)
             pq_cancel_request(&w->stop);
             return pq_error_status(err);
         }
-        tell_progress(w, t->stored_bytes);
+        tell_progress(w, t->stored.size);
     }
     return PQ_OK;
 }
 
+/* A remote source merges these into a few requests. A larger chunk reads ahead for itself. */
+static void ask_for_small_chunks(const window *w)
+{
+    pq_range ranges[WINDOW_CHECKS];
+    size_t count = 0;
+    for (const task *t = w->tasks; t < w->tasks + w->count; t++)
+        if (t->stored.size && t->stored.size <= PQ_SMALL_CHUNK_BYTES)
+            ranges[count++] = t->stored;
+    pq_object_prefetch(w->file->object, ranges, count);
+}
+
 static pq_status run_tasks(window *w, pq_error *err)
 {
+    ask_for_small_chunks(w);
     pq_runtime *runtime = w->file->runtime;
     uint64_t affordable = pq_budget_look(runtime->budget).capacity_bytes / w->largest_bytes;
     uint64_t wanted = (uint64_t)runtime->settings.threads * (w->file->remote ? 4 : 1);
@@ -123,7 +135,8 @@ static pq_status add_task(window *w, size_t group, const pq_field *field, bool o
                           pq_error *err)
 {
     task *t = &w->tasks[w->count++];
-    *t = (task){{.file = w->file, .group = group, .field = field, .cancel = &w->stop}, of_rows, 0};
+    *t =
+        (task){{.file = w->file, .group = group, .field = field, .cancel = &w->stop}, of_rows, {0}};
     uint64_t memory = CHECK_OVERHEAD_BYTES;
     for (uint32_t i = 0; i < field->leaf_count; i++) {
         pq_chunk_info info;
@@ -135,7 +148,7 @@ static pq_status add_task(window *w, size_t group, const pq_field *field, bool o
         if (pq_file_holds(w->file, info.bloom_filter))
             memory += (uint64_t)info.bloom_filter.size;
         if (!of_rows && pq_file_holds(w->file, info.pages))
-            t->stored_bytes = (uint64_t)info.pages.size;
+            t->stored = (pq_range){(uint64_t)info.pages.offset, (uint64_t)info.pages.size, NULL};
     }
     w->largest_bytes = PQ_MAX(w->largest_bytes, memory);
     return w->count == WINDOW_CHECKS ? flush(w, err) : PQ_OK;

@@ -80,6 +80,14 @@ def test_small_pieces_share_requests(cat, events, tmp_path, layout, path, most_r
         assert text == cat(tmp_path / "a.parquet", path)
 
 
+def test_verify_asks_for_small_chunks_together(run, events, tmp_path):
+    parquet = need_module("pyarrow.parquet")
+    parquet.write_table(parquet.read_table(events.path), tmp_path / "a.parquet", row_group_size=100)
+    with Mock(tmp_path) as server:
+        run("verify", "-o", "nocache", f"{server.url}/a.parquet")
+    assert server.requests <= 30
+
+
 def test_independent_ranges_are_fetched_at_once(server, url, cat, events):
     everyone = threading.Barrier(len(events.columns), timeout=30)
 
