@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -209,7 +210,10 @@ static int open_unlinked(const char *directory)
 pq_status pq_disk_cache_scratch(pq_disk_cache *cache, int *fd, pq_error *err)
 {
     PQ_AUTO_FREE char *root = cache ? pq_strdup(cache->root) : NULL;
-    *fd = root && make_directories(root) ? open_unlinked(root) : -1;
+    struct statvfs disk;
+    bool roomy = root && make_directories(root) && statvfs(root, &disk) == 0 &&
+                 (uint64_t)disk.f_bavail * disk.f_frsize >= cache->capacity_bytes;
+    *fd = roomy ? open_unlinked(root) : -1;
     if (*fd >= 0)
         return PQ_OK;
     const char *chosen = pq_environment("TMPDIR");

@@ -29,5 +29,6 @@ void pq_disk_cache_put_piece(pq_disk_cache *cache, pq_bytes key, uint64_t offset
 
 uint64_t pq_disk_cache_capacity(const pq_disk_cache *cache); /* 0 for a NULL cache */
 
-/* An unlinked file for bytes that do not fit in memory: beside the cache, or else in $TMPDIR. */
+/* An unlinked file for bytes that do not fit in memory: beside the cache if its disk has as much
+ * room as the cache may take, or else in $TMPDIR. */
 PQ_CHECKED pq_status pq_disk_cache_scratch(pq_disk_cache *cache, int *fd, pq_error *err);

@@ -59,8 +59,7 @@ static pq_status write_piece(pq_spill *spill, pq_bytes bytes, uint64_t *offset, 
         ssize_t n =
             pwrite(spill->fd, bytes.data + done, bytes.size - done, (off_t)(*offset + done));
         if (n < 0 && errno != EINTR)
-            return pq_fail_errno(
-                err, errno, "cannot spill a row group to -o cache_dir (under -o nocache, $TMPDIR)");
+            return pq_fail_errno(err, errno, "cannot spill a row group to -o cache_dir or $TMPDIR");
         done += (size_t)PQ_MAX(n, 0);
     }
     return PQ_OK;

@@ -68,6 +68,15 @@ def test_mounting_twice(table, mount, run):
     assert f"fusermount3 -u {root}" in one_line(run(table.path, root, status=1))
 
 
+def test_a_full_cache_disk_does_not_fail_data_parquet(table, tmp_path, program, cat):
+    need(shell("unshare -m true").returncode == 0, "needs a private mount namespace")
+    done = shell("""mkdir full && unshare -m sh -c 'mount -t tmpfs -o size=4k none full &&
+                    exec "$P" cat -o cache_dir=full "$S" data.parquet >out.parquet'""",
+                 tmp_path, P=program, S=table.path)
+    assert done.returncode == 0, done.stderr
+    assert cat(tmp_path / "out.parquet", "data.csv") == cat(table.path, "data.csv")
+
+
 def test_a_missing_device(table, tmp_path, program):
     need(shell("unshare -m true").returncode == 0, "needs a private mount namespace")
     done = shell("""unshare -m sh -c 'mount -t tmpfs none /dev && exec "$P" "$S" mnt'""",
