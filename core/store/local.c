@@ -67,12 +67,15 @@ static pq_status admit(const pq_store *store, pq_path_walk *walk, const struct s
     return public_only ? pq_public_check(pq_path_walk_text(walk), opened, err) : PQ_OK;
 }
 
-static pq_status locate(const pq_store *base, unsigned levels_above, const char *path,
-                        pq_path_walk *walk, pq_error *err)
+/* Goes down from the root to `from`, up some levels from there, and down again. */
+static pq_status locate(const pq_store *base, const char *from, unsigned levels_above,
+                        const char *path, pq_path_walk *walk, pq_error *err)
 {
     const local_store *store = (const local_store *)base;
     walk->mountpoint = store->mountpoint;
     int failure = pq_path_walk_follow(walk, store->root);
+    if (!failure)
+        failure = pq_path_walk_follow(walk, from);
     for (; !failure && levels_above; levels_above--)
         failure = walk->path.size ? pq_path_walk_follow(walk, "..") : ENOENT;
     if (!failure)
@@ -89,7 +92,7 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
 {
     (void)cancel;
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    PQ_TRY(locate(store, 0, path, &walk, err));
+    PQ_TRY(locate(store, "", 0, path, &walk, err));
     *out = stat_of(&walk.status);
     return *path ? PQ_OK : admit(store, &walk, &walk.status, err); /* so a mount fails at once */
 }
@@ -102,6 +105,7 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
         return;
     pq_stat stat = {.is_directory = found->d_type == DT_DIR};
     bool partial = names_only && (found->d_type == DT_DIR || found->d_type == DT_REG);
+    bool broken = false;
     if (!partial) {
         PQ_AUTO_WALK pq_path_walk walk = pq_path_walk_copy(directory);
         int failure = pq_path_walk_descend(&walk, found->d_name);
@@ -109,7 +113,8 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
         if (!failure && found->d_type != DT_REG && admit(store, &walk, NULL, &unused) != PQ_OK)
             failure = EACCES; /* a link to a private place */
         /* What is closed to us is listed, so that a dataset does not silently lack it. */
-        partial = failure == EACCES || failure == EIO;
+        broken = found->d_type == DT_LNK && (failure == ENOENT || failure == ELOOP);
+        partial = broken || failure == EACCES || failure == EIO;
         if (!partial && (failure || !is_shown(&walk.status)))
             return;
         if (!partial)
@@ -118,13 +123,16 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
     pq_entry *entry = pq_listing_add(into, name);
     entry->stat = stat;
     entry->partial = partial;
+    entry->is_link = found->d_type == DT_LNK || found->d_type == DT_UNKNOWN;
+    entry->is_broken = broken;
 }
 
-static pq_status list(pq_store *store, unsigned levels_above, const char *path,
-                      const pq_cancel *cancel, pq_listing *into, pq_error *err)
+static pq_status list_from(pq_store *store, const char *from, unsigned levels_above,
+                           const char *path, const pq_cancel *cancel, pq_listing *into,
+                           pq_error *err)
 {
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    PQ_TRY(locate(store, levels_above, path, &walk, err));
+    PQ_TRY(locate(store, from, levels_above, path, &walk, err));
     DIR *directory = opendir(pq_path_walk_text(&walk));
     if (!directory)
         return fail_plainly(errno, err);
@@ -142,6 +150,23 @@ static pq_status list(pq_store *store, unsigned levels_above, const char *path,
     int failure = errno;
     closedir(directory);
     return failure ? fail_plainly(failure, err) : pq_cancel_check(cancel, err);
+}
+
+static pq_status list(pq_store *store, unsigned levels_above, const char *path,
+                      const pq_cancel *cancel, pq_listing *into, pq_error *err)
+{
+    return list_from(store, "", levels_above, path, cancel, into, err);
+}
+
+pq_status pq_store_list_above_target(pq_store *store, const char *from, unsigned levels,
+                                     const char *path, const pq_cancel *cancel, pq_listing **out,
+                                     pq_error *err)
+{
+    PQ_AUTO pq_listing *listing = pq_listing_new();
+    PQ_TRY(list_from(store, from, levels, path, cancel, listing, err));
+    pq_listing_finish(listing);
+    *out = PQ_STEAL(listing);
+    return PQ_OK;
 }
 
 static pq_status fail_stale(pq_error *err)
@@ -167,7 +192,7 @@ static pq_status open_object(pq_store *store, const char *path, const pq_stat *s
                              pq_object **out, pq_error *err)
 {
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    pq_status status = locate(store, 0, path, &walk, err);
+    pq_status status = locate(store, "", 0, path, &walk, err);
     PQ_TRY(status == PQ_NOT_FOUND ? fail_stale(err) : status);
 
     PQ_AUTO local_object *object = pq_shared_new(sizeof *object, destroy_object);

@@ -39,9 +39,10 @@ typedef struct {
     const char *name; /* never empty, "." or "..", and with no slash */
     pq_stat stat;
     bool partial; /* the listing gave too little for a version: stat the path before opening it */
+    bool is_link, is_broken; /* a broken link dangles or loops, and is partial */
 } pq_entry;
 
-/* Shared and frozen; sorted by strcmp. Links are followed, except those that dangle or loop. */
+/* Shared and frozen; sorted by strcmp. Links are followed. */
 typedef struct {
     size_t count;
     pq_entry *entries;
@@ -84,6 +85,11 @@ PQ_CHECKED pq_status pq_store_list(pq_store *store, const char *path, const pq_c
  * another format. PQ_NOT_FOUND past the top of the file system, bucket, repository or site. */
 PQ_CHECKED pq_status pq_store_list_above(pq_store *store, unsigned levels, const char *path,
                                          const pq_cancel *cancel, pq_listing **out, pq_error *err);
+
+/* The same, for a local store, above where `from` really lies once its links are followed. */
+PQ_CHECKED pq_status pq_store_list_above_target(pq_store *store, const char *from, unsigned levels,
+                                                const char *path, const pq_cancel *cancel,
+                                                pq_listing **out, pq_error *err);
 
 /* Opens the version that `stat` describes. It makes no request. */
 PQ_CHECKED pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat,

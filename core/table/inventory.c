@@ -11,7 +11,7 @@ enum { MAX_DEPTH = 100 };
 
 typedef struct {
     pq_inventory_item item;
-    bool partial, needs_probe, left_out;
+    bool partial, is_link, needs_probe, left_out;
     char *failure;       /* set in parallel, so not in the arena */
     pq_listing *listing; /* of a directory */
 } candidate;
@@ -76,10 +76,13 @@ static void add_entry(walk *w, const candidate *directory, const pq_entry *entry
     pq_naming naming = pq_datafile_naming(entry->name);
 
     const char *reason = pq_datafile_ignored(entry->name, is_directory);
+    if (!reason && entry->is_broken)
+        reason = "it is a symbolic link that dangles or loops";
     if (!reason && !is_directory && naming == PQ_NAMED_OTHER)
         reason = "its extension is not .parquet, .parq or .pq";
     candidate added = {.item = {path, name, entry->stat, reason},
                        .partial = entry->partial,
+                       .is_link = entry->is_link,
                        .needs_probe = naming == PQ_NAMED_NOTHING,
                        .left_out = reason != NULL};
     pq_buffer_add(is_directory && !reason ? &w->next_level : &w->found, &added, sizeof added);
@@ -90,6 +93,15 @@ static void note_managed(pq_inventory *inventory, char *words)
     if (words && !inventory->managed)
         inventory->managed = pq_arena_copy(&inventory->arena, pq_bytes_of(words));
     free(words);
+}
+
+static pq_status look_above(walk *w, const char *path, bool of_target, pq_error *err)
+{
+    char *words = NULL;
+    if (!w->inventory->managed)
+        PQ_TRY(pq_managed_above(w->runtime, w->store, path, of_target, w->cancel, &words, err));
+    note_managed(w->inventory, words);
+    return PQ_OK;
 }
 
 static void descend(walk *w)
@@ -192,20 +204,20 @@ static pq_status run(walk *w, pq_error *err)
 {
     pq_pool *pool = w->runtime->io_pool;
     candidate top = {.item = {.path = w->inventory->path, .name = ""}};
+    top.is_link = *top.item.path && !pq_store_is_remote(w->store); /* or it may lie beneath one */
     pq_buffer_add(&w->level, &top, sizeof top);
     for (unsigned depth = 0; w->level.size; depth++) {
         if (depth > MAX_DEPTH)
             return pq_fail(err, PQ_LIMIT, "directories nest over the limit of %d deep, at %s",
                            MAX_DEPTH, candidates(&w->level)->item.name);
         PQ_TRY(pq_pool_for(pool, count_of(&w->level), list_directory, w, err));
+        for (size_t i = 0; i < count_of(&w->level); i++)
+            if (candidates(&w->level)[i].is_link)
+                PQ_TRY(look_above(w, candidates(&w->level)[i].item.path, true, err));
         descend(w);
     }
     PQ_TRY(pq_pool_for(pool, count_of(&w->found), settle, w, err));
-    if (!w->inventory->managed) {
-        char *words;
-        PQ_TRY(pq_managed_above(w->runtime, w->store, top.item.path, w->cancel, &words, err));
-        note_managed(w->inventory, words);
-    }
+    PQ_TRY(look_above(w, top.item.path, false, err));
     publish(w);
     return PQ_OK;
 }

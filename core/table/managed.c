@@ -58,24 +58,31 @@ char *pq_managed_here(const pq_store *store, const char *path, const pq_listing 
 typedef struct {
     pq_store *store;
     const char *path;
-    size_t depth; /* of `path` below the store's root */
+    size_t depth;   /* of `path` below the store's root */
+    bool of_target; /* where the path's links lead, and not as it is written */
     const pq_cancel *cancel;
     char **found; /* for each level and marker */
 } search;
+
+static pq_status list_marker(const search *s, unsigned levels, const char *name, pq_listing **out,
+                             pq_error *err)
+{
+    if (s->of_target)
+        return pq_store_list_above_target(s->store, s->path, levels, name, s->cancel, out, err);
+    PQ_AUTO_FREE char *directory = pq_strdup(s->path);
+    bool outside = !pq_path_climb(directory, levels);
+    PQ_AUTO_FREE char *path = pq_path_join(directory, name);
+    return pq_store_list_above(s->store, outside ? levels - (unsigned)s->depth : 0, path, s->cancel,
+                               out, err);
+}
 
 static pq_status look(void *context, size_t index, pq_error *err)
 {
     const search *s = context;
     const marker *m = &markers[index % PQ_COUNT(markers)];
     size_t levels = index / PQ_COUNT(markers) + 1;
-
-    PQ_AUTO_FREE char *directory = pq_strdup(s->path);
-    bool outside = !pq_path_climb(directory, (unsigned)levels);
-    PQ_AUTO_FREE char *path = pq_path_join(directory, m->directory);
     PQ_AUTO pq_listing *listing = NULL;
-    pq_status status = outside ? pq_store_list_above(s->store, (unsigned)(levels - s->depth), path,
-                                                     s->cancel, &listing, err)
-                               : pq_store_list(s->store, path, s->cancel, &listing, err);
+    pq_status status = list_marker(s, (unsigned)levels, m->directory, &listing, err);
     if (status == PQ_CANCELLED || (status == PQ_IO && pq_store_is_remote(s->store)))
         return status;
     if (status != PQ_OK || (m->holding && !holds(listing, m->holding)))
@@ -88,7 +95,7 @@ static pq_status look(void *context, size_t index, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *path,
+pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *path, bool of_target,
                            const pq_cancel *cancel, char **out, pq_error *err)
 {
     size_t depth = *path != '\0';
@@ -96,7 +103,7 @@ pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *pat
         depth += *at == '/';
     size_t count = (depth + LEVELS_ABOVE_ROOT) * PQ_COUNT(markers);
     PQ_AUTO_FREE char **found = pq_alloc(count, sizeof *found);
-    search s = {store, path, depth, cancel, found};
+    search s = {store, path, depth, of_target, cancel, found};
     pq_status status = pq_pool_for(runtime->io_pool, count, look, &s, err);
 
     *out = NULL;

@@ -9,6 +9,8 @@
 /* Judges a directory by its path and its listing. */
 char *pq_managed_here(const pq_store *store, const char *path, const pq_listing *listing);
 
-/* Looks in the directories above `path`, beyond the store's root too. */
+/* Looks in the directories above `path`, beyond the store's root too. With `of_target`, for
+ * a local store, it looks above where the path's links lead. */
 PQ_CHECKED pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *path,
-                                      const pq_cancel *cancel, char **out, pq_error *err);
+                                      bool of_target, const pq_cancel *cancel, char **out,
+                                      pq_error *err);

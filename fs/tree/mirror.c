@@ -54,8 +54,8 @@ pq_status pq_mirror_lookup(pq_node *directory, const char *name, const pq_cancel
 
 static bool is_listed(const pq_node *directory, const pq_entry *entry, const pq_cancel *cancel)
 {
-    if (entry->stat.is_directory)
-        return true;
+    if (entry->stat.is_directory || entry->is_broken)
+        return !entry->is_broken;
     pq_tree *tree = directory->tree;
     if (pq_store_is_remote(tree->store))
         return pq_datafile_naming(entry->name) == PQ_NAMED_PARQUET;

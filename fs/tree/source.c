@@ -107,7 +107,7 @@ static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_
     const pq_entry *entry =
         bsearch(slash ? slash + 1 : path, listing->entries, listing->count, sizeof *entry, by_name);
     bool exact = entry && (!entry->partial || entry->stat.is_directory);
-    if (!exact && !(entry && loosely))
+    if (!exact && !(entry && loosely && !entry->is_broken))
         return false;
     *out = (pq_sighting){entry->stat, exact ? kept->expires_ms : 0};
     return true;

@@ -31,12 +31,14 @@ def test_litter_is_left_out_and_accounted_for(cat, tmp_path):
         name.split("/")[0] for name in [*parquet, *other]}
 
 
-def test_links_are_followed_but_not_round_a_loop(cat, tmp_path):
+def test_links_are_followed_but_not_round_a_loop(run, cat, tmp_path):
     write(tmp_path, "elsewhere/f.parquet", x=[2])
     write(tmp_path, "lake/a/f.parquet", x=[1])
     for name, target in {"a/up": "..", "b": "../elsewhere", "c.parquet": "nowhere"}.items():
         (tmp_path / "lake" / name).symlink_to(target)
     assert column(cat, tmp_path / "lake", "x") == [1, 2]
+    assert b"c.parquet: it is a symbolic link" in cat(tmp_path / "lake", "_all/files.txt")
+    assert "c.parquet" not in listing(run, tmp_path / "lake", ".")
 
 
 @pytest.mark.parametrize("bad", ["k=1/bad.parquet", "k=2/bad.parquet", "k=2/no_extension"])
@@ -98,6 +100,15 @@ def test_managed_tables_are_refused(run, cat, tmp_path, marker, name, source, be
     assert listing(run, root, f"{below}/_all") == {"error.txt"}
     assert name in refusal(run, root, f"{below}/_all/data.csv")
     assert cat(root, f"{file.relative_to(root)}/data.csv") == b"x\n1\n"
+
+
+@pytest.mark.parametrize("below", [".", "link", "link/k=1"])
+def test_a_link_into_a_managed_table_is_refused(run, tmp_path, below):
+    write(tmp_path, "table/data/k=1/f.parquet", x=[1])
+    (tmp_path / "table/_delta_log").mkdir()
+    (tmp_path / "lake").mkdir()
+    (tmp_path / "lake/link").symlink_to("../table/data")
+    assert "Delta Lake" in refusal(run, tmp_path / "lake", f"{below}/_all/count.txt")
 
 
 def test_a_neighbour_or_a_plain_metadata_folder_is_no_reason_to_refuse(cat, tmp_path):

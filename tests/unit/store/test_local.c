@@ -45,7 +45,9 @@ static void assert_names(const fixture *f, unsigned above, const char *path, con
     PQ_AUTO_BUFFER pq_buffer names = {0};
     for (size_t i = 0; i < listing->count; i++)
         pq_buffer_printf(&names, "%s%s ", listing->entries[i].name,
-                         listing->entries[i].stat.is_directory ? "/" : "");
+                         listing->entries[i].stat.is_directory ? "/"
+                         : listing->entries[i].is_broken       ? "?"
+                                                               : "");
     assert_string_equal(pq_buffer_text(&names), expected);
 }
 
@@ -66,8 +68,8 @@ static void follows_links_but_not_loops(void **state)
     link_to("..", "src/up");
     assert_int_equal(mkfifo("src/fifo", 0600), 0);
     assert_int_equal(chdir("/"), 0);
-    assert_names(f, 0, "", "a file out/ ");
-    assert_names(f, 0, "out", "b ");
+    assert_names(f, 0, "", "a dangling? file here? out/ self? up? ");
+    assert_names(f, 0, "out", "b back? ");
     assert_names(f, 1, "", "beside/ src/ ");
 
     pq_error err;
