@@ -5,6 +5,7 @@
 #include "rendering.h"
 #include "text/decimal.h"
 #include "text/float16.h"
+#include "text/shortest.h"
 
 static const pq_type double_type = {.physical = PQ_DOUBLE, .kind = PQ_KIND_DOUBLE, .width = 8};
 
@@ -66,6 +67,35 @@ static void doubles_are_laid_out_as_pythons_repr(void **state)
     CHECK(5e-324);
     CHECK(-1.7976931348623157e+308);
 #undef CHECK
+}
+
+static uint64_t without_final_zeros(uint64_t digits)
+{
+    while (digits % 10 == 0)
+        digits /= 10;
+    return digits;
+}
+
+/* Few bits at either end of the fraction make ties, and short decimals. */
+static void our_digits_of_usual_doubles_are_dragonboxs(void **state)
+{
+    (void)state;
+    pq_error err;
+    uint64_t seed = 3;
+    for (uint64_t i = 0; i < 200000; i++) {
+        uint64_t fraction = test_random(&seed) >> 12, mask = UINT64_MAX << test_random(&seed) % 52;
+        uint64_t fractions[] = {fraction, fraction & mask, fraction & ~mask, fraction | mask >> 12};
+        uint64_t bits = (985 + i / 4 % 95) << 52 | fractions[i % 4], digits = 0;
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        PQ_AUTO_BUFFER pq_buffer text = {0};
+        assert_ok(pq_value_write(&double_type, BYTES_OF(value), PQ_AS_TEXT, &text, &err));
+        assert_true(strtod(pq_buffer_text(&text), NULL) == value);
+        for (const char *at = pq_buffer_text(&text); *at && *at != 'e'; at++)
+            digits = *at == '.' ? digits : digits * 10 + (uint64_t)(*at - '0');
+        assert_int_equal(without_final_zeros(digits),
+                         without_final_zeros(pq_shortest_double(value).digits));
+    }
 }
 
 static void only_json_quotes_what_is_not_finite(void **state)
@@ -147,6 +177,7 @@ int main(void)
         cmocka_unit_test(integers_match_printf),
         cmocka_unit_test(a_narrow_unsigned_integer_drops_an_extended_sign),
         cmocka_unit_test(doubles_are_laid_out_as_pythons_repr),
+        cmocka_unit_test(our_digits_of_usual_doubles_are_dragonboxs),
         cmocka_unit_test(only_json_quotes_what_is_not_finite),
         cmocka_unit_test(every_float16_reads_back),
         cmocka_unit_test(decimals_of_any_width_are_exact),
