@@ -67,11 +67,18 @@ static pq_status load_part(void *context, size_t part, pq_error *err)
     return PQ_OK;
 }
 
+/* If the cache cannot keep every footer, it is then left with those that a scan needs first. */
+static pq_status load_from_end(void *context, size_t index, pq_error *err)
+{
+    const loader *l = context;
+    return load_part(context, l->table->part_count - 1 - index, err);
+}
+
 static pq_status load_parts(loader *l, pq_error *err)
 {
     const pq_table *table = l->table;
     if (!table->options.schema_first)
-        return pq_pool_for(table->runtime->io_pool, table->part_count, load_part, l, err);
+        return pq_pool_for(table->runtime->io_pool, table->part_count, load_from_end, l, err);
     for (size_t part = 0; part < table->part_count && !l->schemas; part++)
         PQ_TRY(load_part(l, part, err));
     return PQ_OK;

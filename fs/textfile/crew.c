@@ -17,9 +17,11 @@ static uint64_t most_passage_bytes(const pq_pump *pump)
     return crowded ? PQ_MIN(pump->passage_bytes, CROWDED_PASSAGE_BYTES) : pump->passage_bytes;
 }
 
+/* With only a passage for each lane, one that finished early would wait for the slowest. */
 static uint64_t lead_bytes(const pq_pump *pump)
 {
-    uint64_t most = pump->most_lanes * most_passage_bytes(pump);
+    uint64_t passages = pump->most_lanes > 1 ? 2 * pump->most_lanes : 1;
+    uint64_t most = passages * most_passage_bytes(pump);
     return PQ_MIN(LEAD_PER_BYTE_READ * pump->lent_bytes, most);
 }
 
@@ -41,7 +43,7 @@ static bool find_work(const pq_pump *pump, pq_passage **out)
 
 static uint64_t lane_bytes(const pq_pump *pump)
 {
-    return pump->cost.more_bytes + 2 * pump->passage_bytes;
+    return pump->cost.more_bytes + 3 * pump->passage_bytes;
 }
 
 static bool has_lane(pq_pump *pump)

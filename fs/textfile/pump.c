@@ -2,7 +2,7 @@
 
 #include "textfile/pump_private.h"
 
-#define MOST_PASSAGE_BYTES (4 * PQ_MIB)
+#define MOST_PASSAGE_BYTES (3 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
 #define BRIEF_SOURCE_BYTES (2 * PQ_MIB)
 enum { LEAST_TURN_MS = 150, MOST_TURN_MS = 600, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
@@ -74,10 +74,10 @@ static void evict(void *holder, uint64_t idle_ms)
     pthread_mutex_unlock(&pump->lock);
 }
 
-/* Room for the cursor, the passage being made, the one being read, and what is kept behind it. */
+/* Room for the cursor, the passages being made, ahead and being read, and what is kept behind. */
 static uint64_t lease_bytes(const pq_pump *pump)
 {
-    uint64_t text = pump->measuring ? 0 : 3 * pump->passage_bytes + PQ_KEPT_BEHIND_BYTES;
+    uint64_t text = pump->measuring ? 0 : 4 * pump->passage_bytes + PQ_KEPT_BEHIND_BYTES;
     return pump->cost.cursor_bytes + RENDERER_BYTES + text;
 }
 
@@ -98,7 +98,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
         span.first = from.position;
 
     PQ_AUTO pq_pump *pump = pq_shared_new(sizeof *pump, destroy);
-    uint64_t share = file->runtime->settings.memory_bytes / 64;
+    uint64_t share = file->runtime->settings.memory_bytes / 96;
     *pump = (pq_pump){
         .file = pq_retain(file),
         .measuring = measuring,
@@ -170,6 +170,15 @@ static void note_end(pq_pump *pump, pq_passage *passage)
     pump->ended = passage->last && !pump->error;
 }
 
+/* Small files make small passages, and a reader woken for each would cost more than they do. One
+ * that is not woken takes what there is at its next tick. */
+static bool is_worth_waking(const pq_pump *pump)
+{
+    if (pump->measuring)
+        return pump->frontier >= pump->needed;
+    return pump->frontier >= pump->read_end + PQ_MIN(pump->lent_bytes, pump->passage_bytes) / 8;
+}
+
 void pq_pump_advance(pq_pump *pump)
 {
     for (pq_passage *passage;
@@ -190,7 +199,7 @@ void pq_pump_advance(pq_pump *pump)
             stop(pump);
     }
     trim_window(pump);
-    if (!pump->measuring || pump->ended || pump->error || pump->frontier >= pump->needed)
+    if (pump->ended || pump->error || is_worth_waking(pump))
         pthread_cond_broadcast(&pump->advanced);
 }
 
