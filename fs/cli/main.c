@@ -46,11 +46,12 @@ static const subcommand subcommands[] = {
 };
 
 /* By default glibc maps each large buffer afresh, so that every page of it faults, and keeps a heap
- * for each thread, so that what one frees another cannot use. With one heap that holds the large
- * buffers too, the memory in use stays close to what the budget has granted. */
+ * for each thread, so that what one frees another cannot use. With two heaps that hold the large
+ * buffers too, the memory in use stays close to what the budget has granted. With only one, threads
+ * that read small files queue for its lock. */
 static void tune_malloc(void)
 {
-    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_ARENA_MAX, 2);
     mallopt(M_MMAP_THRESHOLD, 8 * PQ_MIB);
     mallopt(M_TRIM_THRESHOLD, 24 * PQ_MIB);
 }
