@@ -4,7 +4,7 @@
 #include <snappy-c.h>
 #include <zstd.h>
 
-enum { ZSTD_LEVEL = 3, GZIP_LEVEL = 6 };
+enum { ZSTD_LEVEL = 2, GZIP_LEVEL = 6 };
 
 /* Leaves room under 2 GiB for a header, and for data that grows when it is compressed. */
 #define MAX_PAGE_BYTES (1536 * PQ_MIB)
