@@ -7,6 +7,12 @@ const uint64_t pq_powers_of_ten[20] = {
     (uint64_t)1e15, (uint64_t)1e16, (uint64_t)1e17, (uint64_t)1e18, (uint64_t)1e19,
 };
 
+#define FIVE_POWERS(n) (n), 5 * (n), 25 * (n), 125 * (n), 625 * (n)
+const uint64_t pq_powers_of_five[26] = {
+    FIVE_POWERS(1ULL),           FIVE_POWERS(3125ULL),           FIVE_POWERS(9765625ULL),
+    FIVE_POWERS(30517578125ULL), FIVE_POWERS(95367431640625ULL), 298023223876953125ULL,
+};
+
 /* Each of these follows `head` with every string of that many digits. */
 #define ONE(head)                                                                                  \
     head "0", head "1", head "2", head "3", head "4", head "5", head "6", head "7", head "8",      \

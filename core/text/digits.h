@@ -12,7 +12,7 @@
 
 enum { PQ_E4 = 10000, PQ_E8 = 100000000 };
 
-extern const uint64_t pq_powers_of_ten[20];
+extern const uint64_t pq_powers_of_ten[20], pq_powers_of_five[26];
 extern const char pq_digit_fours[PQ_E4][4]; /* "0000" to "9999" */
 
 PQ_INLINE void pq_store64(uint8_t *at, uint64_t word)

@@ -1,7 +1,7 @@
 /* The kernels of floats: the shortest digits that read back, laid out as Python's repr. */
 #include "text/float16.h"
 #include "text/kernel.h"
-#include "text/shortest.h"
+#include "text/shortest_usual.h"
 
 /* A number's 17 digits, padded on the right with zeros, as text in registers. */
 typedef struct {
@@ -34,6 +34,20 @@ PQ_INLINE digit_string spell(pq_shortest number)
 {
     unsigned count = pq_digit_count(number.digits);
     return spell_padded(number.digits * pq_powers_of_ten[17 - count], (int)count + number.exponent);
+}
+
+/* For up to nine digits. */
+PQ_INLINE digit_string spell_short(pq_shortest number)
+{
+    unsigned count = pq_digit_count(number.digits);
+    uint32_t nine = (uint32_t)(number.digits * pq_powers_of_ten[9 - count]);
+    uint64_t middle = pq_eight_digits(nine % PQ_E8);
+    return (digit_string){
+        .first = (uint8_t)('0' + nine / PQ_E8),
+        .rest = (unsigned __int128)PQ_ASCII_ZEROS << 64 | middle,
+        .count = 1 + significant(middle),
+        .point = (int)count + number.exponent,
+    };
 }
 
 PQ_INLINE void store128(uint8_t *at, unsigned __int128 text)
@@ -97,63 +111,6 @@ PQ_INLINE uint8_t *put_ten_thousandths(uint8_t *at, uint64_t scaled)
     return at + significant(decimals | 1);
 }
 
-/* The compiler would branch, and guess wrong half of the time. */
-PQ_INLINE uint64_t either(bool condition, uint64_t if_so, uint64_t if_not)
-{
-    return if_not ^ ((if_so ^ if_not) & (0 - (uint64_t)condition));
-}
-
-/* From about 1e-9 to 1e15, a double times a power of ten fits 128 bits, so its shortest digits can
- * be found exactly and with no branch. The power chosen puts neighbouring doubles between 1 and 10
- * apart. The nearest integer then reads back, and so may one multiple of ten, which is shorter. */
-PQ_INLINE bool spell_usual(uint64_t bits, digit_string *out)
-{
-    static const uint64_t powers_of_five[] = {1,
-                                              5,
-                                              25,
-                                              125,
-                                              625,
-                                              3125,
-                                              15625,
-                                              78125,
-                                              390625,
-                                              1953125,
-                                              9765625,
-                                              48828125,
-                                              244140625,
-                                              1220703125,
-                                              6103515625,
-                                              30517578125,
-                                              152587890625,
-                                              762939453125,
-                                              3814697265625,
-                                              19073486328125,
-                                              95367431640625,
-                                              476837158203125,
-                                              2384185791015625,
-                                              11920928955078125,
-                                              59604644775390625,
-                                              298023223876953125};
-    const uint64_t hidden_bit = UINT64_C(1) << 52, fraction = bits & (hidden_bit - 1);
-    unsigned twos = 1075 - (unsigned)(bits >> 52 & 0x7FF); /* the spacing is 2^-twos */
-    if (twos < 2 || twos > 83 || !fraction) /* a power of two has a nearer neighbour below */
-        return false;
-    unsigned tens = (twos * 1233 >> 12) + 1, shift = twos - tens;
-
-    /* These count in units of 2^-shift. The spacing is odd, so nothing lies just halfway. */
-    uint64_t spacing = powers_of_five[tens], one = UINT64_C(1) << shift;
-    unsigned __int128 scaled = (unsigned __int128)(hidden_bit | fraction) * spacing;
-    uint64_t whole = (uint64_t)(scaled >> (shift & 63)), part = (uint64_t)scaled & (one - 1);
-    uint64_t ten_below = whole / 10 * 10, past_ten = (whole - ten_below) * one + part;
-
-    uint64_t nearest = whole + (part + (whole & 1) > one / 2);
-    bool down_fits = past_ten <= spacing / 2, up_fits = 10 * one - past_ten <= spacing / 2;
-    uint64_t digits = either(down_fits | up_fits, ten_below + (uint64_t)10 * up_fits, nearest);
-    bool has_17 = digits >= (uint64_t)PQ_E8 * PQ_E8;
-    *out = spell_padded(either(has_17, digits, digits * 10), 16 + has_17 - (int)tens);
-    return true;
-}
-
 PQ_INLINE uint8_t *put_double(uint8_t *at, pq_pen *pen, const uint8_t *value)
 {
     double number;
@@ -161,13 +118,15 @@ PQ_INLINE uint8_t *put_double(uint8_t *at, pq_pen *pen, const uint8_t *value)
     uint64_t scaled;
     if (in_ten_thousandths(fabs(number), &scaled))
         return put_ten_thousandths(pq_put_byte_if(at, '-', signbit(number)), scaled);
-    digit_string digits;
-    if (!spell_usual(pq_load64(value), &digits)) {
-        if (!isfinite(number))
-            return put_special(at, pen, number);
-        digits = spell(pq_shortest_double(number));
-    }
-    return put_spelled(pq_put_byte_if(at, '-', number < 0), digits);
+    if (!isfinite(number))
+        return put_special(at, pen, number);
+    at = pq_put_byte_if(at, '-', signbit(number));
+    pq_shortest found;
+    if (!pq_shortest_usual(pq_load64(value), 52, 1023, &found))
+        return put_spelled(at, spell(pq_shortest_double(number)));
+    bool has_17 = found.digits >= (uint64_t)PQ_E8 * PQ_E8; /* or else 16 */
+    return put_spelled(at, spell_padded(pq_either(has_17, found.digits, found.digits * 10),
+                                        16 + has_17 + found.exponent));
 }
 
 PQ_INLINE uint8_t *put_float(uint8_t *at, pq_pen *pen, const uint8_t *value)
@@ -176,7 +135,10 @@ PQ_INLINE uint8_t *put_float(uint8_t *at, pq_pen *pen, const uint8_t *value)
     memcpy(&number, value, sizeof number);
     if (number == 0 || !isfinite(number))
         return put_special(at, pen, number);
-    return put_spelled(pq_put_byte_if(at, '-', number < 0), spell(pq_shortest_float(number)));
+    pq_shortest found;
+    if (!pq_shortest_usual(pq_load32(value), 23, 127, &found))
+        found = pq_shortest_float(number);
+    return put_spelled(pq_put_byte_if(at, '-', signbit(number)), spell_short(found));
 }
 
 /* Tries ever finer powers of ten, until a multiple of one rounds to this value. Everything counts
@@ -212,7 +174,7 @@ PQ_INLINE uint8_t *put_float16(uint8_t *at, pq_pen *pen, const uint8_t *value)
     float number = pq_float16_to_float(half);
     if (number == 0 || !isfinite(number))
         return put_special(at, pen, number);
-    return put_spelled(pq_put_byte_if(at, '-', number < 0), spell(shortest_float16(half)));
+    return put_spelled(pq_put_byte_if(at, '-', number < 0), spell_short(shortest_float16(half)));
 }
 
 PQ_DEFINE_KERNEL(pq_render_float16, put_float16, 2)

@@ -76,25 +76,33 @@ static uint64_t without_final_zeros(uint64_t digits)
     return digits;
 }
 
+static void check_digits(const pq_type *type, pq_bytes bytes, double value, pq_shortest expected)
+{
+    pq_error err;
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    assert_ok(pq_value_write(type, bytes, PQ_AS_TEXT, &text, &err));
+    const char *at = pq_buffer_text(&text);
+    assert_true((type->width == 4 ? strtof(at, NULL) : strtod(at, NULL)) == value);
+    uint64_t digits = 0;
+    for (; *at && *at != 'e'; at++)
+        digits = *at == '.' ? digits : digits * 10 + (uint64_t)(*at - '0');
+    assert_int_equal(without_final_zeros(digits), without_final_zeros(expected.digits));
+}
+
 /* Few bits at either end of the fraction make ties, and short decimals. */
-static void our_digits_of_usual_doubles_are_dragonboxs(void **state)
+static void our_digits_of_usual_floats_are_dragonboxs(void **state)
 {
     (void)state;
-    pq_error err;
+    const pq_type float_type = {.physical = PQ_FLOAT, .kind = PQ_KIND_FLOAT, .width = 4};
     uint64_t seed = 3;
-    for (uint64_t i = 0; i < 200000; i++) {
+    for (int i = 0; i < 100000; i++) {
         uint64_t fraction = test_random(&seed) >> 12, mask = UINT64_MAX << test_random(&seed) % 52;
         uint64_t fractions[] = {fraction, fraction & mask, fraction & ~mask, fraction | mask >> 12};
-        uint64_t bits = (985 + i / 4 % 95) << 52 | fractions[i % 4], digits = 0;
-        double value;
-        memcpy(&value, &bits, sizeof value);
-        PQ_AUTO_BUFFER pq_buffer text = {0};
-        assert_ok(pq_value_write(&double_type, BYTES_OF(value), PQ_AS_TEXT, &text, &err));
-        assert_true(strtod(pq_buffer_text(&text), NULL) == value);
-        for (const char *at = pq_buffer_text(&text); *at && *at != 'e'; at++)
-            digits = *at == '.' ? digits : digits * 10 + (uint64_t)(*at - '0');
-        assert_int_equal(without_final_zeros(digits),
-                         without_final_zeros(pq_shortest_double(value).digits));
+        double one_to_two = 1 + (double)fractions[i % 4] / 0x1p52;
+        double wide = ldexp(one_to_two, i / 4 % 120 - 64);
+        float narrow = (float)wide;
+        check_digits(&double_type, BYTES_OF(wide), wide, pq_shortest_double(wide));
+        check_digits(&float_type, BYTES_OF(narrow), narrow, pq_shortest_float(narrow));
     }
 }
 
@@ -177,7 +185,7 @@ int main(void)
         cmocka_unit_test(integers_match_printf),
         cmocka_unit_test(a_narrow_unsigned_integer_drops_an_extended_sign),
         cmocka_unit_test(doubles_are_laid_out_as_pythons_repr),
-        cmocka_unit_test(our_digits_of_usual_doubles_are_dragonboxs),
+        cmocka_unit_test(our_digits_of_usual_floats_are_dragonboxs),
         cmocka_unit_test(only_json_quotes_what_is_not_finite),
         cmocka_unit_test(every_float16_reads_back),
         cmocka_unit_test(decimals_of_any_width_are_exact),
