@@ -3,6 +3,7 @@
 
 #define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit, for pages and for dictionaries */
 #define USUAL_HEADER_BYTES 256
+#define MOST_INDEX_ENTRY_BYTES 32
 #define LEAST_AHEAD_BYTES (128 * PQ_KIB)
 
 static uint64_t stated_dictionary_bytes(const pq_chunk_info *info)
@@ -114,8 +115,10 @@ pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info)
     const uint64_t no_page_is_larger = INT32_MAX;
     uint64_t total = (uint64_t)PQ_MAX(PQ_MAX(info->uncompressed_bytes, info->pages.size), 0);
 
-    /* With no count of its pages, the chunk may be a single one, as DuckDB writes it. */
-    uint64_t page = total / (uint64_t)PQ_MAX(info->data_page_count, 1);
+    /* Polars gives no count of the pages, but the size of its offset index sets a floor. With
+     * neither, the chunk may be a single page, as DuckDB writes it. */
+    int64_t pages = PQ_MAX(info->data_page_count, info->offset_index.size / MOST_INDEX_ENTRY_BYTES);
+    uint64_t page = total / (uint64_t)PQ_MAX(pages, 1);
     page = PQ_MIN(page, no_page_is_larger);
     uint64_t dictionary = 0;
     if (info->encodings & (1U << PQ_PLAIN_DICTIONARY | 1U << PQ_RLE_DICTIONARY)) {

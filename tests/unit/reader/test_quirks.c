@@ -222,6 +222,14 @@ static void old_parquet_mr_shared_a_prefix_across_pages(void **state)
     expect_rows(&file, "pre prey preys ");
 }
 
+static void an_offset_index_shows_that_a_chunk_is_not_one_page(void **state)
+{
+    pq_chunk_info info = {.uncompressed_bytes = 200 * PQ_MIB, .data_page_count = -1};
+    assert_true(pq_chunk_estimate(&info).column_bytes >= 200 * PQ_MIB);
+    info.offset_index.size = 2400; /* 200 pages, as Polars writes them */
+    assert_in_range(pq_chunk_estimate(&info).column_bytes, PQ_MIB, 5 * PQ_MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -244,6 +252,7 @@ int main(void)
         cmocka_unit_test(an_index_may_misstate_sizes_or_rows),
         cmocka_unit_test(an_index_may_have_all_its_numbers_shifted_alike),
         cmocka_unit_test(old_parquet_mr_shared_a_prefix_across_pages),
+        cmocka_unit_test(an_offset_index_shows_that_a_chunk_is_not_one_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
