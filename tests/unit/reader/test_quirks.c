@@ -1,4 +1,5 @@
 /* Chunks as real writers have laid them out. Every one must be read right. */
+#include "reader/chunk.h"
 #include "reading.h"
 #include "support/unit.h"
 
