@@ -1,7 +1,7 @@
 """The suite for a folder of many small files."""
 from typing import Iterator
 
-from bench import report
+from bench import check, report
 from bench.measure import Bench, peers
 from bench.peer import Job
 from bench.report import MIB, Row
@@ -16,6 +16,8 @@ def dataset(bench: Bench) -> Iterator[Row]:
               f"{report.duration(mounted.seconds)}, {mounted.bytes_read:.0f} bytes",
               met=mounted.seconds < 0.1 and mounted.bytes_read == 0)
 
+    check.text(bench, "cat _all/data.csv", Job(str(many)))
+    check.text(bench, "(echo count; cat _all/count.txt)", Job(str(many), column="count(*)"))
     for name, output in (("count.txt", "count"), ("data.csv", "csv")):
         command = f"cat _all/{name}"
         ours, others = bench.race(bench.ours(many, command),

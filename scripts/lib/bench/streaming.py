@@ -5,8 +5,8 @@ import statistics
 import time
 from typing import Iterator
 
-from bench import report
-from bench.measure import Bench, duckdb_command, peers, shell
+from bench import check, report
+from bench.measure import Bench, Sample, duckdb_command, peers, shell
 from bench.peer import PEERS, Job
 from bench.report import MIB, Row
 
@@ -17,11 +17,15 @@ COLUMNS = {"user_id": "integer", "ts": "timestamp", "fare": "price", "score": "r
            "status": "category", "body": "text"}
 
 
+def checked_race(bench: Bench, command: str, job: Job,
+                 with_mounting: bool = False) -> tuple[Sample, dict[str, Sample]]:
+    check.text(bench, command, job)
+    return bench.race(bench.ours(job.source, command, with_mounting=with_mounting),
+                      peers(job, EVERY_PEER if job.output == "csv" else JSON_PEERS))
+
+
 def whole_table(bench: Bench, name: str, output: str) -> Iterator[Row]:
-    path = bench.table(name)
-    ours, others = bench.race(
-        bench.ours(path, f"cat data.{output}"),
-        peers(Job(str(path), output), EVERY_PEER if output == "csv" else JSON_PEERS))
+    ours, others = checked_race(bench, f"cat data.{output}", Job(str(bench.table(name)), output))
     work = f"`cat data.{output}`, {name}"
     yield report.speed_row(work, ours, others, 2)
     if name == EVENTS and output == "csv":
@@ -46,8 +50,8 @@ def jsonl(bench: Bench) -> Iterator[Row]:
 def columns(bench: Bench) -> Iterator[Row]:
     path, ratios = bench.table(EVENTS), []
     for column, kind in COLUMNS.items():
-        ours, others = bench.race(bench.ours(path, f"cat columns/{column}/column.csv"),
-                                  peers(Job(str(path), column=column), EVERY_PEER))
+        ours, others = checked_race(bench, f"cat columns/{column}/column.csv",
+                                    Job(str(path), column=column))
         ratios.append(report.speedup(ours, others))
         yield report.speed_row(f"`cat column.csv`, {kind}", ours, others, 1)
     mean = statistics.geometric_mean(ratios)
@@ -69,9 +73,12 @@ def seek(bench: Bench) -> Iterator[Row]:
         with bench.mounted(path) as mount, (mount.path / "data.csv").open("rb", 0) as file:
             tails.append(shell("tail data.csv", mount.path, lines=10))
             for _ in range(10):
-                offset, started = rng.randrange(file.seek(0, os.SEEK_END)), time.perf_counter()
-                os.pread(file.fileno(), 4096, offset)
+                offset = rng.randrange(file.seek(0, os.SEEK_END) - 4096)
+                started = time.perf_counter()
+                size = len(os.pread(file.fileno(), 4096, offset))
                 reads.append(time.perf_counter() - started)
+                if size != 4096:
+                    raise RuntimeError(f"a read of 4096 bytes at {offset} gave {size}")
     yield report.time_row("`tail data.csv`, once measured", statistics.median(tails), 0.02)
     yield report.time_row("4 KiB at a random offset, once measured", statistics.median(reads), 0.02)
 
@@ -81,15 +88,16 @@ def start(bench: Bench) -> Iterator[Row]:
     yield report.speed_row("mount and `head data.csv`", *bench.race(
         bench.ours(path, "head data.csv", lines=10, with_mounting=True),
         duckdb_command(Job(str(path), limit=10))), 2)
-    path = bench.table("wide.parquet")
-    yield report.speed_row("mount and `cat` one column of 1,000", *bench.race(
-        bench.ours(path, "cat columns/f500/column.csv", with_mounting=True),
-        peers(Job(str(path), column="f500"), EVERY_PEER)), 1)
+    job = Job(str(bench.table("wide.parquet")), column="f500")
+    yield report.speed_row("mount and `cat` one column of 1,000", *checked_race(
+        bench, "cat columns/f500/column.csv", job, with_mounting=True), 1)
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    small, large = bench.medians({name: bench.ours(bench.table(name), "cat data.csv")
-                                  for name in (EVENTS, "events.tenfold.parquet")}).values()
+    paths = bench.table(EVENTS), bench.table("events.tenfold.parquet")
+    bench.ours(paths[1], f"cat data.csv | wc -l | grep -x {bench.rows * 10 + 1}")()
+    small, large = bench.medians({path.name: bench.ours(path, "cat data.csv")
+                                  for path in paths}).values()
     work, base = f"`cat data.csv`, {bench.rows * 10:,} rows", f"{bench.rows:,} rows"
     yield report.ratio_row(work, large.seconds, small.seconds, 11, base)
     yield report.memory_row(work, large, 200 * MIB)

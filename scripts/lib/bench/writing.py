@@ -1,7 +1,7 @@
 """The suite for writing Parquet."""
 from typing import Iterator
 
-from bench import report
+from bench import check, report
 from bench.measure import OURS, Bench, peer, timed
 from bench.peer import PEERS, Job
 from bench.report import MIB, Row
@@ -14,6 +14,7 @@ def export(bench: Bench) -> Iterator[Row]:
         lambda: timed([bench.program, "export", "--force", "-o", "nocache,codec=zstd", source, ".",
                        outputs[OURS]])[0],
         {name: peer(name, Job(str(source), "parquet", str(outputs[name]))) for name in PEERS})
+    check.parquet(outputs[OURS], Job(str(source)))
     sizes = {name: path.stat().st_size for name, path in outputs.items()}
     our_size, work = sizes.pop(OURS), "`export` of the events with zstd"
 
