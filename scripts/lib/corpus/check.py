@@ -2,6 +2,8 @@
 import itertools
 import multiprocessing
 import re
+import resource
+import signal
 import subprocess
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
@@ -11,6 +13,7 @@ from corpus.oracle import Expectation, expect
 from textmodel.formats import FORMATS
 
 TIMEOUT_SECONDS = 120
+PEER_MEMORY_BYTES = 3 << 30
 EXCERPT_BYTES = 60
 
 
@@ -60,15 +63,29 @@ class Verdict(NamedTuple):
     fault: str | None
 
 
+def expect_within_limits(path: Path) -> Expectation:
+    """A peer that runs out of time is ended by SIGALRM, with this process."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (PEER_MEMORY_BYTES, before[1]))
+    signal.alarm(TIMEOUT_SECONDS)
+    try:
+        return expect(path)
+    except MemoryError:
+        return Expectation("a peer ran out of memory")
+    finally:
+        signal.alarm(0)
+        resource.setrlimit(resource.RLIMIT_DATA, before)  # A sanitized program would not start.
+
+
 def judge(program: Path, path: Path, expectation: Expectation | None = None) -> Verdict:
-    expectation = expectation or expect(path)
+    expectation = expectation or expect_within_limits(path)
     outcome = ("agree" if expectation.table is not None else
                "unchecked" if expectation.refusal is None else "rightly refused")
     return Verdict(path, f"{outcome} ({expectation.source})", fault(program, path, expectation))
 
 
 def judge_all(program: Path, paths: list[Path]) -> Iterator[Verdict]:
-    """The peers run in another process, since a damaged file can crash them."""
+    """The peers run in another process, since a damaged file can crash or stall them."""
     remaining = paths[::-1]
     while remaining:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as peers:
@@ -77,4 +94,4 @@ def judge_all(program: Path, paths: list[Path]) -> Iterator[Verdict]:
                     path = remaining.pop()
                     yield peers.submit(judge, program, path).result()
             except BrokenProcessPool:
-                yield judge(program, path, Expectation("a peer crashed"))
+                yield judge(program, path, Expectation("a peer crashed or stalled"))
