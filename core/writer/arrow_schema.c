@@ -64,6 +64,13 @@ static uint64_t slot_at(copier *c, uint64_t table, size_t slot)
     return offset ? table + offset : 0;
 }
 
+/* The tag of a union, which is 0 if the table does not have it. */
+static uint64_t load_kind(copier *c, uint64_t table, size_t slot)
+{
+    uint64_t at = slot_at(c, table, slot);
+    return at ? load(c, at, 1) : 0;
+}
+
 static size_t add_zeros(copier *c, size_t size)
 {
     size_t at = c->out.size, padded = (size + CELL - 1) / CELL * CELL;
@@ -137,7 +144,7 @@ static size_t copy_referent(copier *c, uint64_t table, uint64_t from, char lette
         return copy_list(c, from, letter == 'F' ? FIELD : "ss");
     if (letter != 't')
         return copy_table(c, from, letter == 'd' ? "8i12" : type_layouts[TYPE_INT]);
-    uint64_t kind = load(c, slot_at(c, table, FIELD_KIND), 1);
+    uint64_t kind = load_kind(c, table, FIELD_KIND);
     return copy_table(c, from, kind < PQ_COUNT(type_layouts) ? type_layouts[kind] : NULL);
 }
 
@@ -210,7 +217,7 @@ static size_t add_column(copier *c, uint64_t schema, const pq_field *root, const
 static void copy_message(copier *c, const pq_field *stored, const pq_view_shape *shape)
 {
     uint64_t message = follow(c, load(c, 0, 4) == UINT32_MAX ? 8 : 4); /* before Arrow 0.15, 4 */
-    c->failed |= load(c, slot_at(c, message, MESSAGE_KIND), 1) != HEADER_SCHEMA;
+    c->failed |= load_kind(c, message, MESSAGE_KIND) != HEADER_SCHEMA;
     uint64_t schema = follow(c, slot_at(c, message, MESSAGE_HEADER));
 
     add_zeros(c, CELL);

@@ -7,7 +7,7 @@ test('sweep',
     include_directories: include_directories('..'), dependencies: [tree, cmocka]),
   suite: 'fuzz', timeout: 600)
 
-foreach target : ['footer', 'page', 'value', 'path', 'listing', 'cache', 'file']
+foreach target : ['footer', 'page', 'value', 'path', 'listing', 'cache', 'arrow', 'file']
   source = 'fuzz_' + target + '.c'
   findings = '-DPQ_FUZZ_FINDINGS="@0@"'.format(meson.current_source_dir() / 'findings' / target)
   test(target,
