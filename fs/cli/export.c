@@ -29,12 +29,26 @@ static bool source_holds(const pq_command *command, const struct stat *file)
     return found;
 }
 
+static bool is_named_as_text(const char *path)
+{
+    static const char *const extensions[] = {".csv", ".tsv", ".json", ".jsonl", ".txt"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < PQ_COUNT(extensions); i++)
+        if (strcasecmp(dot, extensions[i]) == 0)
+            return true;
+    return false;
+}
+
 static pq_status check_target(const pq_command *command, const char *path, pq_error *err)
 {
     struct stat old;
     bool is_pipe = strcmp(path, "-") == 0;
     if (strstr(path, "://"))
         return pq_fail(err, PQ_INVALID, "OUT must be a local file");
+    if (is_named_as_text(path))
+        return pq_fail(
+            err, PQ_INVALID,
+            "export writes only Parquet: for text, use parquetfs cat SOURCE VIEW/data.csv");
     if (!is_pipe && lstat(path, &old) != 0)
         return PQ_OK;
     if (!is_pipe && stat(path, &old) != 0)

@@ -101,7 +101,9 @@ def test_new_file_may_lie_in_the_source(run, source):
     ("pipe", b"not a regular file"),
     ("-", b"not a regular file"),
     ("dangling", b"leads nowhere"),
-], ids=range(7))
+    ("out.csv", b"only Parquet"),
+    ("out.JSONL", b"only Parquet"),
+], ids=range(9))
 def test_bad_target(run, source, tmp_path, target, words):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "dangling").symlink_to("nothing")
