@@ -52,7 +52,7 @@ does SIGTERM. To mount a source named like a command, write *./ls*.
 
 *export*
 	Writes _VIEW_, a data directory of the tree, as the Parquet file _OUT_.
-	The root of the tree is a single dot.
+	The root of the tree is a single dot. For CSV or JSON, use *cat*.
 
 # OPTIONS
 
@@ -161,7 +161,8 @@ units ms, s, m, h and d.
 	is 256M, and the least is 1M.
 
 *max_page*=_SIZE_
-	The largest page or row that is decoded. The default is 512M.
+	The largest page, row or report that is held in memory. The default is
+	512M.
 
 *threads*=_COUNT_
 	How many threads decode and encode. The default is one for each processor,
@@ -256,7 +257,7 @@ accepted and change nothing. The mount is always ro, nosuid and nodev.
 *HF_TOKEN*, *HF_ENDPOINT*
 	The token and the address for Hugging Face.
 
-*http_proxy*, *https_proxy*, *no_proxy*
+*http_proxy*, *https_proxy*, *all_proxy*, *no_proxy*
 	As for *curl*(1).
 
 # FILES
