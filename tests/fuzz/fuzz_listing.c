@@ -1,6 +1,6 @@
 /* Text from servers and from settings files: three kinds of listing, a reply's head and error body,
- * header files, AWS's files, and what a credential_process is and prints. The first byte chooses
- * the parser. Nothing is fetched or run. */
+ * the partitions in paths, header files, AWS's files, and what a credential_process is and prints.
+ * The first byte chooses the parser. Nothing is fetched or run. */
 #include "fuzz.h"
 #include "store/aws_keys.h"
 #include "store/command.h"
@@ -8,6 +8,7 @@
 #include "store/pages.h"
 #include "store/reply.h"
 #include "store/settings_file.h"
+#include "table/hive.h"
 
 /* No name may lead out of its directory. */
 static bool check_listing(pq_listing *listing, pq_status status, const pq_error *err)
@@ -66,6 +67,19 @@ static bool reply(pq_bytes text, pq_error *err)
     return true;
 }
 
+static bool partitions(pq_bytes text, pq_error *err)
+{
+    pq_arena arena = {0};
+    pq_inventory_item files[16];
+    size_t count = 0;
+    for (pq_bytes line; count < PQ_COUNT(files) && pq_lex_line(&text, &line);)
+        files[count++] = (pq_inventory_item){.name = pq_arena_copy(&arena, line)};
+    pq_partitions found = {0};
+    bool accepted = fuzz_ok(pq_partitions_parse(files, count, &arena, &found, err), err);
+    pq_arena_free(&arena);
+    return accepted && found.count;
+}
+
 static bool header_file(pq_bytes text, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer headers = {0};
@@ -114,6 +128,8 @@ static const struct {
             "Last-Modified: Wed, 31 Jan 2024 12:00:00 GMT\r\nRetry-After: 2\r\n"
             "RateLimit: \"api\";r=0;t=5\r\nLink: </d/?cursor=2>; rel=\"next\"\r\n\r\n"
             "<Error><Code>AccessDenied</Code><Message>No</Message></Error>"},
+    {partitions, "day=2024-02-29/n=-1.5/k=a%2Fb/k=50%/a.parquet\n"
+                 "day=__HIVE_DEFAULT_PARTITION__/n=007/b.parquet\n"},
     {header_file, "# a comment\r\nAuthorization: Bearer x\r\n\r\n  Range: bytes=0-\r\nX-A:b\r\n"},
     {aws_file, "[default]\nregion = a ; b\n[profile p]\ncredential_process = \"a b\" 'c' d\\ e\n"
                "s3 =\n  addressing_style = path\n"},
