@@ -6,6 +6,7 @@ typedef struct {
     const pq_origin *origin;
     uint32_t slot;
     pq_column *column;
+    uint64_t ready; /* the rows that one read may take, since the last seek */
     pq_dictionary *constant;
     pq_buffer storage; /* widened values, row numbers, or a constant's indices */
 } feed;
@@ -13,7 +14,7 @@ typedef struct {
 struct pq_cursor {
     size_t first, count;
     pq_sieve sieve;
-    bool backwards;
+    bool backwards, started;
 
     pq_part *part;
     uint64_t generation;
@@ -142,20 +143,44 @@ static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, ui
     pq_part_prefetch(segment->part, &ranges);
 }
 
-/* Lowers `*rows` to what every leaf has ready. */
+typedef struct {
+    const pq_cursor *cursor;
+    const pq_segment *segment;
+    uint64_t row;
+    const pq_cancel *cancel;
+} destination;
+
+static pq_status seek_leaf(void *context, size_t index, pq_error *err)
+{
+    const destination *to = context;
+    const pq_cursor *cursor = to->cursor;
+    feed *self = &cursor->feeds[cursor->backwards ? cursor->feed_count - 1 - index : index];
+    self->ready = UINT64_MAX;
+    if (!self->column)
+        return PQ_OK;
+    return pq_column_seek(self->column, to->segment->chunks[self->slot], to->row, to->cancel,
+                          &self->ready, err);
+}
+
+/* Lowers `*rows` to what every leaf has ready. The first seek loads a page of every leaf, which is
+ * most of what `head` waits for, so idle threads help with it where they need not wait. */
 static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row,
                       const pq_cancel *cancel, uint64_t *rows, pq_error *err)
 {
-    if (segment->part->file->remote && segment->part->filter_slot_count)
+    const pq_file *file = segment->part->file;
+    if (file->remote && segment->part->filter_slot_count)
         ask_for_pages(cursor, segment, row);
-    for (size_t i = 0; i < cursor->feed_count; i++) {
-        const feed *self = &cursor->feeds[cursor->backwards ? cursor->feed_count - 1 - i : i];
-        uint64_t ready = *rows;
-        if (self->column)
-            PQ_TRY(pq_column_seek(self->column, segment->chunks[self->slot], row, cancel, &ready,
-                                  err));
-        *rows = PQ_MIN(*rows, ready);
-    }
+
+    destination to = {cursor, segment, row, cancel};
+    if (cursor->started || file->remote)
+        for (size_t i = 0; i < cursor->feed_count; i++)
+            PQ_TRY(seek_leaf(&to, i, err));
+    else
+        PQ_TRY(pq_pool_for(file->runtime->scan_pool, cursor->feed_count, seek_leaf, &to, err));
+    cursor->started = true;
+
+    for (size_t i = 0; i < cursor->feed_count; i++)
+        *rows = PQ_MIN(*rows, cursor->feeds[i].ready);
     return PQ_OK;
 }
 
