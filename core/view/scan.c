@@ -1,8 +1,9 @@
 /* Cutting segments into slices, and keeping a remote source ahead of them.
  *
  * The lead grows with what has been sliced, so `head` fetches little and `cat` never waits. It is
- * topped up only when half is gone, which keeps requests large. Under a filter only the filter's
- * columns are fetched ahead, until matches prove so common that the others will all be needed. */
+ * topped up only when half is gone, which keeps requests large; or a quarter, once it can grow no
+ * more, so that what is left outlasts a round trip. Under a filter only the filter's columns are
+ * fetched ahead, until matches prove so common that the others will all be needed. */
 #include "view/queue.h"
 
 enum { LEAD_PER_BYTE_SLICED = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
@@ -120,7 +121,8 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
     uint64_t wanted = PQ_MAX(LEAD_PER_BYTE_SLICED * scan->sliced_bytes,
                              part->filter_slot_count ? LEAST_FILTER_LEAD_BYTES : 0);
     wanted = PQ_MIN(wanted, limit);
-    bool runs_low = scan->lead_bytes <= PQ_MIN(wanted, scan->reach_bytes) / 2;
+    uint64_t full = PQ_MIN(wanted, scan->reach_bytes);
+    bool runs_low = scan->lead_bytes <= full - full / (wanted == limit ? 4 : 2);
     return runs_low ? extend_lead(scan, wanted, cancel, err) : PQ_OK;
 }
 
