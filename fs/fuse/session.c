@@ -125,6 +125,10 @@ static int receive(pq_mount *mount, struct fuse_buf *buffer, int wait_ms, const 
     int result = ready < 0 ? -errno : fuse_session_receive_buf(mount->session, buffer);
     if (result > 0)
         fuse_session_process_buf(mount->session, buffer);
+    if (result == -ECONNABORTED) { /* the unmount came while a request was being copied to us */
+        fuse_session_exit(mount->session);
+        return 0;
+    }
     return result >= 0 || result == -EINTR || result == -EAGAIN ? 0 : -result;
 }
 

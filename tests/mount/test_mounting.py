@@ -8,7 +8,7 @@ import pytest
 
 from mounted import PATIENCE, errno_of, eventually, one_line, shell
 from support.mounts import Mount, is_mounted
-from support.needs import need
+from support.needs import need, need_program
 from support.servers import Mock
 
 
@@ -135,6 +135,20 @@ def test_after_a_lazy_unmount_an_open_file_is_finished(table, start):
         subprocess.run(["fusermount3", "-uz", mount.path], check=True, timeout=PATIENCE)
         assert file.read() == table.csv()
     eventually(lambda: mount.process.poll() == 0, "the program ends")
+
+
+def test_an_unmount_that_overtakes_a_request_is_a_clean_end(table, program, mountpoint):
+    """The race is too rare to wait for, so strace gives the kernel's answer to the second read."""
+    strace = [need_program("strace"), "-E", "ASAN_OPTIONS=detect_leaks=0", "-P", "/dev/fuse",
+              "-e", "trace=read", "-e", "inject=read:error=ECONNABORTED:when=2"]
+    mount = Mount(program, table.path, mountpoint, [], wrapper=strace)
+    try:
+        mount.wait_until_ready()
+        shell('ls "$M"', M=mountpoint)
+        assert mount.process.wait(PATIENCE) == 0
+        assert "(INJECTED)" in mount.said() and "parquetfs: " not in mount.said()
+    finally:
+        mount.close()
 
 
 def test_the_table_of_mounts_shows_no_secret(table, mount):
