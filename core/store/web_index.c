@@ -111,9 +111,9 @@ static pq_stat read_details(const char *after_tag)
         in_tag &= after_tag[i] != '>';
     }
     pq_stat stat = {.mtime.tv_sec = pq_lex_time(text + strspn(text, " \t"))};
-    const char *last_word = strrchr(text, ' ');
+    const char *space = strrchr(text, ' '), *last_word = space ? space + 1 : "";
     uint64_t size;
-    if (stat.mtime.tv_sec && last_word++ && pq_lex_number(&last_word, &size) &&
+    if (stat.mtime.tv_sec && pq_lex_number(&last_word, &size) &&
         (!*last_word || *last_word == '\r'))
         stat.size = size;
     return stat;
