@@ -18,6 +18,9 @@ PQ_CHECKED pq_report pq_report_metadata_json, pq_report_layout_txt;
 PQ_CHECKED pq_status pq_report_metadata_size(const pq_view *view, const pq_cancel *cancel,
                                              uint64_t *bytes, pq_error *err);
 
+/* Of any view. It prunes and runs the filter, so it reads the pages of the filter's columns. */
+PQ_CHECKED pq_report pq_report_explain_txt;
+
 /* Of one column in one row group: every page of each of its leaves. It reads page headers. */
 PQ_CHECKED pq_report pq_report_pages_txt;
 

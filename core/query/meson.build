@@ -1,7 +1,6 @@
 query_sources = files(
   'bounds.c',
   'condition.c',
-  'explain.c',
   'filter.c',
   'literal.c',
   'literal_number.c',

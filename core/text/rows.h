@@ -1,7 +1,7 @@
 /* Batches as CSV, TSV or JSON lines. A row's text depends on that row and the options alone. */
 #pragma once
 
-#include "view/batch.h"
+#include "parquet/batch.h"
 
 /* Part of each seek index's key. Raise it whenever a row's text changes:
  * tests/text/test_renderer_version.py fails until then. */

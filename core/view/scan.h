@@ -3,8 +3,8 @@
  * on where slices and batches are cut, but the cuts depend on pruning, pages and the caller. */
 #pragma once
 
+#include "parquet/batch.h"
 #include "query/prune.h"
-#include "view/batch.h"
 #include "view/view.h"
 
 typedef struct pq_scan pq_scan;

@@ -1,7 +1,7 @@
 /* From a batch's levels, which are those of the file that it came from, to the output's. */
 #pragma once
 
-#include "view/batch.h"
+#include "parquet/batch.h"
 #include "writer/draft.h"
 
 /* How one leaf of the output is filled from a column of a batch. Zero it to begin. */

@@ -1,5 +1,4 @@
 /* The namespace. This one table drives both lookup and listing. */
-#include "query/explain.h"
 #include "tree/content.h"
 #include "tree/guides.h"
 #include "tree/steps.h"

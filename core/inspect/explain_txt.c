@@ -1,6 +1,6 @@
-#include "query/explain.h"
-
+/* explain.txt: how a query is answered, for a person. */
 #include "inspect/grid.h"
+#include "inspect/reports.h"
 #include "query/predicate.h"
 #include "query/trace.h"
 #include "view/cost.h"
