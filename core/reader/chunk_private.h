@@ -55,7 +55,7 @@ struct pq_chunk {
 typedef struct {
     pq_page *page; /* a reference; NULL past the last */
     uint64_t offset, first_row;
-} pq_place;
+} pq_located_page;
 
 static inline const pq_offset_index *pq_chunk_index(const pq_chunk *chunk)
 {
@@ -87,11 +87,11 @@ PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_pa
                                    uint64_t size, const pq_cancel *cancel, pq_page **out,
                                    pq_error *err);
 
-/* directory.c: pages, by row. */
+/* page_locator.c: pages, by row. */
 PQ_CHECKED pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,
-                                     pq_place *out, pq_error *err);
-PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_place *place,
-                                     const pq_cancel *cancel, pq_place *out, pq_error *err);
+                                     pq_located_page *out, pq_error *err);
+PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *place,
+                                     const pq_cancel *cancel, pq_located_page *out, pq_error *err);
 PQ_CHECKED pq_status pq_chunk_get_dictionary(pq_chunk *chunk, const pq_cancel *cancel,
                                              pq_dictionary **out, pq_error *err);
 

@@ -59,7 +59,7 @@ static pq_status fail_in_page(const pq_column *column, pq_error *err)
 }
 
 /* Takes over the reference in `place`. */
-static pq_status enter(pq_column *column, pq_place place, pq_error *err)
+static pq_status enter(pq_column *column, pq_located_page place, pq_error *err)
 {
     const pq_page *page = place.page;
     pq_release(column->place.page);
@@ -256,7 +256,7 @@ static pq_status prepare_dictionary(pq_column *column, const pq_cancel *cancel, 
 static pq_status crawl(pq_column *column, uint64_t row, const pq_cancel *cancel, pq_error *err)
 {
     while (!pq_column_holds(column, column->chunk, row)) {
-        pq_place next;
+        pq_located_page next;
         PQ_TRY(advance_in_page(column, rows_to_come(column), false, err));
         PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
         if (!next.page)
@@ -273,7 +273,7 @@ static pq_status seek(pq_column *column, uint64_t row, const pq_cancel *cancel, 
     bool behind = column->place.page && column->row <= row;
     bool here = pq_column_holds(column, chunk, row);
     if (!behind || (!here && !chunk->chained)) {
-        pq_place place = column->place;
+        pq_located_page place = column->place;
         if (here && !chunk->chained)
             pq_retain(place.page);
         else
@@ -326,7 +326,7 @@ pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const
 static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error *err)
 {
     for (uint64_t filled_bytes = 0; leaf_of(column)->rep && !column->left;) {
-        pq_place next;
+        pq_located_page next;
         PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
         if (!next.page)
             break;
@@ -348,7 +348,7 @@ static pq_status check_end(const pq_column *column, const pq_cancel *cancel, pq_
     pq_chunk *chunk = column->chunk;
     if (column->row < chunk->rows)
         return PQ_OK;
-    pq_place next = {0};
+    pq_located_page next = {0};
     if (!column->left && !leaf_of(column)->rep && chunk->info.values > (int64_t)chunk->rows)
         PQ_TRY(pq_chunk_follow(chunk, &column->place, cancel, &next, err));
     bool more = column->left || next.page;

@@ -10,7 +10,7 @@ struct pq_column {
     pq_dictionary *dictionary;
 
     /* Where it stands: before `row`, with `left` entries of this page to come. */
-    pq_place place;
+    pq_located_page place;
     uint64_t row, left;
     pq_levels rep, def;
     pq_values values;

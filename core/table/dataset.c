@@ -148,57 +148,57 @@ static bool supplies_a_file(const pq_table *table, const pq_partition_key *key)
 }
 
 /* A key that files hold too is one column, in which the directory fills in for those that don't. */
-static void add_key(pq_table *table, pq_field *draft, pq_partition_key *key)
+static void add_key(pq_table *table, pq_field *merged, pq_partition_key *key)
 {
     pq_field text = {.name = key->name, .type = pq_text_type, .nullable = key->has_null};
-    uint32_t column = pq_field_index(draft, key->name);
+    uint32_t column = pq_field_index(merged, key->name);
     table->key_of_column[column] = key;
-    if (column == draft->child_count) {
-        pq_union_append(draft, &text);
+    if (column == merged->child_count) {
+        pq_union_append(merged, &text);
         return;
     }
     bool supplies = supplies_a_file(table, key);
     if (supplies)
-        pq_union_add(&draft->children[column], &text);
-    if (!supplies || !draft->children[column].mixed)
+        pq_union_add(&merged->children[column], &text);
+    if (!supplies || !merged->children[column].mixed)
         key->compare_as = NULL; /* the files' type decides */
 }
 
 /* A file that has not been read may lack any column. */
-static void allow_nulls(pq_field *draft)
+static void allow_nulls(pq_field *merged)
 {
-    for (uint32_t i = 0; i < draft->child_count; i++)
-        draft->children[i].nullable = true;
+    for (uint32_t i = 0; i < merged->child_count; i++)
+        merged->children[i].nullable = true;
 }
 
 /* Timestamps that the united unit might not hold stay in their own. */
-static void keep_far_timestamps(pq_field *draft, const pq_field *own, const uint8_t *finest_digits)
+static void keep_far_timestamps(pq_field *merged, const pq_field *own, const uint8_t *finest_digits)
 {
-    if (!own || own->shape != draft->shape)
+    if (!own || own->shape != merged->shape)
         return;
     if (own->shape == PQ_SHAPE_LEAF)
-        draft->mixed |= draft->type.digits > finest_digits[own->first_leaf];
-    for (uint32_t i = 0; i < draft->child_count; i++)
-        keep_far_timestamps(&draft->children[i], pq_field_counterpart(draft, i, own),
+        merged->mixed |= merged->type.digits > finest_digits[own->first_leaf];
+    for (uint32_t i = 0; i < merged->child_count; i++)
+        keep_far_timestamps(&merged->children[i], pq_field_counterpart(merged, i, own),
                             finest_digits);
 }
 
 static void build_root(const loader *l)
 {
     pq_table *table = l->table;
-    pq_field draft = pq_union_start(&table->footers[0]->schema.root);
+    pq_field merged = pq_union_start(&table->footers[0]->schema.root);
     for (size_t i = 1; i < table->footer_count; i++)
-        pq_union_add(&draft, &table->footers[i]->schema.root);
+        pq_union_add(&merged, &table->footers[i]->schema.root);
     for (const schema_entry *entry = l->schemas; entry; entry = entry->hh.next)
-        keep_far_timestamps(&draft, &entry->footer->schema.root, entry->finest_digits);
+        keep_far_timestamps(&merged, &entry->footer->schema.root, entry->finest_digits);
     if (table->options.schema_first && table->part_count > 1)
-        allow_nulls(&draft);
+        allow_nulls(&merged);
     const pq_partitions *partitions = &table->partitions;
-    table->key_of_column = pq_arena_alloc(&table->arena, draft.child_count + partitions->count,
+    table->key_of_column = pq_arena_alloc(&table->arena, merged.child_count + partitions->count,
                                           sizeof(pq_partition_key *));
     for (size_t i = 0; i < partitions->count; i++)
-        add_key(table, &draft, &partitions->keys[i]);
-    pq_table_set_root(table, pq_union_finish(&draft, &table->arena));
+        add_key(table, &merged, &partitions->keys[i]);
+    pq_table_set_root(table, pq_union_finish(&merged, &table->arena));
 }
 
 static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error *err)

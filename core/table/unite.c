@@ -119,69 +119,69 @@ pq_field pq_union_start(const pq_field *field)
     return copy;
 }
 
-void pq_union_append(pq_field *draft, const pq_field *child)
+void pq_union_append(pq_field *merged, const pq_field *child)
 {
-    draft->children = pq_realloc(draft->children, draft->child_count + 1, sizeof *child);
-    draft->children[draft->child_count++] = pq_union_start(child);
+    merged->children = pq_realloc(merged->children, merged->child_count + 1, sizeof *child);
+    merged->children[merged->child_count++] = pq_union_start(child);
 }
 
-static void unite_leaves(pq_field *draft, const pq_field *other)
+static void unite_leaves(pq_field *merged, const pq_field *other)
 {
     pq_type united;
-    if (!pq_type_unite(&draft->type, &other->type, &united)) {
-        draft->mixed = true;
-    } else if (!draft->mixed && !pq_type_equal(&united, &draft->type)) {
-        draft->type = united;
-        draft->element = pq_type_equal(&united, &other->type) ? other->element : NULL;
+    if (!pq_type_unite(&merged->type, &other->type, &united)) {
+        merged->mixed = true;
+    } else if (!merged->mixed && !pq_type_equal(&united, &merged->type)) {
+        merged->type = united;
+        merged->element = pq_type_equal(&united, &other->type) ? other->element : NULL;
     }
 }
 
-static void unite_children(pq_field *draft, const pq_field *other)
+static void unite_children(pq_field *merged, const pq_field *other)
 {
     PQ_AUTO_FREE bool *matched = pq_alloc(other->child_count, sizeof *matched);
-    for (uint32_t i = 0; i < draft->child_count; i++) {
-        const pq_field *counterpart = pq_field_counterpart(draft, i, other);
+    for (uint32_t i = 0; i < merged->child_count; i++) {
+        const pq_field *counterpart = pq_field_counterpart(merged, i, other);
         if (counterpart) {
-            pq_union_add(&draft->children[i], counterpart);
+            pq_union_add(&merged->children[i], counterpart);
             matched[counterpart - other->children] = true;
         } else {
-            draft->children[i].nullable = true;
+            merged->children[i].nullable = true;
         }
     }
     for (uint32_t i = 0; i < other->child_count; i++) {
         if (matched[i])
             continue;
-        pq_union_append(draft, &other->children[i]);
-        draft->children[draft->child_count - 1].nullable = true;
+        pq_union_append(merged, &other->children[i]);
+        merged->children[merged->child_count - 1].nullable = true;
     }
 }
 
 /* Variants that are shredded differently are each read by their own file's layout. */
-static void unite_variants(pq_field *draft, const pq_field *other)
+static void unite_variants(pq_field *merged, const pq_field *other)
 {
     pq_field alike = *other;
-    alike.nullable = draft->nullable;
-    pq_version ours = pq_field_fingerprint(draft), theirs = pq_field_fingerprint(&alike);
-    draft->mixed |= ours.high != theirs.high || ours.low != theirs.low;
+    alike.nullable = merged->nullable;
+    pq_version ours = pq_field_fingerprint(merged), theirs = pq_field_fingerprint(&alike);
+    merged->mixed |= ours.high != theirs.high || ours.low != theirs.low;
 }
 
-void pq_union_add(pq_field *draft, const pq_field *other)
+void pq_union_add(pq_field *merged, const pq_field *other)
 {
-    draft->nullable |= other->nullable || is_all_null(other);
+    merged->nullable |= other->nullable || is_all_null(other);
     if (is_all_null(other))
         return;
-    if (is_all_null(draft)) {
-        free(draft->children);
-        *draft = pq_union_start(other);
-        draft->nullable = true;
-    } else if (draft->shape != other->shape) {
-        draft->mixed = true;
-    } else if (draft->shape == PQ_SHAPE_LEAF) {
-        unite_leaves(draft, other);
-    } else if (draft->shape == PQ_SHAPE_VARIANT) {
-        unite_variants(draft, other);
+    if (is_all_null(merged)) {
+        free(merged->children);
+        *merged = pq_union_start(other);
+        merged->nullable = true;
+    } else if (merged->shape != other->shape) {
+        merged->mixed = true;
+    } else if (merged->shape == PQ_SHAPE_LEAF) {
+        unite_leaves(merged, other);
+    } else if (merged->shape == PQ_SHAPE_VARIANT) {
+        unite_variants(merged, other);
     } else {
-        unite_children(draft, other);
+        unite_children(merged, other);
     }
 }
 
@@ -203,11 +203,11 @@ static void finish(pq_field *field, uint32_t *leaves, pq_arena *arena)
     field->leaf_count = *leaves - field->first_leaf;
 }
 
-pq_field *pq_union_finish(pq_field *draft, pq_arena *arena)
+pq_field *pq_union_finish(pq_field *merged, pq_arena *arena)
 {
     pq_field *root = pq_arena_alloc(arena, 1, sizeof *root);
-    *root = *draft;
-    *draft = (pq_field){0};
+    *root = *merged;
+    *merged = (pq_field){0};
     uint32_t leaves = 0;
     finish(root, &leaves, arena);
     return root;

@@ -23,11 +23,11 @@ bool pq_structs_overlap(const pq_field *a, const pq_field *b); /* in the names o
 /* Equal for fields with the same names, shapes, types and levels beneath them. */
 pq_version pq_field_fingerprint(const pq_field *field);
 
-/* A union is built as a draft: a tree of fields that can grow, whose names and elements still point
- * into the schemas that they came from. Start it with a copy of one root. */
+/* A union is built in `merged`: a tree of fields that can grow, whose names and elements still
+ * point into the schemas that they came from. Start it with a copy of one root. */
 pq_field pq_union_start(const pq_field *field);
-void pq_union_add(pq_field *draft, const pq_field *other);
-void pq_union_append(pq_field *draft, const pq_field *child);
+void pq_union_add(pq_field *merged, const pq_field *other);
+void pq_union_append(pq_field *merged, const pq_field *child);
 
-/* Frees the draft, and gives it with its tree names, levels, leaf numbers and parents set. */
-PQ_FRESH pq_field *pq_union_finish(pq_field *draft, pq_arena *arena);
+/* Frees `merged`, and gives it with its tree names, levels, leaf numbers and parents set. */
+PQ_FRESH pq_field *pq_union_finish(pq_field *merged, pq_arena *arena);

@@ -65,9 +65,9 @@ static pq_kernel *choose_kernel(pq_workspace *work, pq_values_run *run)
     return pq_render_decimal64;
 }
 
-static pq_pen pen_for(const pq_type *type, pq_target target)
+static pq_cell_style style_for(const pq_type *type, pq_target target)
 {
-    return (pq_pen){
+    return (pq_cell_style){
         .json = target == PQ_TO_JSON,
         .quoted = target == PQ_TO_JSON && !kinds[type->kind].bare,
         .utc = type->utc,
@@ -79,16 +79,16 @@ static pq_pen pen_for(const pq_type *type, pq_target target)
 static void run_kernel(pq_workspace *work, pq_kernel *kernel, pq_values_run run, pq_target target,
                        bool sizes_only, pq_cell *cells)
 {
-    pq_pen pen = pen_for(run.type, target);
+    pq_cell_style style = style_for(run.type, target);
     size_t bytes = run.count * PQ_KERNEL_BYTES;
     /* Room for the worst case would be many times the text of a huge list. */
     if (sizes_only || bytes > PQ_MIB)
-        kernel(pen, run.values, run.count, NULL, cells);
+        kernel(style, run.values, run.count, NULL, cells);
     if (sizes_only)
         return;
     if (bytes > PQ_MIB)
         bytes = pq_cells_sum(cells, run.count).bytes;
-    kernel(pen, run.values, run.count, pq_workspace_array(work, bytes, 1), cells);
+    kernel(style, run.values, run.count, pq_workspace_array(work, bytes, 1), cells);
 }
 
 static pq_status write_hex(const pq_workspace *work, pq_bytes value, pq_buffer *out, pq_error *err)

@@ -82,10 +82,10 @@ PQ_INLINE uint8_t *put_spelled(uint8_t *at, digit_string digits)
 }
 
 /* Zero, infinity or NaN. */
-PQ_INLINE uint8_t *put_special(uint8_t *at, const pq_pen *pen, double value)
+PQ_INLINE uint8_t *put_special(uint8_t *at, const pq_cell_style *style, double value)
 {
     static const char words[][8] = {"0.0", "NaN", {'I', 'n', 'f', 'i', 'n', 'i', 't', 'y'}};
-    bool quoted = pen->json && value != 0;
+    bool quoted = style->json && value != 0;
     at = pq_put_byte_if(at, '"', quoted);
     at = pq_put_byte_if(at, '-', signbit(value) && !isnan(value));
     memcpy(at, words[isinf(value) ? 2 : value != 0], sizeof words[0]);
@@ -111,7 +111,7 @@ PQ_INLINE uint8_t *put_ten_thousandths(uint8_t *at, uint64_t scaled)
     return at + significant(decimals | 1);
 }
 
-PQ_INLINE uint8_t *put_double(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_double(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     double number;
     memcpy(&number, value, sizeof number);
@@ -119,7 +119,7 @@ PQ_INLINE uint8_t *put_double(uint8_t *at, pq_pen *pen, const uint8_t *value)
     if (in_ten_thousandths(fabs(number), &scaled))
         return put_ten_thousandths(pq_put_byte_if(at, '-', signbit(number)), scaled);
     if (!isfinite(number))
-        return put_special(at, pen, number);
+        return put_special(at, style, number);
     at = pq_put_byte_if(at, '-', signbit(number));
     pq_shortest found;
     if (!pq_shortest_usual(pq_load64(value), 52, 1023, &found))
@@ -129,12 +129,12 @@ PQ_INLINE uint8_t *put_double(uint8_t *at, pq_pen *pen, const uint8_t *value)
                                         16 + has_17 + found.exponent));
 }
 
-PQ_INLINE uint8_t *put_float(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_float(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     float number;
     memcpy(&number, value, sizeof number);
     if (number == 0 || !isfinite(number))
-        return put_special(at, pen, number);
+        return put_special(at, style, number);
     pq_shortest found;
     if (!pq_shortest_usual(pq_load32(value), 23, 127, &found))
         found = pq_shortest_float(number);
@@ -168,12 +168,12 @@ static pq_shortest shortest_float16(uint16_t half)
     }
 }
 
-PQ_INLINE uint8_t *put_float16(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_float16(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     uint16_t half = (uint16_t)(value[0] | value[1] << 8);
     float number = pq_float16_to_float(half);
     if (number == 0 || !isfinite(number))
-        return put_special(at, pen, number);
+        return put_special(at, style, number);
     return put_spelled(pq_put_byte_if(at, '-', number < 0), spell_short(shortest_float16(half)));
 }
 

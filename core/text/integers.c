@@ -1,10 +1,10 @@
 /* The kernels of booleans, integers, decimals that fit 64 bits, and UUIDs. */
 #include "text/kernel.h"
 
-PQ_INLINE uint8_t *put_boolean(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_boolean(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     static const char words[2][8] = {"false", "true"};
-    (void)pen;
+    (void)style;
     bool truth = *value != 0;
     memcpy(at, words[truth], sizeof words[0]);
     return at + 5 - truth;
@@ -15,26 +15,26 @@ PQ_INLINE uint8_t *put_signed(uint8_t *at, int64_t value)
     return pq_put_unsigned(pq_put_byte_if(at, '-', value < 0), pq_magnitude(value));
 }
 
-PQ_INLINE uint8_t *put_int32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_int32(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    (void)pen;
+    (void)style;
     return put_signed(at, (int32_t)pq_load32(value));
 }
 
-PQ_INLINE uint8_t *put_int64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_int64(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    (void)pen;
+    (void)style;
     return put_signed(at, (int64_t)pq_load64(value));
 }
 
-PQ_INLINE uint8_t *put_uint32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_uint32(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return pq_put_unsigned(at, pq_load32(value) & pen->mask);
+    return pq_put_unsigned(at, pq_load32(value) & style->mask);
 }
 
-PQ_INLINE uint8_t *put_uint64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_uint64(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return pq_put_unsigned(at, pq_load64(value) & pen->mask);
+    return pq_put_unsigned(at, pq_load64(value) & style->mask);
 }
 
 PQ_INLINE uint8_t *put_decimal(uint8_t *at, int64_t unscaled, unsigned scale)
@@ -46,19 +46,19 @@ PQ_INLINE uint8_t *put_decimal(uint8_t *at, int64_t unscaled, unsigned scale)
     return pq_put_digits(pq_put_byte(at, '.'), magnitude % one, scale);
 }
 
-PQ_INLINE uint8_t *put_decimal32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_decimal32(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return put_decimal(at, (int32_t)pq_load32(value), pen->digits);
+    return put_decimal(at, (int32_t)pq_load32(value), style->digits);
 }
 
-PQ_INLINE uint8_t *put_decimal64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_decimal64(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return put_decimal(at, (int64_t)pq_load64(value), pen->digits);
+    return put_decimal(at, (int64_t)pq_load64(value), style->digits);
 }
 
-PQ_INLINE uint8_t *put_uuid(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_uuid(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    (void)pen;
+    (void)style;
     for (int i = 0; i < 16; i++)
         at = pq_put_hex(pq_put_byte_if(at, '-', i == 4 || i == 6 || i == 8 || i == 10), value[i]);
     return at;

@@ -22,7 +22,8 @@ static bool agree(const pq_slots *a, const pq_slots *b, uint8_t def)
     return !differences;
 }
 
-static pq_status check_siblings(const pq_node *nodes, size_t count, uint8_t def, pq_error *err)
+static pq_status check_siblings(const pq_render_node *nodes, size_t count, uint8_t def,
+                                pq_error *err)
 {
     for (size_t i = 1; i < count; i++)
         if (!agree(&nodes[0].slots, &nodes[i].slots, def))
@@ -30,7 +31,7 @@ static pq_status check_siblings(const pq_node *nodes, size_t count, uint8_t def,
     return PQ_OK;
 }
 
-size_t pq_join_fixed_bytes(const pq_node *join)
+size_t pq_join_fixed_bytes(const pq_render_node *join)
 {
     size_t bytes = join->suffix.size;
     for (size_t i = 0; i < join->child_count; i++)
@@ -53,20 +54,20 @@ PQ_INLINE uint8_t *put_slot(uint8_t *at, const pq_slots *slots, size_t slot)
 }
 
 /* Rows with one byte between their cells, and one at the end. */
-static void put_delimited(uint8_t *at, const pq_node *join, size_t count)
+static void put_delimited(uint8_t *at, const pq_render_node *join, size_t count)
 {
-    const pq_node *first = join->children, *end = first + join->child_count;
+    const pq_render_node *first = join->children, *end = first + join->child_count;
     uint8_t delimiter = end[-1].prefix.data[0], last = join->suffix.data[0];
     for (size_t i = 0; i < count; i++) {
-        for (const pq_node *child = first; child != end; child++)
+        for (const pq_render_node *child = first; child != end; child++)
             at = pq_put_byte(put_slot(at, &child->slots, i), delimiter);
         at[-1] = last;
     }
 }
 
-void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uint8_t *at)
+void pq_join_write(const pq_render_node *join, size_t count, const pq_cell *wanted, uint8_t *at)
 {
-    const pq_node *first = join->children, *end = first + join->child_count;
+    const pq_render_node *first = join->children, *end = first + join->child_count;
     pq_bytes suffix = join->suffix;
     if (join->delimited) {
         put_delimited(at, join, count);
@@ -75,7 +76,7 @@ void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uin
     for (size_t i = 0; i < count; i++) {
         if (wanted && !wanted[i].size)
             continue;
-        for (const pq_node *child = first; child != end; child++)
+        for (const pq_render_node *child = first; child != end; child++)
             at = put_slot(pq_put_bytes(at, child->prefix, 32), &child->slots, i);
         at = pq_put_bytes(at, suffix, 8);
     }
@@ -84,7 +85,8 @@ void pq_join_write(const pq_node *join, size_t count, const pq_cell *wanted, uin
 /* Each way to assemble sets the size of every cell, to 0 for a null, and adds their text unless
  * `text` is NULL. */
 
-static pq_status assemble_join(pq_workspace *work, pq_node *node, pq_buffer *text, pq_error *err)
+static pq_status assemble_join(pq_workspace *work, pq_render_node *node, pq_buffer *text,
+                               pq_error *err)
 {
     pq_slots slots = node->slots;
     uint64_t fixed = pq_join_fixed_bytes(node), bytes = 0;
@@ -103,7 +105,7 @@ static pq_status assemble_join(pq_workspace *work, pq_node *node, pq_buffer *tex
 }
 
 /* Finds the list's own slots among its element's: those that do not continue a list. */
-static pq_status find_lists(pq_node *list, uint8_t *def, uint8_t *rep, pq_error *err)
+static pq_status find_lists(pq_render_node *list, uint8_t *def, uint8_t *rep, pq_error *err)
 {
     pq_slots elements = list->children->slots;
     uint8_t list_def = list->def, list_rep = list->rep;
@@ -122,7 +124,7 @@ static pq_status find_lists(pq_node *list, uint8_t *def, uint8_t *rep, pq_error 
                   : PQ_OK;
 }
 
-static pq_status measure_lists(pq_workspace *work, pq_node *list, pq_error *err)
+static pq_status measure_lists(pq_workspace *work, pq_render_node *list, pq_error *err)
 {
     pq_slots elements = list->children->slots, lists = list->slots;
     uint64_t bytes = 0;
@@ -138,7 +140,8 @@ static pq_status measure_lists(pq_workspace *work, pq_node *list, pq_error *err)
     return pq_workspace_allow(work, bytes, err);
 }
 
-static pq_status assemble_list(pq_workspace *work, pq_node *list, pq_buffer *text, pq_error *err)
+static pq_status assemble_list(pq_workspace *work, pq_render_node *list, pq_buffer *text,
+                               pq_error *err)
 {
     if (!text)
         return measure_lists(work, list, err);
@@ -171,13 +174,13 @@ static void anchor(pq_slots slots, const pq_buffer *text)
 }
 
 /* Gives a node levels and cells of its own in `home`, since its children's scratch is reused. */
-static pq_status make_slots(pq_node *node, pq_buffer *home, pq_error *err)
+static pq_status make_slots(pq_render_node *node, pq_buffer *home, pq_error *err)
 {
     const pq_slots *first = &node->children->slots;
     pq_cell *cells = (pq_cell *)pq_buffer_room(home, first->count * (sizeof *cells + 2));
     uint8_t *def = (uint8_t *)(cells + first->count), *rep = def + first->count;
     node->slots = (pq_slots){first->count, def, node->rep ? rep : NULL, cells, {0}};
-    if (node->kind == PQ_NODE_LIST)
+    if (node->kind == PQ_RENDER_LIST)
         return find_lists(node, def, rep, err);
     memcpy(def, first->def, first->count);
     if (node->rep)
@@ -188,27 +191,28 @@ static pq_status make_slots(pq_node *node, pq_buffer *home, pq_error *err)
     return check_siblings(node->children, node->child_count, node->def, err);
 }
 
-static void fill_levels(pq_workspace *work, pq_node *node)
+static void fill_levels(pq_workspace *work, pq_render_node *node)
 {
     if (!node->slots.def)
         node->slots.def =
             memset(pq_workspace_array(work, node->slots.count, 1), node->def, node->slots.count);
 }
 
-static pq_status render_group(pq_workspace *work, pq_node *node, size_t rows, bool sizes_only,
-                              pq_error *err)
+static pq_status render_group(pq_workspace *work, pq_render_node *node, size_t rows,
+                              bool sizes_only, pq_error *err)
 {
-    static pq_status (*const assemble[])(pq_workspace *, pq_node *, pq_buffer *, pq_error *) = {
-        [PQ_NODE_JOIN] = assemble_join,
-        [PQ_NODE_LIST] = assemble_list,
-        [PQ_NODE_SHREDDED] = pq_shredded_assemble,
+    static pq_status (*const assemble[])(pq_workspace *, pq_render_node *, pq_buffer *,
+                                         pq_error *) = {
+        [PQ_RENDER_JOIN] = assemble_join,
+        [PQ_RENDER_LIST] = assemble_list,
+        [PQ_RENDER_SHREDDED] = pq_shredded_assemble,
     };
-    sizes_only = sizes_only && node->kind != PQ_NODE_SHREDDED;
+    sizes_only = sizes_only && node->kind != PQ_RENDER_SHREDDED;
     pq_buffer *home = pq_workspace_buffer(work);
     pq_buffer *text = sizes_only ? NULL : pq_workspace_buffer(work);
     pq_sheet **mark = work->unused;
     size_t left_bytes = work->left_bytes;
-    PQ_TRY(pq_node_render_children(work, node, rows, sizes_only, err));
+    PQ_TRY(pq_render_node_render_children(work, node, rows, sizes_only, err));
     work->left_bytes = left_bytes;
     for (size_t i = 0; i < node->child_count; i++)
         fill_levels(work, &node->children[i]);
@@ -219,7 +223,7 @@ static pq_status render_group(pq_workspace *work, pq_node *node, size_t rows, bo
     return PQ_OK;
 }
 
-static pq_status finish(pq_workspace *work, pq_node *node, pq_error *err)
+static pq_status finish(pq_workspace *work, pq_render_node *node, pq_error *err)
 {
     pq_slots slots = node->slots;
     /* JSON that starts with a minus sign is a number. */
@@ -230,7 +234,7 @@ static pq_status finish(pq_workspace *work, pq_node *node, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status render(pq_workspace *work, pq_node *node, size_t rows, bool sizes_only,
+static pq_status render(pq_workspace *work, pq_render_node *node, size_t rows, bool sizes_only,
                         pq_error *err)
 {
     sizes_only = sizes_only && !node->finishes;
@@ -250,10 +254,11 @@ static pq_status render(pq_workspace *work, pq_node *node, size_t rows, bool siz
     return PQ_OK;
 }
 
-pq_status pq_node_render_children(pq_workspace *work, pq_node *node, size_t rows, bool sizes_only,
-                                  pq_error *err)
+pq_status pq_render_node_render_children(pq_workspace *work, pq_render_node *node, size_t rows,
+                                         bool sizes_only, pq_error *err)
 {
-    for (pq_node *child = node->children; child < node->children + node->child_count; child++) {
+    for (pq_render_node *child = node->children; child < node->children + node->child_count;
+         child++) {
         pq_status status = render(work, child, rows, sizes_only, err);
         if (status == PQ_OK)
             continue;

@@ -2,7 +2,7 @@
 #include "text/value.h"
 
 static pq_status plan_field(pq_planner *self, const pq_field *field, pq_target target,
-                            pq_node *out);
+                            pq_render_node *out);
 
 pq_bytes pq_planner_keep(pq_planner *self, pq_buffer *text)
 {
@@ -12,13 +12,14 @@ pq_bytes pq_planner_keep(pq_planner *self, pq_buffer *text)
     return kept;
 }
 
-pq_node pq_planner_node(pq_planner *self, pq_node_kind kind, const pq_field *field, size_t children)
+pq_render_node pq_planner_node(pq_planner *self, pq_render_kind kind, const pq_field *field,
+                               size_t children)
 {
-    return (pq_node){
+    return (pq_render_node){
         .kind = kind,
         .def = field ? field->def : 0,
         .rep = field ? field->rep : 0,
-        .children = pq_arena_alloc(&self->plan->arena, children, sizeof(pq_node)),
+        .children = pq_arena_alloc(&self->plan->arena, children, sizeof(pq_render_node)),
     };
 }
 
@@ -58,19 +59,19 @@ static pq_status add_finished_constant(pq_planner *self, const pq_field *field, 
 
 /* Adds a field to a join, after the fixed text that has gathered in `text`. */
 static pq_status join_field(pq_planner *self, const pq_field *field, pq_target target,
-                            pq_buffer *text, pq_node *join)
+                            pq_buffer *text, pq_render_node *join)
 {
     if (field->leaf_count == 0) {
         add_constant(field, text);
         return PQ_OK;
     }
-    pq_node *child = &join->children[join->child_count++];
+    pq_render_node *child = &join->children[join->child_count++];
     PQ_TRY(plan_field(self, field, target, child));
     child->prefix = pq_planner_keep(self, text);
     return PQ_OK;
 }
 
-void pq_planner_leaf(pq_planner *self, const pq_field *field, pq_target target, pq_node *out)
+void pq_planner_leaf(pq_planner *self, const pq_field *field, pq_target target, pq_render_node *out)
 {
     pq_leaf *leaf = pq_arena_alloc(&self->plan->arena, 1, sizeof *leaf);
     *leaf = (pq_leaf){.field = field,
@@ -81,12 +82,13 @@ void pq_planner_leaf(pq_planner *self, const pq_field *field, pq_target target, 
                       .next = self->plan->leaves};
     self->plan->leaves = leaf;
     self->plan->leaf_count++;
-    *out = (pq_node){.kind = PQ_NODE_LEAF, .def = field->def, .rep = field->rep, .leaf = leaf};
+    *out = (pq_render_node){
+        .kind = PQ_RENDER_LEAF, .def = field->def, .rep = field->rep, .leaf = leaf};
 }
 
-static pq_status plan_struct(pq_planner *self, const pq_field *field, pq_node *out)
+static pq_status plan_struct(pq_planner *self, const pq_field *field, pq_render_node *out)
 {
-    *out = pq_planner_node(self, PQ_NODE_JOIN, field, field->child_count);
+    *out = pq_planner_node(self, PQ_RENDER_JOIN, field, field->child_count);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_buffer_add_byte(&text, '{');
     for (size_t i = 0; i < field->child_count; i++) {
@@ -98,16 +100,16 @@ static pq_status plan_struct(pq_planner *self, const pq_field *field, pq_node *o
     return PQ_OK;
 }
 
-static void finish_as(pq_node *node, pq_target target, pq_cell null)
+static void finish_as(pq_render_node *node, pq_target target, pq_cell null)
 {
     node->finishes = true;
     node->finish = target;
     node->null = null;
 }
 
-static pq_status plan_map_entry(pq_planner *self, const pq_field *map, pq_node *out)
+static pq_status plan_map_entry(pq_planner *self, const pq_field *map, pq_render_node *out)
 {
-    *out = pq_planner_node(self, PQ_NODE_JOIN, map, 2);
+    *out = pq_planner_node(self, PQ_RENDER_JOIN, map, 2);
     out->def++;
     out->rep++;
     PQ_AUTO_BUFFER pq_buffer text = {0};
@@ -126,16 +128,17 @@ static pq_status plan_map_entry(pq_planner *self, const pq_field *map, pq_node *
     return PQ_OK;
 }
 
-pq_node *pq_planner_list(pq_planner *self, const pq_field *field, pq_node *out)
+pq_render_node *pq_planner_list(pq_planner *self, const pq_field *field, pq_render_node *out)
 {
-    *out = pq_planner_node(self, PQ_NODE_LIST, field, 1);
+    *out = pq_planner_node(self, PQ_RENDER_LIST, field, 1);
     out->child_count = 1;
     out->suffix = pq_bytes_of(field->shape == PQ_SHAPE_MAP ? "{}" : "[]");
     return out->children;
 }
 
 /* The field has leaves. Unless it is one, it comes out as JSON whatever the target. */
-static pq_status plan_field(pq_planner *self, const pq_field *field, pq_target target, pq_node *out)
+static pq_status plan_field(pq_planner *self, const pq_field *field, pq_target target,
+                            pq_render_node *out)
 {
     switch (field->shape) {
     case PQ_SHAPE_STRUCT: return plan_struct(self, field, out);
@@ -158,7 +161,7 @@ static pq_cell plan_null(pq_planner *self, pq_target target, size_t columns)
 static pq_status plan_column(pq_planner *self, const pq_field *field, pq_target target,
                              pq_cell null, pq_buffer *text)
 {
-    pq_node *row = &self->plan->row;
+    pq_render_node *row = &self->plan->row;
     if (field->leaf_count == 0 && target != PQ_TO_JSON) {
         if (field->shape == PQ_SHAPE_STRUCT)
             return add_finished_constant(self, field, target, text);
@@ -169,7 +172,7 @@ static pq_status plan_column(pq_planner *self, const pq_field *field, pq_target 
     PQ_TRY(join_field(self, field, target, text, row));
     if (field->leaf_count == 0)
         return PQ_OK;
-    pq_node *column = &row->children[row->child_count - 1];
+    pq_render_node *column = &row->children[row->child_count - 1];
     if (column->leaf)
         column->leaf->null = null;
     else if (target != PQ_TO_JSON)
@@ -181,7 +184,7 @@ pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batc
                              const pq_bytes *labels, pq_text_plan *out, pq_error *err)
 {
     pq_planner self = {.work = work, .plan = out, .err = err};
-    out->row = pq_planner_node(&self, PQ_NODE_JOIN, NULL, batch->column_count);
+    out->row = pq_planner_node(&self, PQ_RENDER_JOIN, NULL, batch->column_count);
     pq_cell null = plan_null(&self, target, batch->column_count);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_buffer_add_text(&text, target == PQ_TO_JSON ? "{" : "");
@@ -191,7 +194,7 @@ pq_status pq_text_plan_build(pq_workspace *work, pq_target target, const pq_batc
         else if (i)
             pq_buffer_add_byte(&text, (uint8_t)work->options.delimiter);
         self.column = i;
-        pq_node *column = &out->row.children[out->row.child_count];
+        pq_render_node *column = &out->row.children[out->row.child_count];
         if (plan_column(&self, batch->columns[i].field, target, null, &text) != PQ_OK)
             return pq_fail_at(err, "column %.*s", PQ_BYTES_ARG(labels[i]));
         column->name = labels[i];

@@ -9,13 +9,13 @@ static const pq_field *stored_child(const pq_field *group, const char *name)
     return NULL;
 }
 
-static pq_status plan_bytes(pq_planner *self, const pq_field *field, pq_node *parent,
-                            const pq_node **out)
+static pq_status plan_bytes(pq_planner *self, const pq_field *field, pq_render_node *parent,
+                            const pq_render_node **out)
 {
     if (field->shape != PQ_SHAPE_LEAF || field->type.physical != PQ_BYTE_ARRAY)
         return pq_fail(self->err, PQ_CORRUPT, "a Variant's %.*s is not binary",
                        PQ_BYTES_ARG(field->name));
-    pq_node *child = &parent->children[parent->child_count++];
+    pq_render_node *child = &parent->children[parent->child_count++];
     pq_planner_leaf(self, field, PQ_TO_BYTES, child);
     *out = child;
     return PQ_OK;
@@ -32,8 +32,8 @@ static bool is_variant_type(const pq_type *type)
     return kinds[type->kind];
 }
 
-static pq_status plan_typed(pq_planner *self, const pq_field *field, const pq_node *metadata,
-                            pq_node *out)
+static pq_status plan_typed(pq_planner *self, const pq_field *field, const pq_render_node *metadata,
+                            pq_render_node *out)
 {
     if (field->shape == PQ_SHAPE_LIST)
         return pq_planner_shredded(self, field->children, metadata,
@@ -54,7 +54,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 static pq_status plan_object(pq_planner *self, const pq_field *object, pq_shredding *parts,
-                             pq_node *parent)
+                             pq_render_node *parent)
 {
     PQ_AUTO_FREE pq_field *sorted = pq_alloc(object->child_count, sizeof *sorted);
     memcpy(sorted, object->children, object->child_count * sizeof *sorted);
@@ -65,7 +65,7 @@ static pq_status plan_object(pq_planner *self, const pq_field *object, pq_shredd
     for (const pq_field *field = sorted; field < sorted + object->child_count; field++) {
         if (field->leaf_count == 0)
             continue;
-        pq_node *child = &parent->children[parent->child_count++];
+        pq_render_node *child = &parent->children[parent->child_count++];
         PQ_TRY(pq_planner_shredded(self, field, parts->metadata, child));
         pq_json_key(field->name, true, &key);
         child->prefix = pq_planner_keep(self, &key);
@@ -75,8 +75,8 @@ static pq_status plan_object(pq_planner *self, const pq_field *object, pq_shredd
     return PQ_OK;
 }
 
-pq_status pq_planner_shredded(pq_planner *self, const pq_field *group, const pq_node *metadata,
-                              pq_node *out)
+pq_status pq_planner_shredded(pq_planner *self, const pq_field *group,
+                              const pq_render_node *metadata, pq_render_node *out)
 {
     const pq_field *own = metadata ? NULL : stored_child(group, "metadata");
     const pq_field *value = stored_child(group, "value");
@@ -87,7 +87,7 @@ pq_status pq_planner_shredded(pq_planner *self, const pq_field *group, const pq_
         return pq_fail(self->err, PQ_CORRUPT, "a Variant's %.*s has neither value nor typed_value",
                        PQ_BYTES_ARG(group->name));
     pq_shredding *parts = pq_arena_alloc(&self->plan->arena, 1, sizeof *parts);
-    *out = pq_planner_node(self, PQ_NODE_SHREDDED, group, 3 + (typed ? typed->child_count : 0));
+    *out = pq_planner_node(self, PQ_RENDER_SHREDDED, group, 3 + (typed ? typed->child_count : 0));
     out->shredding = parts;
     parts->metadata = metadata;
     if (own)
@@ -98,7 +98,7 @@ pq_status pq_planner_shredded(pq_planner *self, const pq_field *group, const pq_
         return PQ_OK;
     if (typed->shape == PQ_SHAPE_STRUCT)
         return plan_object(self, typed, parts, out);
-    pq_node *child = &out->children[out->child_count++];
+    pq_render_node *child = &out->children[out->child_count++];
     parts->typed = child;
     return plan_typed(self, typed, parts->metadata, child);
 }

@@ -109,10 +109,10 @@ static pq_status render_strip(pq_renderer *self, size_t rows, pq_buffer *out, ui
                               pq_error *err)
 {
     pq_workspace *work = &self->work;
-    pq_node *row = &self->plan.row;
+    pq_render_node *row = &self->plan.row;
     pq_workspace_reset(work, rows == 1 ? self->max_row_bytes
                                        : PQ_MIN(self->max_row_bytes, (uint64_t)STRIP_BYTES));
-    PQ_TRY(pq_node_render_children(work, row, rows, !out, err));
+    PQ_TRY(pq_render_node_render_children(work, row, rows, !out, err));
     *bytes = rows * pq_join_fixed_bytes(row);
     for (size_t i = 0; i < row->child_count; i++)
         *bytes += row->children[i].slots.total.bytes;

@@ -3,7 +3,7 @@
 #include "text/variant.h"
 
 /* NULL if the node is not stored, or is null or missing in that slot. */
-static const pq_cell *cell_at(const pq_node *node, size_t slot)
+static const pq_cell *cell_at(const pq_render_node *node, size_t slot)
 {
     const pq_cell *cell = node ? &node->slots.cells[slot] : NULL;
     return cell && cell->data != pq_null_cell.data ? cell : NULL;
@@ -20,7 +20,7 @@ static void add_fields(const pq_shredding *parts, size_t slot, const pq_bytes *n
                        pq_buffer *out)
 {
     for (; *next < parts->field_count; ++*next) {
-        const pq_node *field = &parts->fields[*next];
+        const pq_render_node *field = &parts->fields[*next];
         if (name && pq_bytes_compare(field->name, *name) >= 0)
             return;
         const pq_cell *cell = cell_at(field, slot);
@@ -34,7 +34,7 @@ static void add_fields(const pq_shredding *parts, size_t slot, const pq_bytes *n
 
 static int compare_to_field(const void *name, const void *field)
 {
-    return pq_bytes_compare(*(const pq_bytes *)name, ((const pq_node *)field)->name);
+    return pq_bytes_compare(*(const pq_bytes *)name, ((const pq_render_node *)field)->name);
 }
 
 /* Merges the shredded fields with the rest, which are in `value`, in the order of their names. */
@@ -54,7 +54,8 @@ static pq_status add_object(pq_variant_writer *writer, const pq_shredding *parts
         pq_bytes name;
         PQ_TRY(pq_variant_field_name(writer, &rest, i, &name));
         /* No field may be in both. If one is, the spec has the shredded one win. */
-        if (bsearch(&name, parts->fields, parts->field_count, sizeof(pq_node), compare_to_field))
+        if (bsearch(&name, parts->fields, parts->field_count, sizeof(pq_render_node),
+                    compare_to_field))
             continue;
         add_fields(parts, slot, &name, &next, out);
         PQ_TRY(pq_variant_write_member(writer, &rest, i, 0));
@@ -87,7 +88,8 @@ static pq_status add_slot(pq_variant_writer *writer, const pq_shredding *parts, 
     return value ? pq_variant_write(writer, pq_cell_bytes(value), 0) : PQ_OK;
 }
 
-pq_status pq_shredded_assemble(pq_workspace *work, pq_node *node, pq_buffer *text, pq_error *err)
+pq_status pq_shredded_assemble(pq_workspace *work, pq_render_node *node, pq_buffer *text,
+                               pq_error *err)
 {
     const pq_shredding *parts = node->shredding;
     pq_variant_writer writer = {.work = work, .out = text, .err = err};

@@ -20,20 +20,20 @@ PQ_INLINE uint8_t *put_far_date(uint8_t *at, int64_t day)
     return pq_put_few_digits(pq_put_byte(at, '-'), (uint32_t)date.day, 2);
 }
 
-PQ_INLINE uint8_t *put_day(uint8_t *at, pq_pen *pen, int64_t day)
+PQ_INLINE uint8_t *put_day(uint8_t *at, pq_cell_style *style, int64_t day)
 {
     if (day < FIRST_DAY_OF_YEAR_0 || day > LAST_DAY_OF_YEAR_9999)
         return put_far_date(at, day);
-    if (day != pen->day || !pen->day_of_month) {
+    if (day != style->day || !style->day_of_month) {
         pq_date date = pq_date_from_days(day);
         unsigned year = (unsigned)date.year;
-        pen->day = day;
-        pen->year_and_month = pq_four_digits(year) | (uint64_t)'-' << 32 |
-                              pair((unsigned)date.month) << 40 | (uint64_t)'-' << 56;
-        pen->day_of_month = pair((unsigned)date.day);
+        style->day = day;
+        style->year_and_month = pq_four_digits(year) | (uint64_t)'-' << 32 |
+                                pair((unsigned)date.month) << 40 | (uint64_t)'-' << 56;
+        style->day_of_month = pair((unsigned)date.day);
     }
-    pq_store64(at, pen->year_and_month);
-    pq_store64(at + 8, pen->day_of_month);
+    pq_store64(at, style->year_and_month);
+    pq_store64(at + 8, style->day_of_month);
     return at + 10;
 }
 
@@ -51,42 +51,42 @@ PQ_INLINE uint8_t *put_fraction(uint8_t *at, uint64_t fraction, unsigned digits)
 }
 
 /* With constant `digits` and `per_second`, its divisions become multiplications. */
-PQ_INLINE uint8_t *put_instant(uint8_t *at, pq_pen *pen, int64_t day, uint64_t ticks,
+PQ_INLINE uint8_t *put_instant(uint8_t *at, pq_cell_style *style, int64_t day, uint64_t ticks,
                                uint64_t per_second, unsigned digits)
 {
-    at = pq_put_byte(put_day(at, pen, day), 'T');
+    at = pq_put_byte(put_day(at, style, day), 'T');
     pq_store64(at, clock_text((uint32_t)(ticks / per_second)));
     return put_fraction(at + 8, ticks % per_second, digits);
 }
 
-PQ_INLINE uint8_t *put_ticks(uint8_t *at, pq_pen *pen, int64_t ticks, int64_t per_second,
+PQ_INLINE uint8_t *put_ticks(uint8_t *at, pq_cell_style *style, int64_t ticks, int64_t per_second,
                              unsigned digits)
 {
     int64_t per_day = per_second * PQ_DAY_SECONDS;
-    at = put_instant(at, pen, pq_floor_div(ticks, per_day), (uint64_t)pq_floor_mod(ticks, per_day),
-                     (uint64_t)per_second, digits);
-    return pq_put_byte_if(at, 'Z', pen->utc);
+    at = put_instant(at, style, pq_floor_div(ticks, per_day),
+                     (uint64_t)pq_floor_mod(ticks, per_day), (uint64_t)per_second, digits);
+    return pq_put_byte_if(at, 'Z', style->utc);
 }
 
-PQ_INLINE uint8_t *put_timestamp(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_timestamp(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     int64_t ticks = (int64_t)pq_load64(value);
-    if (pen->digits == 6)
-        return put_ticks(at, pen, ticks, 1000000, 6);
-    if (pen->digits == 3)
-        return put_ticks(at, pen, ticks, 1000, 3);
-    return put_ticks(at, pen, ticks, 1000000000, 9);
+    if (style->digits == 6)
+        return put_ticks(at, style, ticks, 1000000, 6);
+    if (style->digits == 3)
+        return put_ticks(at, style, ticks, 1000, 3);
+    return put_ticks(at, style, ticks, 1000000000, 9);
 }
 
-PQ_INLINE uint8_t *put_int96(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_int96(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
     pq_instant instant = pq_int96_instant(value);
-    return put_instant(at, pen, instant.day, (uint64_t)instant.nanos, 1000000000, 9);
+    return put_instant(at, style, instant.day, (uint64_t)instant.nanos, 1000000000, 9);
 }
 
-PQ_INLINE uint8_t *put_date(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_date(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return put_day(at, pen, (int32_t)pq_load32(value));
+    return put_day(at, style, (int32_t)pq_load32(value));
 }
 
 /* A time outside the day is not valid, but wrapping it would show a value that is not there. */
@@ -100,20 +100,20 @@ PQ_INLINE uint8_t *put_time(uint8_t *at, int64_t ticks, unsigned digits)
     return put_fraction(at + 6, magnitude % per_second, digits);
 }
 
-PQ_INLINE uint8_t *put_time32(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_time32(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return put_time(at, (int32_t)pq_load32(value), pen->digits);
+    return put_time(at, (int32_t)pq_load32(value), style->digits);
 }
 
-PQ_INLINE uint8_t *put_time64(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_time64(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    return put_time(at, (int64_t)pq_load64(value), pen->digits);
+    return put_time(at, (int64_t)pq_load64(value), style->digits);
 }
 
 /* Months, days and milliseconds do not convert into one another, so each is shown as stored. */
-PQ_INLINE uint8_t *put_interval(uint8_t *at, pq_pen *pen, const uint8_t *value)
+PQ_INLINE uint8_t *put_interval(uint8_t *at, pq_cell_style *style, const uint8_t *value)
 {
-    (void)pen;
+    (void)style;
     uint32_t millis = pq_load32(value + 8);
     at = pq_put_unsigned(pq_put_byte(at, 'P'), pq_load32(value));
     at = pq_put_unsigned(pq_put_byte(at, 'M'), pq_load32(value + 4));

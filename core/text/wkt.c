@@ -62,7 +62,7 @@ static pq_status take(converter *wkb, const geometry *owner, size_t width, uint6
 static void write_coordinate(double value, pq_buffer *out)
 {
     pq_cell cell;
-    pq_render_double((pq_pen){0}, &value, 1, pq_buffer_room(out, PQ_KERNEL_BYTES), &cell);
+    pq_render_double((pq_cell_style){0}, &value, 1, pq_buffer_room(out, PQ_KERNEL_BYTES), &cell);
     out->size += cell.size - (memcmp(cell.data + cell.size - 2, ".0", 2) == 0 ? 2 : 0);
 }
 

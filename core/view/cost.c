@@ -41,7 +41,7 @@ enum { RUN_GAP_ROWS = 64 };
 
 static pq_status add_matches(survey *self, pq_sieve *sieve, uint64_t *bytes, pq_error *err)
 {
-    const pq_part *part = self->segment->part;
+    const pq_bound_part *part = self->segment->part;
     pq_matches matches;
     for (pq_row_range rest = {0, self->segment->rows};;) {
         PQ_TRY(pq_sieve_peek(sieve, self->segment, rest, self->cancel, &matches, err));
@@ -81,7 +81,7 @@ static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
 
 static void ask_for_filter(const pq_segment *segment)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     if (!part->file->remote || part->filter_slot_count == part->slot_count)
         return;
     PQ_AUTO_BUFFER pq_buffer ranges = {0};
@@ -89,7 +89,7 @@ static void ask_for_filter(const pq_segment *segment)
         for (size_t slot = 0; slot < part->filter_slot_count; slot++)
             pq_chunk_ask_ahead(segment->chunks[slot], segment->ranges[i].first,
                                segment->ranges[i].end, &ranges);
-    pq_part_prefetch(part, &ranges);
+    pq_bound_part_prefetch(part, &ranges);
 }
 
 static pq_status add_segments(pq_queue *queue, bool exact, const pq_cancel *cancel, pq_error *err)

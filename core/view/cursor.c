@@ -1,4 +1,4 @@
-/* From slices to batches: the sieve says which rows, and a feed for each leaf supplies them. A
+/* From morsels to batches: the sieve says which rows, and a reader for each leaf supplies them. A
  * batch never crosses a page of any leaf, so its values are used where they lie. */
 #include "view/sieve.h"
 
@@ -9,19 +9,19 @@ typedef struct {
     uint64_t ready; /* the rows that one read may take, since the last seek */
     pq_dictionary *constant;
     pq_buffer storage; /* widened values, row numbers, or a constant's indices */
-} feed;
+} leaf_reader;
 
 struct pq_cursor {
     size_t first, count;
     pq_sieve sieve;
     bool backwards, started;
 
-    pq_part *part;
+    pq_bound_part *part;
     uint64_t generation;
     pq_batch_column *columns;
-    pq_vector *vectors; /* one for each feed */
-    feed *feeds;        /* kept, with their buffers, from part to part */
-    size_t feed_count, column_count;
+    pq_vector *vectors;   /* one for each reader */
+    leaf_reader *readers; /* kept, with their buffers, from part to part */
+    size_t reader_count, column_count;
     pq_buffer selection;
 };
 
@@ -38,29 +38,29 @@ void pq_cursor_reverse(pq_cursor *cursor)
     cursor->backwards = true;
 }
 
-static void resize_feeds(pq_cursor *cursor, size_t count)
+static void resize_readers(pq_cursor *cursor, size_t count)
 {
-    for (size_t i = count; i < cursor->feed_count; i++) {
-        pq_column_free(cursor->feeds[i].column);
-        pq_release(cursor->feeds[i].constant);
-        pq_buffer_free(&cursor->feeds[i].storage);
+    for (size_t i = count; i < cursor->reader_count; i++) {
+        pq_column_free(cursor->readers[i].column);
+        pq_release(cursor->readers[i].constant);
+        pq_buffer_free(&cursor->readers[i].storage);
     }
-    cursor->feeds = pq_realloc(cursor->feeds, count, sizeof *cursor->feeds);
+    cursor->readers = pq_realloc(cursor->readers, count, sizeof *cursor->readers);
     cursor->vectors = pq_realloc(cursor->vectors, count, sizeof *cursor->vectors);
-    for (size_t i = cursor->feed_count; i < count; i++)
-        cursor->feeds[i] = (feed){0};
-    cursor->feed_count = count;
+    for (size_t i = cursor->reader_count; i < count; i++)
+        cursor->readers[i] = (leaf_reader){0};
+    cursor->reader_count = count;
 }
 
 void pq_cursor_free(pq_cursor *cursor)
 {
     if (!cursor)
         return;
-    resize_feeds(cursor, 0);
+    resize_readers(cursor, 0);
     pq_sieve_free(&cursor->sieve);
     pq_buffer_free(&cursor->selection);
     pq_release(cursor->part);
-    free(cursor->feeds);
+    free(cursor->readers);
     free(cursor->vectors);
     free(cursor->columns);
     free(cursor);
@@ -83,7 +83,7 @@ static pq_dictionary *dictionary_of(const pq_origin *origin)
     return &self->dictionary;
 }
 
-static void bind_feed(feed *self, const pq_part *part, const pq_origin *origin)
+static void bind_reader(leaf_reader *self, const pq_bound_part *part, const pq_origin *origin)
 {
     self->origin = origin;
     pq_release(self->constant);
@@ -96,20 +96,20 @@ static void bind_feed(feed *self, const pq_part *part, const pq_origin *origin)
     }
 }
 
-static void bind(pq_cursor *cursor, pq_part *part)
+static void bind(pq_cursor *cursor, pq_bound_part *part)
 {
     const pq_binding *bindings = part->columns ? part->columns + cursor->first : NULL;
     cursor->column_count = bindings ? cursor->count : 0;
     size_t leaves = 0;
     for (size_t i = 0; i < cursor->column_count; i++)
         leaves += bindings[i].field->leaf_count;
-    resize_feeds(cursor, leaves);
+    resize_readers(cursor, leaves);
     cursor->columns = pq_realloc(cursor->columns, cursor->column_count, sizeof *cursor->columns);
 
     for (size_t i = 0, at = 0; i < cursor->column_count; i++) {
         cursor->columns[i] = (pq_batch_column){bindings[i].field, cursor->vectors + at};
         for (uint32_t leaf = 0; leaf < bindings[i].field->leaf_count; leaf++)
-            bind_feed(&cursor->feeds[at++], part, &bindings[i].origins[leaf]);
+            bind_reader(&cursor->readers[at++], part, &bindings[i].origins[leaf]);
     }
     pq_release(cursor->part);
     cursor->part = pq_retain(part);
@@ -133,14 +133,15 @@ static uint64_t end_to_ask_for(const pq_segment *segment, const pq_chunk *chunk,
 static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, uint64_t row)
 {
     PQ_AUTO_BUFFER pq_buffer ranges = {0};
-    for (const feed *self = cursor->feeds; self < cursor->feeds + cursor->feed_count; self++) {
+    for (const leaf_reader *self = cursor->readers; self < cursor->readers + cursor->reader_count;
+         self++) {
         if (!self->column || self->slot < segment->part->filter_slot_count)
             continue;
         pq_chunk *chunk = segment->chunks[self->slot];
         if (!pq_column_holds(self->column, chunk, row))
             pq_chunk_ask_for(chunk, row, end_to_ask_for(segment, chunk, row), &ranges);
     }
-    pq_part_prefetch(segment->part, &ranges);
+    pq_bound_part_prefetch(segment->part, &ranges);
 }
 
 typedef struct {
@@ -154,7 +155,8 @@ static pq_status seek_leaf(void *context, size_t index, pq_error *err)
 {
     const destination *to = context;
     const pq_cursor *cursor = to->cursor;
-    feed *self = &cursor->feeds[cursor->backwards ? cursor->feed_count - 1 - index : index];
+    leaf_reader *self =
+        &cursor->readers[cursor->backwards ? cursor->reader_count - 1 - index : index];
     self->ready = UINT64_MAX;
     if (!self->column)
         return PQ_OK;
@@ -173,14 +175,14 @@ static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row
 
     destination to = {cursor, segment, row, cancel};
     if (cursor->started || file->remote)
-        for (size_t i = 0; i < cursor->feed_count; i++)
+        for (size_t i = 0; i < cursor->reader_count; i++)
             PQ_TRY(seek_leaf(&to, i, err));
     else
-        PQ_TRY(pq_pool_for(file->runtime->scan_pool, cursor->feed_count, seek_leaf, &to, err));
+        PQ_TRY(pq_pool_for(file->runtime->scan_pool, cursor->reader_count, seek_leaf, &to, err));
     cursor->started = true;
 
-    for (size_t i = 0; i < cursor->feed_count; i++)
-        *rows = PQ_MIN(*rows, cursor->feeds[i].ready);
+    for (size_t i = 0; i < cursor->reader_count; i++)
+        *rows = PQ_MIN(*rows, cursor->readers[i].ready);
     return PQ_OK;
 }
 
@@ -202,7 +204,7 @@ static uint64_t choose(pq_cursor *cursor, const pq_matches *matches, uint64_t ro
     return selection[count - 1] + 1;
 }
 
-static pq_vector make_up(feed *self, const pq_batch *batch)
+static pq_vector make_up(leaf_reader *self, const pq_batch *batch)
 {
     pq_vector vector = {.entries = batch->rows, .count = batch->rows};
     self->storage.size = 0;
@@ -219,7 +221,7 @@ static pq_vector make_up(feed *self, const pq_batch *batch)
     return vector;
 }
 
-static pq_status read_leaf(feed *self, const pq_segment *segment, uint64_t rows,
+static pq_status read_leaf(leaf_reader *self, const pq_segment *segment, uint64_t rows,
                            const pq_batch *batch, const pq_cancel *cancel, pq_vector *out,
                            pq_error *err)
 {
@@ -235,10 +237,10 @@ static pq_status read_leaf(feed *self, const pq_segment *segment, uint64_t rows,
     return PQ_OK;
 }
 
-pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel, pq_batch *out,
-                         pq_error *err)
+pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
+                         pq_batch *out, pq_error *err)
 {
-    const pq_segment *segment = slice->segment;
+    const pq_segment *segment = morsel->segment;
     if (cursor->part != segment->part)
         bind(cursor, segment->part);
     *out = (pq_batch){.column_count = cursor->column_count,
@@ -246,29 +248,29 @@ pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *ca
                       .generation = cursor->generation};
     pq_matches matches;
     PQ_TRY(pq_cancel_check(cancel, err));
-    PQ_TRY(pq_sieve_peek(&cursor->sieve, segment, pq_slice_rows(slice), cancel, &matches, err));
+    PQ_TRY(pq_sieve_peek(&cursor->sieve, segment, pq_morsel_rows(morsel), cancel, &matches, err));
     if (!matches.count) {
-        slice->span.first = slice->span.end;
+        morsel->span.first = morsel->span.end;
         return PQ_OK;
     }
 
-    uint64_t row = pq_match_row(&matches, 0), rows = pq_part_batch_rows(segment->part);
+    uint64_t row = pq_match_row(&matches, 0), rows = pq_bound_part_batch_rows(segment->part);
     PQ_TRY(seek(cursor, segment, row, cancel, &rows, err));
     out->first_row = segment->first_row + row;
     rows = choose(cursor, &matches, rows, out);
-    for (size_t i = 0; i < cursor->feed_count; i++) {
-        feed *self = &cursor->feeds[i];
+    for (size_t i = 0; i < cursor->reader_count; i++) {
+        leaf_reader *self = &cursor->readers[i];
         if (self->column)
             PQ_TRY(read_leaf(self, segment, rows, out, cancel, &cursor->vectors[i], err));
         else
             cursor->vectors[i] = make_up(self, out);
     }
-    slice->span.first.row = out->first_row + rows;
+    morsel->span.first.row = out->first_row + rows;
     return PQ_OK;
 }
 
-void pq_slice_blame(const pq_slice *slice, pq_error *err)
+void pq_morsel_blame(const pq_morsel *morsel, pq_error *err)
 {
-    pq_error_prefix(err, "row group %zu", slice->segment->group);
-    pq_file_blame(slice->segment->part->file, err);
+    pq_error_prefix(err, "row group %zu", morsel->segment->group);
+    pq_file_blame(morsel->segment->part->file, err);
 }

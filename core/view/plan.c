@@ -24,7 +24,7 @@ static pq_row_range rows_in_span(const pq_plan *plan)
 
 static void choose_groups(pq_plan *plan, batch *self)
 {
-    const pq_part *part = plan->part;
+    const pq_bound_part *part = plan->part;
     const pq_footer *footer = part->file->footer;
     size_t most = part->file->remote ? MOST_BATCH_CHUNKS / (part->slot_count + 1) : 1;
     most = PQ_MIN(PQ_MAX(most, 1), MOST_BATCH_GROUPS);
@@ -50,7 +50,7 @@ static void choose_groups(pq_plan *plan, batch *self)
 
 static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_error *err)
 {
-    pq_part *part = plan->part;
+    pq_bound_part *part = plan->part;
     if (part->filter)
         PQ_TRY(pq_prune(part->filter, self->candidates, self->candidate_count, plan->trace, cancel,
                         err));
@@ -75,7 +75,7 @@ static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_e
 /* An offset index pays only where pages may be passed over. */
 static pq_extent useful_index(const pq_segment *segment, size_t slot)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     bool tested_later = part->filter_slot_count > 1 || slot >= part->filter_slot_count;
     bool skips = segment->ranges[0].first > 0 || segment->range_count > 1 ||
                  (part->filter_slot_count && tested_later);
@@ -89,7 +89,7 @@ static pq_extent useful_index(const pq_segment *segment, size_t slot)
     return info.offset_index;
 }
 
-static pq_status read_indexes(const pq_part *part, batch *self, const pq_cancel *cancel,
+static pq_status read_indexes(const pq_bound_part *part, batch *self, const pq_cancel *cancel,
                               pq_error *err)
 {
     size_t count = self->segment_count * part->slot_count;
@@ -103,7 +103,7 @@ static pq_status read_indexes(const pq_part *part, batch *self, const pq_cancel 
 static pq_status open_chunks(pq_plan *plan, pq_segment *segment, pq_blob *const *indexes,
                              pq_error *err)
 {
-    const pq_part *part = plan->part;
+    const pq_bound_part *part = plan->part;
     for (size_t slot = 0; slot < part->slot_count; slot++) {
         PQ_AUTO pq_offset_index *index = NULL;
         pq_error ignored; /* the pages can be found without it */
@@ -140,7 +140,7 @@ static pq_status plan_batch(pq_plan *plan, batch *self, const pq_cancel *cancel,
     return PQ_OK;
 }
 
-static void free_batch(const pq_part *part, batch *self)
+static void free_batch(const pq_bound_part *part, batch *self)
 {
     for (size_t i = 0; self->indexes && i < self->segment_count * part->slot_count; i++)
         pq_release(self->indexes[i]);
@@ -174,7 +174,8 @@ static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err
                                    plan->number))
         plan->cost.parts_excluded = 1;
     else
-        PQ_TRY(pq_part_open(plan->view, plan->number, plan->columns, cancel, &plan->part, err));
+        PQ_TRY(
+            pq_bound_part_open(plan->view, plan->number, plan->columns, cancel, &plan->part, err));
     plan->complete = !plan->part;
     if (plan->part)
         count_footer(plan->part->file, &plan->cost);

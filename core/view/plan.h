@@ -21,11 +21,11 @@ typedef struct {
 
     _Atomic uint64_t windows_tested, windows_matched; /* by the sieves, so far */
     pq_arena arena;
-} pq_part;
+} pq_bound_part;
 
 /* Shared and frozen. Its rows count from the start of the row group. */
 typedef struct pq_segment {
-    pq_part *part;
+    pq_bound_part *part;
     size_t group;
     uint64_t first_row, rows; /* of the row group, in the file */
     const pq_row_range *ranges;
@@ -43,7 +43,7 @@ typedef struct {
     bool columns;
     pq_trace *trace;
 
-    pq_part *part;
+    pq_bound_part *part;
     size_t next_group;
     bool complete;
     pq_buffer segments; /* references, for the caller to take; a taken one is NULL */
@@ -61,22 +61,24 @@ static inline pq_segment **pq_plan_segments(const pq_plan *plan, size_t *count)
     return (pq_segment **)plan->segments.data;
 }
 
-/* part.c: gives NULL for a file with no rows to offer. */
-PQ_CHECKED pq_status pq_part_open(const pq_view *view, size_t number, bool columns,
-                                  const pq_cancel *cancel, pq_part **out, pq_error *err);
-size_t pq_part_batch_rows(const pq_part *part);
-void pq_part_prefetch(const pq_part *part, pq_buffer *ranges); /* of pq_range, which it empties */
+/* bound_part.c: gives NULL for a file with no rows to offer. */
+PQ_CHECKED pq_status pq_bound_part_open(const pq_view *view, size_t number, bool columns,
+                                        const pq_cancel *cancel, pq_bound_part **out,
+                                        pq_error *err);
+size_t pq_bound_part_batch_rows(const pq_bound_part *part);
+void pq_bound_part_prefetch(const pq_bound_part *part,
+                            pq_buffer *ranges); /* of pq_range, which it empties */
 
 /* segment.c: takes over the candidate's ranges. Its chunks are for the caller to fill, before it
  * calls the second. */
-PQ_FRESH pq_segment *pq_segment_new(pq_part *part, pq_candidate *candidate);
+PQ_FRESH pq_segment *pq_segment_new(pq_bound_part *part, pq_candidate *candidate);
 void pq_segment_estimate(pq_segment *segment);
 
 /* The first of the segment's ranges that overlaps `rows`, cut to them; empty if there is none. */
 pq_row_range pq_segment_range(const pq_segment *segment, pq_row_range rows);
 
-static inline pq_row_range pq_slice_rows(const pq_slice *slice)
+static inline pq_row_range pq_morsel_rows(const pq_morsel *morsel)
 {
-    uint64_t base = slice->segment->first_row;
-    return (pq_row_range){slice->span.first.row - base, slice->span.end.row - base};
+    uint64_t base = morsel->segment->first_row;
+    return (pq_row_range){morsel->span.first.row - base, morsel->span.end.row - base};
 }

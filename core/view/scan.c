@@ -1,19 +1,19 @@
-/* Cutting segments into slices, and keeping a remote source ahead of them.
+/* Cutting segments into morsels, and keeping a remote source ahead of them.
  *
- * The lead grows with what has been sliced, so `head` fetches little and `cat` never waits. It is
+ * The lead grows with what has been cut, so `head` fetches little and `cat` never waits. It is
  * topped up only when half is gone, which keeps requests large; or a quarter, once it can grow no
  * more, so that what is left outlasts a round trip. Under a filter only the filter's columns are
  * fetched ahead, until matches prove so common that the others will all be needed. */
 #include "view/queue.h"
 
-enum { LEAD_PER_BYTE_SLICED = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
+enum { LEAD_PER_BYTE_CUT = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
 enum { COMMON_AFTER_WINDOWS = 8, COMMON_IS_ONE_IN = 4 };
 #define LEAST_FILTER_LEAD_BYTES (8 * PQ_MIB)
 
 struct pq_scan {
     pq_queue queue;
-    uint64_t row; /* in the first segment: all before it has been sliced */
-    uint64_t sliced_bytes, lead_bytes;
+    uint64_t row; /* in the first segment: all before it has been cut */
+    uint64_t cut_bytes, lead_bytes;
     uint64_t reach_bytes; /* the last lead, if it ran out of segments before it was long enough */
     bool matches_are_common;
 };
@@ -34,7 +34,7 @@ void pq_scan_free(pq_scan *scan)
     free(scan);
 }
 
-static size_t slots_to_fetch(const pq_scan *scan, const pq_part *part)
+static size_t slots_to_fetch(const pq_scan *scan, const pq_bound_part *part)
 {
     return part->filter_slot_count && !scan->matches_are_common ? part->filter_slot_count
                                                                 : part->slot_count;
@@ -71,7 +71,7 @@ static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_ra
 /* Row groups that are read whole lie end to end, so small ones can share a request. */
 static bool adjoins_next(const pq_scan *scan, const pq_segment *segment, size_t depth)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     return slots_to_fetch(scan, part) == part->file->footer->schema.root.leaf_count &&
            depth + 1 < pq_queue_ready(&scan->queue) &&
            pq_queue_at(&scan->queue, depth + 1)->part == part;
@@ -95,16 +95,16 @@ static pq_status extend_lead(pq_scan *scan, uint64_t wanted, const pq_cancel *ca
         if (chunks > MOST_CHUNKS_AHEAD)
             most = depth + 1;
         if (depth + 1 == most || scan->lead_bytes >= wanted || !adjoins_next(scan, segment, depth))
-            pq_part_prefetch(segment->part, &ranges);
+            pq_bound_part_prefetch(segment->part, &ranges);
     }
     scan->reach_bytes = scan->lead_bytes < wanted ? scan->lead_bytes : UINT64_MAX;
     return PQ_OK;
 }
 
-static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_range sliced,
+static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_range cut,
                             const pq_cancel *cancel, pq_error *err)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     uint64_t matched = part->windows_matched;
     if (matched >= COMMON_AFTER_WINDOWS) {
         bool common = matched * COMMON_IS_ONE_IN >= part->windows_tested;
@@ -113,12 +113,12 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
     }
     uint64_t limit = part->file->runtime->fetch_limit_bytes / 2;
     PQ_AUTO_BUFFER pq_buffer ranges = {0};
-    uint64_t bytes = gather(scan, segment, sliced, limit, &ranges);
-    pq_part_prefetch(part, &ranges);
-    scan->sliced_bytes += bytes;
+    uint64_t bytes = gather(scan, segment, cut, limit, &ranges);
+    pq_bound_part_prefetch(part, &ranges);
+    scan->cut_bytes += bytes;
     scan->lead_bytes -= PQ_MIN(scan->lead_bytes, bytes);
 
-    uint64_t wanted = PQ_MAX(LEAD_PER_BYTE_SLICED * scan->sliced_bytes,
+    uint64_t wanted = PQ_MAX(LEAD_PER_BYTE_CUT * scan->cut_bytes,
                              part->filter_slot_count ? LEAST_FILTER_LEAD_BYTES : 0);
     wanted = PQ_MIN(wanted, limit);
     uint64_t full = PQ_MIN(wanted, scan->reach_bytes);
@@ -139,8 +139,8 @@ static pq_status front(pq_scan *scan, const pq_cancel *cancel, pq_segment **out,
     }
 }
 
-/* Two cursors that meet inside a page both need it, so a slice ends where the largest pages do. */
-static uint64_t slice_end(const pq_segment *segment, uint64_t first, uint64_t rows)
+/* Two cursors that meet inside a page both need it, so a morsel ends where the largest pages do. */
+static uint64_t morsel_end(const pq_segment *segment, uint64_t first, uint64_t rows)
 {
     uint64_t last = segment->ranges[segment->range_count - 1].end;
     if (last - first <= rows || last - first - rows <= rows / 4)
@@ -150,25 +150,25 @@ static uint64_t slice_end(const pq_segment *segment, uint64_t first, uint64_t ro
     return pq_chunk_page_start(segment->heaviest, first + rows / 2, first + rows);
 }
 
-pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel, pq_slice *out,
+pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel, pq_morsel *out,
                        pq_error *err)
 {
     pq_segment *segment;
-    *out = (pq_slice){.span = {scan->queue.span.end, scan->queue.span.end}};
+    *out = (pq_morsel){.span = {scan->queue.span.end, scan->queue.span.end}};
     PQ_TRY(front(scan, cancel, &segment, err));
     if (!segment)
         return PQ_OK;
 
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     bool reads_nothing = !part->slot_count && !scan->queue.columns;
-    pq_row_range sliced = {scan->row, 0};
-    scan->row = sliced.end =
-        slice_end(segment, sliced.first, reads_nothing ? segment->rows : PQ_MAX(rows, 1));
+    pq_row_range cut = {scan->row, 0};
+    scan->row = cut.end =
+        morsel_end(segment, cut.first, reads_nothing ? segment->rows : PQ_MAX(rows, 1));
     if (part->file->remote)
-        PQ_TRY(stay_ahead(scan, segment, sliced, cancel, err));
+        PQ_TRY(stay_ahead(scan, segment, cut, cancel, err));
     out->segment = pq_retain(segment);
-    out->span = (pq_span){{part->number, segment->first_row + sliced.first},
-                          {part->number, segment->first_row + sliced.end}};
+    out->span = (pq_span){{part->number, segment->first_row + cut.first},
+                          {part->number, segment->first_row + cut.end}};
     return PQ_OK;
 }
 

@@ -1,6 +1,6 @@
-/* Reading a view. A scan prunes, and cuts what is left into slices, in order; cursors turn slices
+/* Reading a view. A scan prunes, and cuts what is left into morsels, in order; cursors turn morsels
  * into batches, each on its own thread if the caller likes. The rows, taken together, never depend
- * on where slices and batches are cut, but the cuts depend on pruning, pages and the caller. */
+ * on where morsels and batches are cut, but the cuts depend on pruning, pages and the caller. */
 #pragma once
 
 #include "parquet/batch.h"
@@ -14,31 +14,32 @@ typedef struct pq_cursor pq_cursor;
 typedef struct {
     struct pq_segment *segment; /* shared, for the caller to release; NULL at the end of the scan */
     pq_span span;               /* the caller may move either end inwards */
-} pq_slice;
+} pq_morsel;
 
 /* `span` is the view's, or a part of it. Without `columns`, batches have rows but no columns, and
  * only the filter's are read. This reads nothing. For one thread at a time. */
 PQ_FRESH pq_scan *pq_scan_new(const pq_view *view, pq_span span, bool columns);
-void pq_scan_free(pq_scan *scan); /* its slices stay good; accepts NULL */
+void pq_scan_free(pq_scan *scan); /* its morsels stay good; accepts NULL */
 
-/* The next slice: about `rows` rows, ending where a page does if one is near. A remote source is
+/* The next morsel: about `rows` rows, ending where a page does if one is near. A remote source is
  * asked for them now, and for more after them the longer the scan has run. A scan that has failed
  * can only be freed. */
 PQ_CHECKED pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel,
-                                  pq_slice *out, pq_error *err);
+                                  pq_morsel *out, pq_error *err);
 
 /* Judged from the footer, for the row group that comes next; zeros at the end. */
 typedef struct {
     uint64_t cursor_bytes; /* the memory that one cursor over all the columns needs, to lease */
-    uint64_t more_bytes;   /* and each further one, on other slices */
+    uint64_t more_bytes;   /* and each further one, on other morsels */
     uint64_t row_bytes;    /* the size of a row, decoded */
 } pq_scan_cost;
 
 PQ_CHECKED pq_status pq_scan_estimate(pq_scan *scan, const pq_cancel *cancel, pq_scan_cost *out,
                                       pq_error *err);
 
-/* A cursor over `count` of the view's columns, starting at `first`. Keep it from slice to slice: it
- * goes on from where it was. Each cursor runs the filter for itself. For one thread at a time. */
+/* A cursor over `count` of the view's columns, starting at `first`. Keep it from morsel to morsel:
+ * it goes on from where it was. Each cursor runs the filter for itself. For one thread at a time.
+ */
 PQ_FRESH pq_cursor *pq_cursor_new(size_t first, size_t count);
 void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
 
@@ -46,10 +47,10 @@ void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
  * share the work, where one would have waited for the other. */
 void pq_cursor_reverse(pq_cursor *cursor);
 
-/* Decodes the next rows of `slice` that match, and moves the slice's start past them. The batch is
- * good until the next call. It has no rows only when the slice is used up. */
-PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_slice *slice, const pq_cancel *cancel,
+/* Decodes the next rows of `morsel` that match, and moves the morsel's start past them. The batch
+ * is good until the next call. It has no rows only when the morsel is used up. */
+PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
                                     pq_batch *out, pq_error *err);
 
 /* Puts the file and the row group before an error's message. */
-void pq_slice_blame(const pq_slice *slice, pq_error *err);
+void pq_morsel_blame(const pq_morsel *morsel, pq_error *err);

@@ -13,7 +13,7 @@ static void destroy(void *object)
     pq_release(segment->part);
 }
 
-pq_segment *pq_segment_new(pq_part *part, pq_candidate *candidate)
+pq_segment *pq_segment_new(pq_bound_part *part, pq_candidate *candidate)
 {
     pq_segment *segment =
         pq_shared_new(sizeof *segment + part->slot_count * sizeof(pq_chunk *), destroy);
@@ -36,7 +36,7 @@ static uint64_t believable(int64_t figure)
 
 void pq_segment_estimate(pq_segment *segment)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     uint64_t shared = 0, own = LEAF_OVERHEAD_BYTES, row = 1, total = 0, most = 0;
     for (size_t slot = 0; slot < part->slot_count; slot++) {
         const pq_chunk_info *info = pq_chunk_info_of(segment->chunks[slot]);
@@ -48,7 +48,7 @@ void pq_segment_estimate(pq_segment *segment)
         pq_chunk_memory memory = pq_chunk_estimate(info);
         shared += memory.shared_bytes;
         own += memory.column_bytes + LEAF_OVERHEAD_BYTES +
-               PQ_MIN(2 * vector * pq_part_batch_rows(part), 4 * PQ_MIB);
+               PQ_MIN(2 * vector * pq_bound_part_batch_rows(part), 4 * PQ_MIB);
         row += PQ_MAX(bytes / segment->rows, vector);
         total += bytes;
         if (bytes >= most) {

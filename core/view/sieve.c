@@ -27,7 +27,7 @@ void pq_sieve_free(pq_sieve *sieve)
 
 static void enter(pq_sieve *sieve, const pq_segment *segment)
 {
-    const pq_part *part = segment->part;
+    const pq_bound_part *part = segment->part;
     if (!sieve->segment || sieve->segment->part != part) {
         free_tests(sieve);
         sieve->test_count = pq_filter_test_count(part->filter);

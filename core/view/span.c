@@ -3,7 +3,7 @@
  * A slice counts the rows of the view before it. With no predicates that is arithmetic on footers,
  * from whichever end it names; with them it is a scan, whose answer the runtime's cache keeps. */
 #include "query/prune.h"
-#include "view/tally.h"
+#include "view/count.h"
 #include "view/view_private.h"
 
 static pq_position earlier(pq_position a, pq_position b)
@@ -63,27 +63,27 @@ static pq_status slice_matches(const pq_view *view, const pq_cancel *cancel, pq_
 {
     bool open = !view->first.from_end && view->end.from_end && !view->end.rows;
     uint64_t enough = view->first.from_end || view->end.from_end ? UINT64_MAX : view->end.rows;
-    pq_tally tally;
-    PQ_TRY(pq_tally_take(view, *span, open ? view->first.rows + 1 : enough, cancel, &tally, err));
+    pq_count count;
+    PQ_TRY(pq_count_take(view, *span, open ? view->first.rows + 1 : enough, cancel, &count, err));
 
-    uint64_t first = number_of(view->first, tally.matches);
-    uint64_t end = number_of(view->end, tally.matches);
+    uint64_t first = number_of(view->first, count.matches);
+    uint64_t end = number_of(view->end, count.matches);
     pq_span found = {span->end, span->end};
     pq_status status = PQ_OK;
     if (first < end)
-        status = pq_tally_locate(&tally, view, first, open ? first + 1 : end, cancel, &found, err);
+        status = pq_count_locate(&count, view, first, open ? first + 1 : end, cancel, &found, err);
     *span = (pq_span){found.first, open ? span->end : found.end};
-    pq_buffer_free(&tally.stretches);
+    pq_buffer_free(&count.stretches);
     return status;
 }
 
 static pq_status count_matches(const pq_view *view, pq_span span, const pq_cancel *cancel,
                                uint64_t *out, pq_error *err)
 {
-    pq_tally tally;
-    PQ_TRY(pq_tally_take(view, span, UINT64_MAX, cancel, &tally, err));
-    pq_buffer_free(&tally.stretches);
-    *out = tally.matches;
+    pq_count count;
+    PQ_TRY(pq_count_take(view, span, UINT64_MAX, cancel, &count, err));
+    pq_buffer_free(&count.stretches);
+    *out = count.matches;
     return PQ_OK;
 }
 

@@ -1,7 +1,7 @@
 /* A chunk's bloom filter. Its size is known only at the end, so the hashes wait in a spool. */
 #pragma once
 
-#include "writer/draft.h"
+#include "writer/page_builder.h"
 #include "writer/spool.h"
 
 /* `values` are PLAIN. */

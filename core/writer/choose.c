@@ -37,78 +37,77 @@ void pq_encode_indices(pq_bytes indices, size_t dictionary_count, pq_buffer *out
     pq_encode_runs((const uint32_t *)indices.data, indices.size / sizeof(uint32_t), width, out);
 }
 
-static pq_status compressed_size(pq_workspace *workspace, pq_bytes bytes, size_t *out,
-                                 pq_error *err)
+static pq_status compressed_size(pq_encoder *encoder, pq_bytes bytes, size_t *out, pq_error *err)
 {
     pq_bytes compressed;
-    PQ_TRY(pq_compress(&workspace->compressor, bytes, &compressed, err));
+    PQ_TRY(pq_compress(&encoder->compressor, bytes, &compressed, err));
     *out = compressed.size;
     return PQ_OK;
 }
 
-static pq_status try_direct(const pq_type *type, const pq_draft *draft, pq_workspace *workspace,
-                            pq_direct_choice *choice, pq_error *err)
+static pq_status try_direct(const pq_type *type, const pq_page_builder *builder,
+                            pq_encoder *encoder, pq_direct_choice *choice, pq_error *err)
 {
     /* Text repeats from afar, so only numbers can be judged by a sample. */
-    pq_bytes sample = pq_buffer_bytes(&draft->values);
+    pq_bytes sample = pq_buffer_bytes(&builder->values);
     if (rivals_of_plain[type->physical] != PQ_PLAIN)
         sample.size = PQ_MIN(sample.size, SAMPLE_BYTES);
-    workspace->body.size = 0;
-    pq_encode_direct(choice->encoding, type, sample, &workspace->body);
-    PQ_TRY(compressed_size(workspace, pq_buffer_bytes(&workspace->body), &choice->bytes, err));
-    choice->bytes = choice->bytes * draft->values.size / PQ_MAX(sample.size, 1);
+    encoder->body.size = 0;
+    pq_encode_direct(choice->encoding, type, sample, &encoder->body);
+    PQ_TRY(compressed_size(encoder, pq_buffer_bytes(&encoder->body), &choice->bytes, err));
+    choice->bytes = choice->bytes * builder->values.size / PQ_MAX(sample.size, 1);
     return PQ_OK;
 }
 
-pq_status pq_choose_direct(const pq_type *type, const pq_draft *draft, pq_workspace *workspace,
+pq_status pq_choose_direct(const pq_type *type, const pq_page_builder *builder, pq_encoder *encoder,
                            pq_direct_choice *out, pq_error *err)
 {
     *out = (pq_direct_choice){.encoding = PQ_PLAIN};
-    PQ_TRY(try_direct(type, draft, workspace, out, err));
+    PQ_TRY(try_direct(type, builder, encoder, out, err));
     pq_direct_choice rival = {.encoding = rivals_of_plain[type->physical]};
     if (rival.encoding == PQ_PLAIN)
         return PQ_OK;
-    PQ_TRY(try_direct(type, draft, workspace, &rival, err));
+    PQ_TRY(try_direct(type, builder, encoder, &rival, err));
     /* PLAIN is the quickest to read, and is read by all, so it must lose clearly. */
     if (rival.bytes + rival.bytes / 32 + 8 < out->bytes)
         *out = rival;
     return PQ_OK;
 }
 
-/* If values are drawn from a fixed set, each half of a draft brings fewer new ones than the half
+/* If values are drawn from a fixed set, each half of a page brings fewer new ones than the half
  * before, by a steady ratio. The sum of that series is the size of the set. */
-static bool stops_growing(const pq_lexicon *lexicon, pq_bytes indices, size_t limit_bytes)
+static bool stops_growing(const pq_dict_builder *dictionary, pq_bytes indices, size_t limit_bytes)
 {
     const uint32_t *index = (const uint32_t *)indices.data;
     size_t early = 0;
     for (size_t i = 0; i < indices.size / sizeof *index / 2; i++)
         early = PQ_MAX(early, (size_t)index[i] + 1);
-    size_t late = lexicon->count - early;
+    size_t late = dictionary->count - early;
     if (late >= early)
         return false;
     double final_count = (double)early * (double)early / (double)(early - late);
-    return final_count * (double)lexicon->values.size <=
-           (double)limit_bytes * (double)lexicon->count;
+    return final_count * (double)dictionary->values.size <=
+           (double)limit_bytes * (double)dictionary->count;
 }
 
-pq_status pq_choose_dictionary(const pq_lexicon *lexicon, size_t limit_bytes, bool more_follow,
-                               size_t direct_bytes, pq_workspace *workspace, bool *out,
-                               pq_error *err)
+pq_status pq_choose_dictionary(const pq_dict_builder *dictionary, size_t limit_bytes,
+                               bool more_follow, size_t direct_bytes, pq_encoder *encoder,
+                               bool *out, pq_error *err)
 {
-    pq_bytes indices = pq_buffer_bytes(&workspace->indices);
+    pq_bytes indices = pq_buffer_bytes(&encoder->indices);
     size_t count = indices.size / sizeof(uint32_t);
     /* Nulls alone tell nothing, and a dictionary can still be given up. */
     *out = !count && more_follow;
-    if (lexicon->count == count)
+    if (dictionary->count == count)
         return PQ_OK;
 
     size_t index_bytes;
     size_t value_bytes;
-    workspace->body.size = 0;
-    pq_encode_indices(indices, lexicon->count, &workspace->body);
-    PQ_TRY(compressed_size(workspace, pq_buffer_bytes(&workspace->body), &index_bytes, err));
-    PQ_TRY(compressed_size(workspace, pq_buffer_bytes(&lexicon->values), &value_bytes, err));
-    if (more_follow && stops_growing(lexicon, indices, limit_bytes))
+    encoder->body.size = 0;
+    pq_encode_indices(indices, dictionary->count, &encoder->body);
+    PQ_TRY(compressed_size(encoder, pq_buffer_bytes(&encoder->body), &index_bytes, err));
+    PQ_TRY(compressed_size(encoder, pq_buffer_bytes(&dictionary->values), &value_bytes, err));
+    if (more_follow && stops_growing(dictionary, indices, limit_bytes))
         value_bytes /= EXPECTED_PAGES;
 
     /* A dictionary is quicker to read and to prune by, so it may lose by a little. */

@@ -1,6 +1,6 @@
-/* Rows gather in a draft until it reaches the page size. The first draft of a chunk decides the
- * encoding. Without a dictionary, each draft is a page. With one, drafts shrink to indices, and as
- * many as fit share a page; the draft that would overflow the dictionary ends its use. */
+/* Rows gather in the open page until it reaches the page size. A chunk's first page decides its
+ * encoding. With a dictionary, a full page shrinks to indices, and as many of those as fit are
+ * stored as one page. The dictionary is given up at the first page that would overflow it. */
 #include "writer/chunk_writer.h"
 
 #include <libdeflate.h>
@@ -11,14 +11,14 @@
 #include "writer/choose.h"
 #include "writer/encode.h"
 
-pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t draft_bytes,
+pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t resident_bytes,
                                      bool has_bloom, pq_spill *spill)
 {
     pq_spool empty = {.spill = spill};
     return (pq_chunk_writer){
         .leaf = leaf,
         .page_bytes = page_bytes,
-        .draft_bytes = draft_bytes,
+        .resident_bytes = resident_bytes,
         .has_bloom = has_bloom,
         .dictionary_page = empty,
         .data_pages = empty,
@@ -48,10 +48,10 @@ static void put_page_header(const pq_page_header *header, pq_buffer *out)
 
 /* The header has its type, encoding and count of values. */
 static pq_status store_page(pq_chunk_writer *chunk, pq_page_header header, pq_bytes body,
-                            pq_workspace *workspace, pq_error *err)
+                            pq_encoder *encoder, pq_error *err)
 {
     pq_bytes stored;
-    PQ_TRY(pq_compress(&workspace->compressor, body, &stored, err));
+    PQ_TRY(pq_compress(&encoder->compressor, body, &stored, err));
     header.uncompressed_bytes = (uint32_t)body.size;
     header.compressed_bytes = (uint32_t)stored.size;
     header.crc = libdeflate_crc32(0, stored.data, stored.size);
@@ -64,30 +64,31 @@ static pq_status store_page(pq_chunk_writer *chunk, pq_page_header header, pq_by
     return pq_spool_add(spool, stored, err);
 }
 
-static pq_status add_data_page(pq_chunk_writer *chunk, const pq_draft *draft, pq_encoding encoding,
-                               const pq_extremes *extremes, pq_workspace *workspace, pq_error *err)
+static pq_status add_data_page(pq_chunk_writer *chunk, const pq_page_builder *builder,
+                               pq_encoding encoding, const pq_stats_builder *stats,
+                               pq_encoder *encoder, pq_error *err)
 {
     const pq_field *leaf = chunk->leaf;
-    pq_buffer *body = &workspace->body;
+    pq_buffer *body = &encoder->body;
     body->size = 0;
     if (leaf->rep)
-        pq_encode_levels(pq_buffer_bytes(&draft->rep), leaf->rep, body);
+        pq_encode_levels(pq_buffer_bytes(&builder->rep), leaf->rep, body);
     if (leaf->def)
-        pq_encode_levels(pq_buffer_bytes(&draft->def), leaf->def, body);
+        pq_encode_levels(pq_buffer_bytes(&builder->def), leaf->def, body);
     if (encoding == PQ_RLE_DICTIONARY)
-        pq_encode_indices(pq_buffer_bytes(&draft->values), chunk->lexicon.count, body);
+        pq_encode_indices(pq_buffer_bytes(&builder->values), chunk->dictionary.count, body);
     else
-        pq_encode_direct(encoding, &leaf->type, pq_buffer_bytes(&draft->values), body);
+        pq_encode_direct(encoding, &leaf->type, pq_buffer_bytes(&builder->values), body);
 
-    if (draft->entries > INT32_MAX)
-        return pq_fail(err, PQ_LIMIT, "a page cannot hold %zu values", draft->entries);
+    if (builder->entries > INT32_MAX)
+        return pq_fail(err, PQ_LIMIT, "a page cannot hold %zu values", builder->entries);
     uint64_t start = chunk->data_pages.size;
     pq_page_header header = {
-        .type = PQ_DATA_PAGE, .encoding = encoding, .values = (uint32_t)draft->entries};
-    PQ_TRY(store_page(chunk, header, pq_buffer_bytes(body), workspace, err));
-    pq_page_list_add(&chunk->pages, &leaf->type, draft->rows, chunk->data_pages.size - start,
-                     extremes);
-    pq_extremes_merge(&chunk->extremes, &leaf->type, extremes);
+        .type = PQ_DATA_PAGE, .encoding = encoding, .values = (uint32_t)builder->entries};
+    PQ_TRY(store_page(chunk, header, pq_buffer_bytes(body), encoder, err));
+    pq_page_list_add(&chunk->pages, &leaf->type, builder->rows, chunk->data_pages.size - start,
+                     stats);
+    pq_stats_builder_merge(&chunk->stats, &leaf->type, stats);
     return PQ_OK;
 }
 
@@ -99,130 +100,132 @@ static pq_status note_for_bloom(pq_chunk_writer *chunk, const pq_buffer *values,
 }
 
 /* A huge row must not keep its memory, nor must a page where memory is short. */
-static void empty_draft(const pq_chunk_writer *chunk, pq_draft *draft)
+static void empty_builder(const pq_chunk_writer *chunk, pq_page_builder *builder)
 {
-    if (pq_draft_bytes(draft) > PQ_MIN(chunk->draft_bytes, 2 * chunk->page_bytes))
-        pq_draft_free(draft);
-    pq_draft_clear(draft);
+    if (pq_page_builder_bytes(builder) > PQ_MIN(chunk->resident_bytes, 2 * chunk->page_bytes))
+        pq_page_builder_free(builder);
+    pq_page_builder_clear(builder);
 }
 
-static pq_status end_coded_page(pq_chunk_writer *chunk, pq_workspace *workspace, pq_error *err)
+static pq_status end_coded_page(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
 {
     if (!chunk->coded.rows)
         return PQ_OK;
-    PQ_TRY(pq_draft_restore(&chunk->coded, err));
-    PQ_TRY(add_data_page(chunk, &chunk->coded, PQ_RLE_DICTIONARY, &chunk->coded_extremes, workspace,
-                         err));
+    PQ_TRY(pq_page_builder_restore(&chunk->coded, err));
+    PQ_TRY(
+        add_data_page(chunk, &chunk->coded, PQ_RLE_DICTIONARY, &chunk->coded_stats, encoder, err));
     chunk->coded_pages++;
-    empty_draft(chunk, &chunk->coded);
-    pq_extremes_free(&chunk->coded_extremes);
+    empty_builder(chunk, &chunk->coded);
+    pq_stats_builder_free(&chunk->coded_stats);
     return PQ_OK;
 }
 
-static pq_status end_dictionary(pq_chunk_writer *chunk, pq_workspace *workspace, pq_error *err)
+static pq_status end_dictionary(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
 {
-    pq_lexicon *lexicon = &chunk->lexicon;
-    PQ_TRY(end_coded_page(chunk, workspace, err));
+    pq_dict_builder *dictionary = &chunk->dictionary;
+    PQ_TRY(end_coded_page(chunk, encoder, err));
     if (chunk->coded_pages) {
-        pq_page_header header = {
-            .type = PQ_DICTIONARY_PAGE, .encoding = PQ_PLAIN, .values = (uint32_t)lexicon->count};
-        PQ_TRY(store_page(chunk, header, pq_buffer_bytes(&lexicon->values), workspace, err));
-        PQ_TRY(note_for_bloom(chunk, &lexicon->values, err));
+        pq_page_header header = {.type = PQ_DICTIONARY_PAGE,
+                                 .encoding = PQ_PLAIN,
+                                 .values = (uint32_t)dictionary->count};
+        PQ_TRY(store_page(chunk, header, pq_buffer_bytes(&dictionary->values), encoder, err));
+        PQ_TRY(note_for_bloom(chunk, &dictionary->values, err));
     }
-    pq_lexicon_free(lexicon);
-    pq_draft_free(&chunk->coded);
+    pq_dict_builder_free(dictionary);
+    pq_page_builder_free(&chunk->coded);
     chunk->state = PQ_CHUNK_DIRECT;
     return PQ_OK;
 }
 
-/* The workspace holds the indices of the open draft's values. */
-static pq_status add_coded(pq_chunk_writer *chunk, const pq_extremes *extremes,
-                           pq_workspace *workspace, pq_error *err)
+/* The encoder holds the indices of the open page's values. */
+static pq_status add_coded(pq_chunk_writer *chunk, const pq_stats_builder *stats,
+                           pq_encoder *encoder, pq_error *err)
 {
-    const pq_draft *open = &chunk->open;
-    pq_draft *coded = &chunk->coded;
-    size_t more = open->def.size + open->rep.size + workspace->indices.size;
-    if (pq_draft_bytes(coded) + more > chunk->page_bytes)
-        PQ_TRY(end_coded_page(chunk, workspace, err));
+    const pq_page_builder *open = &chunk->open;
+    pq_page_builder *coded = &chunk->coded;
+    size_t more = open->def.size + open->rep.size + encoder->indices.size;
+    if (pq_page_builder_bytes(coded) + more > chunk->page_bytes)
+        PQ_TRY(end_coded_page(chunk, encoder, err));
     pq_buffer_add(&coded->def, open->def.data, open->def.size);
     pq_buffer_add(&coded->rep, open->rep.data, open->rep.size);
-    pq_buffer_add(&coded->values, workspace->indices.data, workspace->indices.size);
+    pq_buffer_add(&coded->values, encoder->indices.data, encoder->indices.size);
     coded->rows += open->rows;
     coded->entries += open->entries;
     coded->count += open->count;
-    pq_extremes_merge(&chunk->coded_extremes, &chunk->leaf->type, extremes);
+    pq_stats_builder_merge(&chunk->coded_stats, &chunk->leaf->type, stats);
     return PQ_OK;
 }
 
-/* Moves the chunk to the state in which it will take the open draft. If that is CODED, the
- * workspace holds the indices. */
-static pq_status choose_state(pq_chunk_writer *chunk, bool more_follow, pq_workspace *workspace,
+/* Moves the chunk to the state in which it will take the open page. If that is CODED, the
+ * encoder holds the indices. */
+static pq_status choose_state(pq_chunk_writer *chunk, bool more_follow, pq_encoder *encoder,
                               pq_error *err)
 {
     const pq_type *type = &chunk->leaf->type;
     uint32_t limit = (uint32_t)(chunk->page_bytes * PQ_DICTIONARY_PAGES);
-    bool coded = type->physical != PQ_BOOLEAN &&
-                 pq_lexicon_add(&chunk->lexicon, type, &chunk->open, limit, &workspace->indices);
+    bool coded =
+        type->physical != PQ_BOOLEAN &&
+        pq_dict_builder_add(&chunk->dictionary, type, &chunk->open, limit, &encoder->indices);
     if (coded && chunk->state == PQ_CHUNK_CODED)
         return PQ_OK;
 
     pq_direct_choice direct;
-    PQ_TRY(pq_choose_direct(type, &chunk->open, workspace, &direct, err));
+    PQ_TRY(pq_choose_direct(type, &chunk->open, encoder, &direct, err));
     chunk->encoding = direct.encoding;
     if (coded)
-        PQ_TRY(pq_choose_dictionary(&chunk->lexicon, limit, more_follow, direct.bytes, workspace,
+        PQ_TRY(pq_choose_dictionary(&chunk->dictionary, limit, more_follow, direct.bytes, encoder,
                                     &coded, err));
     if (!coded)
-        return end_dictionary(chunk, workspace, err);
+        return end_dictionary(chunk, encoder, err);
     chunk->state = PQ_CHUNK_CODED;
     return PQ_OK;
 }
 
-static pq_status end_draft(pq_chunk_writer *chunk, bool more_follow, pq_workspace *workspace,
-                           pq_error *err)
+static pq_status end_open_page(pq_chunk_writer *chunk, bool more_follow, pq_encoder *encoder,
+                               pq_error *err)
 {
-    pq_draft *open = &chunk->open;
-    __attribute__((cleanup(pq_extremes_free))) pq_extremes extremes = {0};
-    PQ_TRY(pq_draft_restore(open, err));
-    pq_extremes_find(&chunk->leaf->type, open, &extremes);
+    pq_page_builder *open = &chunk->open;
+    __attribute__((cleanup(pq_stats_builder_free))) pq_stats_builder stats = {0};
+    PQ_TRY(pq_page_builder_restore(open, err));
+    pq_stats_builder_find(&chunk->leaf->type, open, &stats);
     if (chunk->state != PQ_CHUNK_DIRECT)
-        PQ_TRY(choose_state(chunk, more_follow, workspace, err));
+        PQ_TRY(choose_state(chunk, more_follow, encoder, err));
     if (chunk->state == PQ_CHUNK_CODED) {
-        PQ_TRY(add_coded(chunk, &extremes, workspace, err));
+        PQ_TRY(add_coded(chunk, &stats, encoder, err));
     } else {
-        PQ_TRY(add_data_page(chunk, open, chunk->encoding, &extremes, workspace, err));
+        PQ_TRY(add_data_page(chunk, open, chunk->encoding, &stats, encoder, err));
         PQ_TRY(note_for_bloom(chunk, &open->values, err));
     }
-    empty_draft(chunk, open);
+    empty_builder(chunk, open);
     return PQ_OK;
 }
 
 pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t rows,
-                              pq_workspace *workspace, pq_error *err)
+                              pq_encoder *encoder, pq_error *err)
 {
     while (rows) {
-        rows -= pq_draft_take(&chunk->open, chunk->leaf, supply, rows, chunk->page_bytes);
-        if (pq_draft_bytes(&chunk->open) >= chunk->page_bytes)
-            PQ_TRY(end_draft(chunk, true, workspace, err));
+        rows -= pq_page_builder_take(&chunk->open, chunk->leaf, supply, rows, chunk->page_bytes);
+        if (pq_page_builder_bytes(&chunk->open) >= chunk->page_bytes)
+            PQ_TRY(end_open_page(chunk, true, encoder, err));
     }
     pq_spill *spill = chunk->data_pages.spill;
-    PQ_TRY(pq_draft_shelve(&chunk->coded, chunk->draft_bytes, spill, err));
-    return pq_draft_shelve(&chunk->open, chunk->draft_bytes, spill, err);
+    PQ_TRY(pq_page_builder_shelve(&chunk->coded, chunk->resident_bytes, spill, err));
+    return pq_page_builder_shelve(&chunk->open, chunk->resident_bytes, spill, err);
 }
 
 uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk)
 {
-    return chunk->dictionary_page.size + chunk->data_pages.size + chunk->lexicon.values.size +
-           pq_draft_bytes(&chunk->coded) + pq_draft_bytes(&chunk->open);
+    return chunk->dictionary_page.size + chunk->data_pages.size + chunk->dictionary.values.size +
+           pq_page_builder_bytes(&chunk->coded) + pq_page_builder_bytes(&chunk->open);
 }
 
-pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_workspace *workspace, pq_error *err)
+pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
 {
     if (chunk->open.rows)
-        PQ_TRY(end_draft(chunk, false, workspace, err));
-    pq_draft_free(&chunk->open);
+        PQ_TRY(end_open_page(chunk, false, encoder, err));
+    pq_page_builder_free(&chunk->open);
     if (chunk->state == PQ_CHUNK_CODED)
-        PQ_TRY(end_dictionary(chunk, workspace, err));
+        PQ_TRY(end_dictionary(chunk, encoder, err));
     return chunk->has_bloom ? pq_bloom_write(&chunk->hashes, &chunk->bloom_filter, err) : PQ_OK;
 }
 
@@ -233,11 +236,11 @@ void pq_chunk_writer_reset(pq_chunk_writer *chunk)
     pq_spool_free(&chunk->bloom_filter);
     pq_spool_free(&chunk->hashes);
     pq_page_list_free(&chunk->pages);
-    pq_extremes_free(&chunk->extremes);
-    pq_extremes_free(&chunk->coded_extremes);
-    pq_draft_free(&chunk->open);
-    pq_draft_free(&chunk->coded);
-    pq_lexicon_free(&chunk->lexicon);
-    *chunk = pq_chunk_writer_make(chunk->leaf, chunk->page_bytes, chunk->draft_bytes,
+    pq_stats_builder_free(&chunk->stats);
+    pq_stats_builder_free(&chunk->coded_stats);
+    pq_page_builder_free(&chunk->open);
+    pq_page_builder_free(&chunk->coded);
+    pq_dict_builder_free(&chunk->dictionary);
+    *chunk = pq_chunk_writer_make(chunk->leaf, chunk->page_bytes, chunk->resident_bytes,
                                   chunk->has_bloom, chunk->hashes.spill);
 }

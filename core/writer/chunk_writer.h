@@ -3,7 +3,7 @@
 #pragma once
 
 #include "writer/crew.h"
-#include "writer/lexicon.h"
+#include "writer/dict_builder.h"
 #include "writer/page_list.h"
 #include "writer/spool.h"
 
@@ -13,38 +13,38 @@ enum { PQ_DICTIONARY_PAGES = 4 };
 typedef struct {
     const pq_field *leaf;
     size_t page_bytes;
-    size_t draft_bytes; /* what each draft may keep in memory between calls */
+    size_t resident_bytes; /* what each builder may keep in memory between calls */
     bool has_bloom;
 
     /* The chunk, once it is finished. */
     pq_spool dictionary_page, data_pages, bloom_filter;
     pq_page_list pages;
-    pq_extremes extremes;
+    pq_stats_builder stats;
     uint64_t uncompressed_bytes;
     size_t coded_pages;   /* these come first, and use the dictionary */
     pq_encoding encoding; /* of the rest */
 
     /* Its work in progress. */
     enum { PQ_CHUNK_NEW, PQ_CHUNK_CODED, PQ_CHUNK_DIRECT } state;
-    pq_draft open;
-    pq_draft coded; /* earlier drafts, with indices for values, until they fill a page */
-    pq_extremes coded_extremes;
-    pq_lexicon lexicon;
+    pq_page_builder open;
+    pq_page_builder coded; /* the indices of earlier rows, until they fill a page */
+    pq_stats_builder coded_stats;
+    pq_dict_builder dictionary;
     pq_spool hashes;
 } pq_chunk_writer;
 
-pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t draft_bytes,
+pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, size_t resident_bytes,
                                      bool has_bloom, pq_spill *spill);
 
 /* Takes `rows` rows, which the supply has. */
 PQ_CHECKED pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t rows,
-                                         pq_workspace *workspace, pq_error *err);
+                                         pq_encoder *encoder, pq_error *err);
 
 /* Finished pages as they are stored, and the rest as it is in memory. */
 uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk);
 
 /* Ends a chunk that has at least one row. */
-PQ_CHECKED pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_workspace *workspace,
+PQ_CHECKED pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_encoder *encoder,
                                             pq_error *err);
 
 /* Frees all that it holds, which makes it ready for the next row group. */

@@ -10,28 +10,28 @@ typedef struct {
 
 pq_crew pq_crew_make(pq_pool *pool, size_t size, pq_codec codec)
 {
-    pq_crew crew = {pool, size, pq_alloc(size, sizeof(pq_workspace))};
+    pq_crew crew = {pool, size, pq_alloc(size, sizeof(pq_encoder))};
     for (size_t i = 0; i < size; i++)
-        crew.workspaces[i].compressor.codec = codec;
+        crew.encoders[i].compressor.codec = codec;
     return crew;
 }
 
 void pq_crew_free(pq_crew *crew)
 {
     for (size_t i = 0; i < crew->size; i++) {
-        pq_compressor_free(&crew->workspaces[i].compressor);
-        pq_buffer_free(&crew->workspaces[i].body);
-        pq_buffer_free(&crew->workspaces[i].indices);
+        pq_compressor_free(&crew->encoders[i].compressor);
+        pq_buffer_free(&crew->encoders[i].body);
+        pq_buffer_free(&crew->encoders[i].indices);
     }
-    free(crew->workspaces);
+    free(crew->encoders);
 }
 
 static pq_status work(void *context, size_t member, pq_error *err)
 {
     shift *shared = context;
-    pq_workspace *workspace = &shared->crew->workspaces[member];
+    pq_encoder *encoder = &shared->crew->encoders[member];
     for (size_t index; (index = shared->next++) < shared->count;) {
-        if (shared->task(shared->context, index, workspace, err) != PQ_OK) {
+        if (shared->task(shared->context, index, encoder, err) != PQ_OK) {
             shared->next = shared->count;
             return pq_error_status(err);
         }

@@ -9,18 +9,18 @@ typedef struct {
     pq_compressor compressor;
     pq_buffer body;    /* a page before it is compressed */
     pq_buffer indices; /* of uint32_t */
-} pq_workspace;
+} pq_encoder;
 
 typedef struct {
     pq_pool *pool;
     size_t size;
-    pq_workspace *workspaces;
+    pq_encoder *encoders;
 } pq_crew;
 
 pq_crew pq_crew_make(pq_pool *pool, size_t size, pq_codec codec);
 void pq_crew_free(pq_crew *crew); /* accepts a zeroed one */
 
-typedef pq_status pq_crew_task(void *context, size_t index, pq_workspace *workspace, pq_error *err);
+typedef pq_status pq_crew_task(void *context, size_t index, pq_encoder *encoder, pq_error *err);
 
 /* Starts a task for each index below `count`, in order, and waits. None starts after a failure. */
 PQ_CHECKED pq_status pq_crew_for(const pq_crew *crew, size_t count, pq_crew_task *task,

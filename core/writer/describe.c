@@ -118,20 +118,20 @@ static void put_page_counts(pq_thrift_writer *t, int id, const pq_chunk_writer *
 }
 
 static void put_statistics(pq_thrift_writer *t, int id, const pq_type *type,
-                           const pq_extremes *extremes)
+                           const pq_stats_builder *stats)
 {
     pq_thrift_put_struct(t, id);
-    pq_thrift_put_i64(t, 3, (int64_t)extremes->nulls);
+    pq_thrift_put_i64(t, 3, (int64_t)stats->nulls);
     /* Bounds leave NaN out. Readers that do not know nan_count would skip the chunk when they look
      * for NaN, or for x != 1, so such a chunk states its bounds only in its column index. */
-    if (pq_extremes_have_bounds(extremes) && !extremes->nans) {
-        pq_thrift_put_binary(t, 5, pq_buffer_bytes(&extremes->max.value));
-        pq_thrift_put_binary(t, 6, pq_buffer_bytes(&extremes->min.value));
-        pq_thrift_put_bool(t, 7, extremes->max.exact);
-        pq_thrift_put_bool(t, 8, extremes->min.exact);
+    if (pq_stats_builder_have_bounds(stats) && !stats->nans) {
+        pq_thrift_put_binary(t, 5, pq_buffer_bytes(&stats->max.value));
+        pq_thrift_put_binary(t, 6, pq_buffer_bytes(&stats->min.value));
+        pq_thrift_put_bool(t, 7, stats->max.exact);
+        pq_thrift_put_bool(t, 8, stats->min.exact);
     }
     if (pq_type_is_float(type))
-        pq_thrift_put_i64(t, 9, (int64_t)extremes->nans);
+        pq_thrift_put_i64(t, 9, (int64_t)stats->nans);
     pq_thrift_put_end(t);
 }
 
@@ -143,13 +143,13 @@ void pq_put_chunk(pq_thrift_writer *t, int id, const pq_chunk_writer *chunk, pq_
     put_encodings(t, 2, chunk);
     put_path(t, 3, chunk->leaf, 0);
     pq_thrift_put_i32(t, 4, codec);
-    pq_thrift_put_i64(t, 5, (int64_t)(chunk->extremes.values + chunk->extremes.nulls));
+    pq_thrift_put_i64(t, 5, (int64_t)(chunk->stats.values + chunk->stats.nulls));
     pq_thrift_put_i64(t, 6, (int64_t)chunk->uncompressed_bytes);
     pq_thrift_put_i64(t, 7, place->dictionary_page.size + place->data_pages.size);
     pq_thrift_put_i64(t, 9, place->data_pages.offset);
     if (place->dictionary_page.size)
         pq_thrift_put_i64(t, 11, place->dictionary_page.offset);
-    put_statistics(t, 12, &chunk->leaf->type, &chunk->extremes);
+    put_statistics(t, 12, &chunk->leaf->type, &chunk->stats);
     put_page_counts(t, 13, chunk);
     if (place->bloom_filter.size) {
         pq_thrift_put_i64(t, 14, place->bloom_filter.offset);

@@ -11,7 +11,7 @@ typedef struct {
     size_t first_column, column_count;
     uint32_t first_leaf, leaf_count;
     pq_cursor *cursor;
-    pq_slice slice;
+    pq_morsel morsel;
     bool planned;
     uint64_t generation;
     size_t rows_held, rows_fed;
@@ -28,7 +28,7 @@ struct pq_feed {
     pq_supply *supplies;
     lane *lanes;
     size_t lane_count;
-    pq_slice slice;
+    pq_morsel morsel;
     size_t rows_wanted;
 };
 
@@ -74,19 +74,19 @@ void pq_feed_free(pq_feed *feed)
         pq_cursor_free(feed->lanes[i].cursor);
     for (size_t i = 0; i < feed->root->leaf_count; i++)
         pq_remap_free(&feed->remaps[i]);
-    pq_release(feed->slice.segment);
+    pq_release(feed->morsel.segment);
     free(feed->lanes);
     free(feed->supplies);
     free(feed->remaps);
     free(feed);
 }
 
-void pq_feed_start(pq_feed *feed, pq_slice slice)
+void pq_feed_start(pq_feed *feed, pq_morsel morsel)
 {
-    pq_release(feed->slice.segment);
-    feed->slice = slice;
+    pq_release(feed->morsel.segment);
+    feed->morsel = morsel;
     for (size_t i = 0; i < feed->lane_count; i++)
-        feed->lanes[i].slice = slice;
+        feed->lanes[i].morsel = morsel;
 }
 
 static pq_status supply_from(pq_feed *feed, lane *self, const pq_batch *batch, pq_error *err)
@@ -109,14 +109,14 @@ static pq_status next_batch(pq_feed *feed, lane *self, pq_error *err)
 {
     pq_batch batch;
     PQ_TRY(pq_cancel_check(feed->cancel, err));
-    PQ_TRY(pq_cursor_next(self->cursor, &self->slice, feed->cancel, &batch, err));
+    PQ_TRY(pq_cursor_next(self->cursor, &self->morsel, feed->cancel, &batch, err));
     self->rows_held = batch.rows;
     if (!batch.rows || supply_from(feed, self, &batch, err) == PQ_OK)
         return PQ_OK;
-    return pq_fail_at(err, "%s", pq_table_part_name(feed->table, feed->slice.span.first.part));
+    return pq_fail_at(err, "%s", pq_table_part_name(feed->table, feed->morsel.span.first.part));
 }
 
-static pq_status run_lane(void *context, size_t index, pq_workspace *workspace, pq_error *err)
+static pq_status run_lane(void *context, size_t index, pq_encoder *encoder, pq_error *err)
 {
     pq_feed *feed = context;
     lane *self = &feed->lanes[index];
@@ -128,7 +128,7 @@ static pq_status run_lane(void *context, size_t index, pq_workspace *workspace, 
             break;
         size_t rows = PQ_MIN(self->rows_held, feed->rows_wanted - self->rows_fed);
         for (size_t n = self->first_leaf; n < self->first_leaf + self->leaf_count; n++)
-            PQ_TRY(pq_chunk_writer_add(&feed->chunks[n], &feed->supplies[n], rows, workspace, err));
+            PQ_TRY(pq_chunk_writer_add(&feed->chunks[n], &feed->supplies[n], rows, encoder, err));
         self->rows_held -= rows;
         self->rows_fed += rows;
     }
@@ -146,7 +146,7 @@ static int slowest_first(const void *a, const void *b)
 pq_status pq_feed_rows(pq_feed *feed, size_t rows, size_t *fed, pq_error *err)
 {
     *fed = 0;
-    if (!feed->slice.segment)
+    if (!feed->morsel.segment)
         return PQ_OK;
     /* A round lasts until its last lane ends, so the quick ones should come last. */
     qsort(feed->lanes, feed->lane_count, sizeof *feed->lanes, slowest_first);

@@ -10,8 +10,8 @@ typedef struct {
     size_t stored_bytes;
 } place;
 
-static void note_direction(pq_page_list *list, const pq_type *type, const pq_extreme *before,
-                           const pq_extreme *after)
+static void note_direction(pq_page_list *list, const pq_type *type, const pq_stats_bound *before,
+                           const pq_stats_bound *after)
 {
     int order =
         pq_value_compare(type, pq_buffer_bytes(&before->value), pq_buffer_bytes(&after->value));
@@ -19,37 +19,37 @@ static void note_direction(pq_page_list *list, const pq_type *type, const pq_ext
     list->falls |= order > 0;
 }
 
-static void add_bound(pq_buffer *items, const pq_extreme *bound)
+static void add_bound(pq_buffer *items, const pq_stats_bound *bound)
 {
     pq_thrift_put_binary(&(pq_thrift_writer){.out = items}, PQ_THRIFT_ITEM,
                          pq_buffer_bytes(&bound->value));
 }
 
 void pq_page_list_add(pq_page_list *list, const pq_type *type, uint64_t rows, size_t stored_bytes,
-                      const pq_extremes *extremes)
+                      const pq_stats_builder *stats)
 {
     pq_buffer_add(&list->places, &(place){list->rows, stored_bytes}, sizeof(place));
     list->count++;
     list->rows += rows;
     list->lacks_bounds |=
-        extremes->unbounded || (extremes->values && !pq_extremes_have_bounds(extremes));
+        stats->unbounded || (stats->values && !pq_stats_builder_have_bounds(stats));
     if (list->lacks_bounds)
         return;
 
     pq_thrift_put_bool(&(pq_thrift_writer){.out = &list->null_pages}, PQ_THRIFT_ITEM,
-                       !extremes->values);
-    add_bound(&list->mins, &extremes->min);
-    add_bound(&list->maxes, &extremes->max);
-    pq_buffer_add_zigzag(&list->null_counts, (int64_t)extremes->nulls);
-    pq_buffer_add_zigzag(&list->nan_counts, (int64_t)extremes->nans);
-    if (!extremes->values)
+                       !stats->values);
+    add_bound(&list->mins, &stats->min);
+    add_bound(&list->maxes, &stats->max);
+    pq_buffer_add_zigzag(&list->null_counts, (int64_t)stats->nulls);
+    pq_buffer_add_zigzag(&list->nan_counts, (int64_t)stats->nans);
+    if (!stats->values)
         return;
     if (list->last.values) {
-        note_direction(list, type, &list->last.min, &extremes->min);
-        note_direction(list, type, &list->last.max, &extremes->max);
+        note_direction(list, type, &list->last.min, &stats->min);
+        note_direction(list, type, &list->last.max, &stats->max);
     }
-    pq_extremes_free(&list->last);
-    pq_extremes_merge(&list->last, type, extremes);
+    pq_stats_builder_free(&list->last);
+    pq_stats_builder_merge(&list->last, type, stats);
 }
 
 static void put_items(pq_thrift_writer *t, int id, pq_put_type type, size_t count,
@@ -101,6 +101,6 @@ void pq_page_list_free(pq_page_list *list)
     pq_buffer_free(&list->maxes);
     pq_buffer_free(&list->null_counts);
     pq_buffer_free(&list->nan_counts);
-    pq_extremes_free(&list->last);
+    pq_stats_builder_free(&list->last);
     *list = (pq_page_list){0};
 }

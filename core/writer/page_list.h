@@ -1,7 +1,7 @@
 /* The data pages of a chunk so far, from which its page index is written. */
 #pragma once
 
-#include "writer/extremes.h"
+#include "writer/stats_builder.h"
 
 /* A zeroed list is empty. */
 typedef struct {
@@ -9,13 +9,13 @@ typedef struct {
     uint64_t rows;
     pq_buffer places;
     pq_buffer null_pages, mins, maxes, null_counts, nan_counts; /* as items of Thrift lists */
-    pq_extremes last;                                           /* of the last page with bounds */
+    pq_stats_builder last;                                      /* of the last page with bounds */
     bool rises, falls, lacks_bounds;
 } pq_page_list;
 
 /* `stored_bytes` includes the header. */
 void pq_page_list_add(pq_page_list *list, const pq_type *type, uint64_t rows, size_t stored_bytes,
-                      const pq_extremes *extremes);
+                      const pq_stats_builder *stats);
 
 /* Adds nothing unless every page that has values has bounds. */
 void pq_page_list_column_index(const pq_page_list *list, const pq_type *type, pq_buffer *out);

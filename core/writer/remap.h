@@ -2,7 +2,7 @@
 #pragma once
 
 #include "parquet/batch.h"
-#include "writer/draft.h"
+#include "writer/page_builder.h"
 
 /* How one leaf of the output is filled from a column of a batch. Zero it to begin. */
 typedef struct {

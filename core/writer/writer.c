@@ -1,14 +1,14 @@
 /* Rows are written in steps. After each, every column has taken exactly the same rows, and the row
  * group is measured. A step's length comes from that measure alone, never from where the scan cut
- * its slices, so the same rows always give the same row groups. */
+ * its morsels, so the same rows always give the same row groups. */
 #include "writer/writer.h"
 
-#include "writer/assembly.h"
 #include "writer/feed.h"
+#include "writer/file_writer.h"
 #include "writer/out_schema.h"
 
 enum {
-    SLICE_ROWS = 1 << 18,
+    MORSEL_ROWS = 1 << 18,
     MAX_STEP_ROWS = 1 << 15,
     STEP_GROWTH = 7,   /* a step is at most this many times the rows that have been measured */
     CLOSE_ENOUGH = 64, /* a row group is full when it is within one part in this many */
@@ -20,8 +20,8 @@ enum {
     WORKSPACE_PAGES = 4, /* a body, its indices, and the compressed copy */
     CODEC_BYTES = 2 << 20,
     BLOOM_ROW_BYTES = 2,
-    OPEN_CHUNK_PAGES = 6, /* two drafts, and a dictionary with its table */
-    LEAST_DRAFT_BYTES = 4 << 10,
+    OPEN_CHUNK_PAGES = 6, /* two page builders, and a dictionary with its table */
+    LEAST_RESIDENT_BYTES = 4 << 10,
 };
 
 #define MAX_PAGE_TARGET (256 * PQ_MIB)
@@ -34,9 +34,9 @@ typedef struct {
 
     pq_lease lease;
     uint64_t cursor_bytes; /* of the lease */
-    size_t draft_bytes;
+    size_t resident_bytes;
     pq_scan *scan;
-    size_t part; /* of the latest slice */
+    size_t part; /* of the latest morsel */
 
     pq_out_schema out;
     pq_crew crew;
@@ -45,7 +45,7 @@ typedef struct {
     size_t chunk_count;
     pq_feed *feed;
     pq_key_values key_values;
-    pq_assembly file;
+    pq_file_writer file;
     uint64_t group_rows;
 } writer;
 
@@ -56,7 +56,7 @@ static void writer_free(writer *w)
     for (size_t i = 0; i < w->chunk_count; i++)
         pq_chunk_writer_reset(&w->chunks[i]);
     free(w->chunks);
-    pq_assembly_free(&w->file);
+    pq_file_writer_free(&w->file);
     pq_spill_free(w->spill);
     pq_crew_free(&w->crew);
     pq_key_values_free(&w->key_values);
@@ -64,7 +64,7 @@ static void writer_free(writer *w)
     pq_lease_end(w->runtime->budget, &w->lease);
 }
 
-/* What a thread needs: a workspace, and room to build a row group's bloom filter. */
+/* What a thread needs: an encoder, and room to build a row group's bloom filter. */
 static uint64_t thread_bytes(const writer *w, uint64_t page_bytes)
 {
     bool has_bloom = memchr(w->out.has_bloom, true, w->out.schema.root.leaf_count) != NULL;
@@ -85,7 +85,7 @@ static pq_status take_memory(writer *w, size_t threads, uint64_t page_bytes, pq_
                       threads * thread_bytes(w, page_bytes);
     /* Too many columns for a page of each: the unfinished pages are spilled too. */
     uint64_t share = capacity / 4 / PQ_MAX(w->out.schema.root.leaf_count, 1);
-    w->draft_bytes = needed > capacity ? PQ_MAX(share, LEAST_DRAFT_BYTES) : SIZE_MAX;
+    w->resident_bytes = needed > capacity ? PQ_MAX(share, LEAST_RESIDENT_BYTES) : SIZE_MAX;
     uint64_t spare = capacity - PQ_MIN(needed, capacity - capacity / 16);
     uint64_t waiting = PQ_MIN(group_bytes + PQ_MIB, PQ_MIN(spare, capacity / 2));
     w->spill = pq_spill_new(w->options->scratch, waiting);
@@ -111,14 +111,14 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
     w->chunk_count = schema->root.leaf_count;
     w->chunks = pq_alloc(w->chunk_count, sizeof *w->chunks);
     for (size_t i = 0; i < w->chunk_count; i++)
-        w->chunks[i] = pq_chunk_writer_make(schema->leaves[i], page_bytes, w->draft_bytes,
+        w->chunks[i] = pq_chunk_writer_make(schema->leaves[i], page_bytes, w->resident_bytes,
                                             w->out.has_bloom[i], w->spill);
     w->feed = pq_feed_new(w->shape, &schema->root, w->chunks, &w->crew, w->cancel);
-    w->file = pq_assembly_make(schema, options->codec, fd, w->spill, w->cancel);
+    w->file = pq_file_writer_make(schema, options->codec, fd, w->spill, w->cancel);
     return PQ_OK;
 }
 
-static pq_status next_slice(writer *w, bool *ended, pq_error *err)
+static pq_status next_morsel(writer *w, bool *ended, pq_error *err)
 {
     pq_scan_cost cost;
     PQ_TRY(pq_scan_estimate(w->scan, w->cancel, &cost, err));
@@ -126,11 +126,11 @@ static pq_status next_slice(writer *w, bool *ended, pq_error *err)
         pq_lease_overdraw(w->runtime->budget, &w->lease, cost.cursor_bytes - w->cursor_bytes);
         w->cursor_bytes = cost.cursor_bytes;
     }
-    pq_slice slice;
-    PQ_TRY(pq_scan_next(w->scan, SLICE_ROWS, w->cancel, &slice, err));
-    *ended = !slice.segment;
-    w->part = slice.span.first.part;
-    pq_feed_start(w->feed, slice);
+    pq_morsel morsel;
+    PQ_TRY(pq_scan_next(w->scan, MORSEL_ROWS, w->cancel, &morsel, err));
+    *ended = !morsel.segment;
+    w->part = morsel.span.first.part;
+    pq_feed_start(w->feed, morsel);
     return PQ_OK;
 }
 
@@ -145,7 +145,7 @@ static pq_status step(writer *w, size_t rows, bool *ended, pq_error *err)
         w->group_rows += fed;
         rows -= fed;
         if (rows)
-            PQ_TRY(next_slice(w, ended, err));
+            PQ_TRY(next_morsel(w, ended, err));
         if (w->options->progress)
             w->options->progress(w->options->context, w->file.rows + w->group_rows,
                                  w->file.sink.offset);
@@ -170,9 +170,9 @@ static size_t rows_to_add(const writer *w)
     return PQ_MIN(PQ_MIN(fit, allowed), PQ_MIN(rows * STEP_GROWTH, MAX_STEP_ROWS));
 }
 
-static pq_status finish_chunk(void *chunks, size_t index, pq_workspace *workspace, pq_error *err)
+static pq_status finish_chunk(void *chunks, size_t index, pq_encoder *encoder, pq_error *err)
 {
-    return pq_chunk_writer_finish((pq_chunk_writer *)chunks + index, workspace, err);
+    return pq_chunk_writer_finish((pq_chunk_writer *)chunks + index, encoder, err);
 }
 
 static pq_status write_group(writer *w, bool *ended, pq_error *err)
@@ -183,7 +183,7 @@ static pq_status write_group(writer *w, bool *ended, pq_error *err)
     if (!w->group_rows)
         return PQ_OK;
     PQ_TRY(pq_crew_for(&w->crew, w->chunk_count, finish_chunk, w->chunks, err));
-    return pq_assembly_add_group(&w->file, w->chunks, w->group_rows, err);
+    return pq_file_writer_add_group(&w->file, w->chunks, w->group_rows, err);
 }
 
 pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, int fd,
@@ -203,5 +203,5 @@ pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, i
     /* A file with no rows should still have the types that its metadata gives. */
     if (!w.file.rows && pq_table_part_count(shape->table))
         PQ_TRY(pq_key_values_note(&w.key_values, shape, 0, cancel, err));
-    return pq_assembly_finish(&w.file, &w.key_values, err);
+    return pq_file_writer_finish(&w.file, &w.key_values, err);
 }

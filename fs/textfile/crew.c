@@ -1,11 +1,11 @@
 /* A pump's jobs. Each makes one passage and goes to the back of the pool's queue, so that streams
- * take turns. Slices and the lead over the reader both start small and grow with what has been
+ * take turns. Morsels and the lead over the reader both start small and grow with what has been
  * read. */
 #include <utlist.h>
 
 #include "textfile/pump_private.h"
 
-enum { MOST_SLICE_ROWS = 256 * 1024, PASSAGES_PER_LANE = 8, LEAD_PER_BYTE_READ = 4 };
+enum { MOST_MORSEL_ROWS = 256 * 1024, PASSAGES_PER_LANE = 8, LEAD_PER_BYTE_READ = 4 };
 enum { CROWDED_FOR_MS = 500 };
 #define FIRST_PASSAGE_BYTES (32 * PQ_KIB)
 #define CROWDED_PASSAGE_BYTES (512 * PQ_KIB)
@@ -88,7 +88,7 @@ static uint64_t next_goal(const pq_pump *pump)
     return PQ_MIN(goal, most);
 }
 
-/* Adds a passage for the next slice. The lock is let go meanwhile, since pruning may be slow. */
+/* Adds a passage for the next morsel. The lock is let go meanwhile, since pruning may be slow. */
 static pq_passage *slice_next(pq_pump *pump)
 {
     pq_passage *passage = pq_passage_new();
@@ -96,7 +96,7 @@ static pq_passage *slice_next(pq_pump *pump)
     passage->goal_bytes = next_goal(pump);
     double rows = (double)passage->goal_bytes / pump->row_bytes + 1;
     uint64_t most_rows = (uint64_t)PQ_MIN(rows, (double)pump->most_rows);
-    pump->most_rows = PQ_MIN(4 * most_rows, MOST_SLICE_ROWS);
+    pump->most_rows = PQ_MIN(4 * most_rows, MOST_MORSEL_ROWS);
     DL_APPEND(pump->making, passage);
     pump->slicing = true;
     pthread_mutex_unlock(&pump->lock);
@@ -104,13 +104,13 @@ static pq_passage *slice_next(pq_pump *pump)
     pq_scan_cost cost = {0};
     pq_error err;
     if (pq_scan_estimate(pump->scan, &pump->cancel, &cost, &err) != PQ_OK ||
-        pq_scan_next(pump->scan, most_rows, &pump->cancel, &passage->slice, &err) != PQ_OK)
+        pq_scan_next(pump->scan, most_rows, &pump->cancel, &passage->morsel, &err) != PQ_OK)
         pq_passage_fail(passage, &err);
 
     pthread_mutex_lock(&pump->lock);
     pump->slicing = false;
-    pump->sliced_all = passage->last = !passage->slice.segment;
-    uint64_t sliced_rows = passage->slice.span.end.row - passage->slice.span.first.row;
+    pump->sliced_all = passage->last = !passage->morsel.segment;
+    uint64_t sliced_rows = passage->morsel.span.end.row - passage->morsel.span.first.row;
     passage->size =
         (uint64_t)PQ_MIN((double)sliced_rows * pump->row_bytes, 1.25 * (double)passage->goal_bytes);
     cover(pump, cost);
@@ -120,14 +120,14 @@ static pq_passage *slice_next(pq_pump *pump)
 /* Rows that did not fit get a passage of their own, next in line. */
 static void hand_on_rest(pq_pump *pump, pq_passage *passage)
 {
-    pq_slice slice = passage->slice;
-    passage->slice.segment = NULL;
-    if (passage->error || !pq_position_before(slice.span.first, slice.span.end)) {
-        pq_release(slice.segment);
+    pq_morsel morsel = passage->morsel;
+    passage->morsel.segment = NULL;
+    if (passage->error || !pq_position_before(morsel.span.first, morsel.span.end)) {
+        pq_release(morsel.segment);
         return;
     }
     pq_passage *rest = pq_passage_new();
-    rest->slice = slice;
+    rest->morsel = morsel;
     rest->size = rest->goal_bytes = PQ_MIN(2 * passage->goal_bytes, pump->passage_bytes);
     DL_APPEND_ELEM(pump->making, passage, rest);
 }

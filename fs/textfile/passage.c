@@ -3,7 +3,7 @@
 static void destroy(void *object)
 {
     pq_passage *passage = object;
-    pq_release(passage->slice.segment);
+    pq_release(passage->morsel.segment);
     pq_buffer_free(&passage->text);
     pq_buffer_free(&passage->checkpoints);
     free(passage->error);
@@ -27,7 +27,7 @@ void pq_lane_free(pq_lane *lane)
     free(lane);
 }
 
-/* Adds as much of a batch as `room` allows, and leaves the rest in the slice. */
+/* Adds as much of a batch as `room` allows, and leaves the rest in the morsel. */
 static pq_status add_batch(pq_lane *lane, pq_passage *passage, const pq_batch *batch, uint64_t room,
                            uint64_t *size, pq_error *err)
 {
@@ -40,22 +40,22 @@ static pq_status add_batch(pq_lane *lane, pq_passage *passage, const pq_batch *b
         *size = passage->text.size;
     }
     if (rows < batch->rows)
-        passage->slice.span.first.row = pq_batch_row(batch, rows);
+        passage->morsel.span.first.row = pq_batch_row(batch, rows);
     if (status != PQ_OK)
-        pq_slice_blame(&passage->slice, err);
+        pq_morsel_blame(&passage->morsel, err);
     return status;
 }
 
 static void add_checkpoint(pq_passage *passage, uint64_t offset)
 {
-    pq_checkpoint checkpoint = {offset, passage->slice.span.first};
+    pq_checkpoint checkpoint = {offset, passage->morsel.span.first};
     pq_buffer_add(&passage->checkpoints, &checkpoint, sizeof checkpoint);
 }
 
 static pq_status add_batches(pq_lane *lane, pq_passage *passage, const pq_cancel *cancel,
                              uint64_t *size, pq_error *err)
 {
-    pq_span *left = &passage->slice.span;
+    pq_span *left = &passage->morsel.span;
     uint64_t most = 2 * passage->goal_bytes, marked = 0;
     while (pq_position_before(left->first, left->end) && (*size < most || passage->measure_only)) {
         if (*size - marked >= PQ_CHECKPOINT_BYTES) {
@@ -63,7 +63,7 @@ static pq_status add_batches(pq_lane *lane, pq_passage *passage, const pq_cancel
             marked = *size;
         }
         pq_batch batch;
-        PQ_TRY(pq_cursor_next(lane->cursor, &passage->slice, cancel, &batch, err));
+        PQ_TRY(pq_cursor_next(lane->cursor, &passage->morsel, cancel, &batch, err));
         if (batch.rows)
             PQ_TRY(add_batch(lane, passage, &batch, passage->measure_only ? most : most - *size,
                              size, err));
@@ -84,10 +84,10 @@ uint64_t pq_lane_make(pq_lane *lane, const pq_textfile *file, pq_passage *passag
     if (!passage->measure_only)
         pq_buffer_room(&passage->text, passage->size + passage->size / 8);
 
-    uint64_t first_row = passage->slice.span.first.row, size = 0;
+    uint64_t first_row = passage->morsel.span.first.row, size = 0;
     pq_error err;
     if (add_batches(lane, passage, cancel, &size, &err) != PQ_OK)
         pq_passage_fail(passage, &err);
-    passage->source_rows = passage->slice.span.first.row - first_row;
+    passage->source_rows = passage->morsel.span.first.row - first_row;
     return size;
 }

@@ -1,4 +1,4 @@
-/* The text of one slice, and the lane that makes it. */
+/* The text of one morsel, and the lane that makes it. */
 #pragma once
 
 #include "textfile/textfile_private.h"
@@ -7,9 +7,9 @@
 /* Shared, so that its text can be lent. It is frozen once it is done. */
 typedef struct pq_passage {
     enum { PQ_PASSAGE_WAITING, PQ_PASSAGE_RUNNING, PQ_PASSAGE_DONE } state;
-    pq_slice slice;      /* the rows that are still to be made */
+    pq_morsel morsel;    /* the rows that are still to be made */
     bool measure_only;   /* then `text` stays empty */
-    uint64_t goal_bytes; /* it stops at twice this, with rows left in the slice */
+    uint64_t goal_bytes; /* it stops at twice this, with rows left in the morsel */
 
     uint64_t size; /* a guess, until it is done */
     uint64_t source_rows;

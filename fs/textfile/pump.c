@@ -5,7 +5,7 @@
 #define MOST_PASSAGE_BYTES (3 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
 #define BRIEF_SOURCE_BYTES (2 * PQ_MIB)
-enum { LEAST_TURN_MS = 150, MOST_TURN_MS = 600, FIRST_SLICE_MOST_ROWS = 16 * 1024 };
+enum { LEAST_TURN_MS = 150, MOST_TURN_MS = 600, FIRST_MORSEL_MOST_ROWS = 16 * 1024 };
 
 typedef struct pq_waiter {
     const pq_demand *demand;
@@ -108,7 +108,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
         .keeps_whole = from.offset == 0,
         .scan = pq_scan_new(file->view, span, true),
         .most_lanes = 1,
-        .most_rows = FIRST_SLICE_MOST_ROWS,
+        .most_rows = FIRST_MORSEL_MOST_ROWS,
         .lease = {.evict = evict, .holder = pump, .brief = is_brief(file, measuring)},
     };
     pthread_mutex_init(&pump->lock, NULL);

@@ -38,7 +38,7 @@ struct pq_pump {
     bool slicing, sliced_all, job_queued;
     unsigned jobs, lanes, most_lanes;
     pq_lane *idle_lanes;
-    uint64_t most_rows; /* in the next slice */
+    uint64_t most_rows; /* in the next morsel */
     double row_bytes;   /* of text for each row of the source, lately */
     pq_scan_cost cost;  /* as leased */
     pq_lease lease;

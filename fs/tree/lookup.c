@@ -24,8 +24,8 @@ static pq_node *fixed_child(pq_node *parent, const pq_node_kind *kind)
 {
     /* _all/ has no version until something in it is asked for, so that its lookup is quick. */
     bool is_anchor = kind->traits & PQ_IN_DATASET;
-    pq_sighting seen = {{.mtime = pq_node_sighting(parent).stat.mtime},
-                        is_anchor ? 0 : pq_clock_ms() + parent->tree->ttl_ms};
+    pq_cached_stat seen = {{.mtime = pq_node_cached_stat(parent).stat.mtime},
+                           is_anchor ? 0 : pq_clock_ms() + parent->tree->ttl_ms};
     return pq_node_get(parent->tree, (pq_node_key){.parent = parent, .kind = kind}, kind->name,
                        is_anchor ? parent->path : NULL, &seen);
 }
@@ -70,7 +70,7 @@ static pq_status lookup_in_place(pq_node *parent, pq_place *place, const char *n
     /* A refusal may change while the version stays, and a file's bytes must not. */
     if (key.kind->resolves == PQ_IN_FAULT)
         key.version.low ^= pq_version_of(pq_bytes_of(place->fault.message)).low;
-    pq_sighting seen = {place->source, place->expires_ms};
+    pq_cached_stat seen = {place->source, place->expires_ms};
     *out = pq_node_get(parent->tree, key, name, NULL, &seen);
     return PQ_OK;
 }

@@ -45,7 +45,7 @@ pq_status pq_mirror_lookup(pq_node *directory, const char *name, const pq_cancel
         stored[strlen(stored) - 1] = '\0';
     PQ_AUTO_FREE char *path = pq_path_join(directory->path, stored);
     bool must_probe = pq_filename_naming(stored) == PQ_NAMED_NOTHING;
-    pq_sighting seen;
+    pq_cached_stat seen;
     PQ_TRY(pq_source_stat(tree, path, !must_probe, cancel, &seen, err));
     bool shown = seen.stat.is_directory;
     if (!shown)

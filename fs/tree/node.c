@@ -68,7 +68,7 @@ static pq_node *add(pq_tree *tree, pq_node_key key, const char *name, const char
     return node;
 }
 
-static void renew(pq_node *node, const pq_sighting *seen)
+static void renew(pq_node *node, const pq_cached_stat *seen)
 {
     if (seen->expires_ms < node->expires_ms)
         return;
@@ -77,7 +77,7 @@ static void renew(pq_node *node, const pq_sighting *seen)
 }
 
 pq_node *pq_node_get(pq_tree *tree, pq_node_key key, const char *name, const char *path,
-                     const pq_sighting *seen)
+                     const pq_cached_stat *seen)
 {
     PQ_LOCK(&tree->lock);
     pq_node *node = find(tree, key, name);
@@ -97,13 +97,13 @@ pq_node *pq_node_find_fresh(pq_node_key key, const char *name)
     return fresh ? PQ_STEAL(node) : NULL;
 }
 
-pq_sighting pq_node_sighting(const pq_node *node)
+pq_cached_stat pq_node_cached_stat(const pq_node *node)
 {
     PQ_LOCK(&node->tree->lock);
-    return (pq_sighting){node->source, node->expires_ms};
+    return (pq_cached_stat){node->source, node->expires_ms};
 }
 
-void pq_node_renew(pq_node *node, const pq_sighting *seen)
+void pq_node_renew(pq_node *node, const pq_cached_stat *seen)
 {
     PQ_LOCK(&node->tree->lock);
     renew(node, seen);
@@ -118,7 +118,7 @@ void pq_node_expire(pq_node *node)
 pq_node_info pq_node_peek(pq_node *node)
 {
     const pq_node_kind *kind = node->key.kind;
-    pq_sighting seen = pq_node_sighting(node);
+    pq_cached_stat seen = pq_node_cached_stat(node);
     if (kind->is_snapshot)
         clock_gettime(CLOCK_REALTIME, &seen.stat.mtime);
     uint64_t now = pq_clock_ms(), size = node->size;

@@ -150,15 +150,15 @@ struct pq_node {
 typedef struct {
     pq_stat stat;
     uint64_t expires_ms;
-} pq_sighting;
+} pq_cached_stat;
 
 /* Finds or makes a node, and renews it. `path` is NULL but for an anchor or a mirror. */
 PQ_FRESH pq_node *pq_node_get(pq_tree *tree, pq_node_key key, const char *name, const char *path,
-                              const pq_sighting *seen);
+                              const pq_cached_stat *seen);
 pq_node *pq_node_find_fresh(pq_node_key key, const char *name); /* or NULL */
 
-pq_sighting pq_node_sighting(const pq_node *node);
-void pq_node_renew(pq_node *node, const pq_sighting *seen); /* unless it has a later one */
+pq_cached_stat pq_node_cached_stat(const pq_node *node);
+void pq_node_renew(pq_node *node, const pq_cached_stat *seen); /* unless it has a later one */
 void pq_node_expire(pq_node *node);
 
 void pq_lister_add(const pq_lister *lister, const char *name, bool is_directory);

@@ -57,8 +57,8 @@ static pq_status enter(const pq_node *node, pq_place *place, const pq_cancel *ca
     return pq_place_step(place, node->key.kind, node->name, cancel, err);
 }
 
-static pq_status enter_version(const pq_node *directory, pq_sighting seen, const pq_cancel *cancel,
-                               pq_place *out, pq_error *err)
+static pq_status enter_version(const pq_node *directory, pq_cached_stat seen,
+                               const pq_cancel *cancel, pq_place *out, pq_error *err)
 {
     pq_place_leave(out);
     *out = (pq_place){.tree = directory->tree, .source = seen.stat, .expires_ms = seen.expires_ms};
@@ -74,7 +74,7 @@ pq_status pq_place_of_directory(const pq_node *directory, const pq_cancel *cance
     /* The source may change between the look at its version and the read of its footer. */
     pq_status status = PQ_STALE;
     for (int tries = 0; tries < 3 && status == PQ_STALE; tries++) {
-        pq_sighting seen;
+        pq_cached_stat seen;
         PQ_TRY(pq_source_current(directory->anchor, cancel, &seen, err));
         status = enter_version(directory, seen, cancel, out, err);
     }
@@ -85,8 +85,9 @@ pq_status pq_place_of_file(const pq_node *file, const pq_cancel *cancel, pq_plac
                            pq_error *err)
 {
     out->tree = file->tree;
-    return file->anchor ? enter_version(file->key.parent, pq_node_sighting(file), cancel, out, err)
-                        : PQ_OK;
+    return file->anchor
+               ? enter_version(file->key.parent, pq_node_cached_stat(file), cancel, out, err)
+               : PQ_OK;
 }
 
 pq_status pq_place_check(const pq_place *place, pq_error *err)

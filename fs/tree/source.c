@@ -98,7 +98,7 @@ static int by_name(const void *name, const void *entry)
     return strcmp(name, ((const pq_entry *)entry)->name);
 }
 
-static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_sighting *out)
+static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_cached_stat *out)
 {
     PQ_AUTO_BUFFER pq_buffer key = parent_listing_key(tree, path);
     PQ_AUTO perishable *kept = peek_fresh(tree, &key);
@@ -111,7 +111,7 @@ static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_
     bool exact = entry && (!entry->partial || entry->stat.is_directory);
     if (!exact && !(entry && loosely && !entry->is_broken))
         return false;
-    *out = (pq_sighting){entry->stat, exact ? kept->expires_ms : 0};
+    *out = (pq_cached_stat){entry->stat, exact ? kept->expires_ms : 0};
     return true;
 }
 
@@ -126,7 +126,7 @@ static void settle_mtime(const pq_tree *tree, const char *name, pq_stat *stat)
 }
 
 pq_status pq_source_stat(pq_tree *tree, const char *path, bool loosely, const pq_cancel *cancel,
-                         pq_sighting *out, pq_error *err)
+                         pq_cached_stat *out, pq_error *err)
 {
     if (!find_listed(tree, path, loosely, out)) {
         PQ_TRY(pq_store_stat(tree->store, path, cancel, &out->stat, err));
@@ -152,13 +152,13 @@ pq_status pq_source_inventory(const pq_node *anchor, const pq_cancel *cancel, pq
     return PQ_OK;
 }
 
-static pq_status sight_dataset(request r, pq_sighting *out, pq_error *err)
+static pq_status stat_dataset(request r, pq_cached_stat *out, pq_error *err)
 {
     PQ_AUTO perishable *kept = NULL;
     PQ_TRY(get_fresh(r, "inventory:", load_inventory, &kept, err));
     const pq_inventory *inventory = kept->object;
-    *out =
-        (pq_sighting){{.ctime = inventory->ctime, .version = inventory->version}, kept->expires_ms};
+    *out = (pq_cached_stat){{.ctime = inventory->ctime, .version = inventory->version},
+                            kept->expires_ms};
     /* Only a file system tells when a file last came or went, so elsewhere this stays zero. */
     out->stat.mtime = inventory->ctime;
     PQ_AUTO_FREE char *name = pq_format("%s/", r.path);
@@ -166,14 +166,14 @@ static pq_status sight_dataset(request r, pq_sighting *out, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel, pq_sighting *out,
+pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel, pq_cached_stat *out,
                             pq_error *err)
 {
-    *out = pq_node_sighting(anchor);
+    *out = pq_node_cached_stat(anchor);
     if (pq_clock_ms() < out->expires_ms)
         return PQ_OK;
     PQ_TRY(is_dataset(anchor)
-               ? sight_dataset((request){anchor->tree, anchor->path, cancel}, out, err)
+               ? stat_dataset((request){anchor->tree, anchor->path, cancel}, out, err)
                : pq_source_stat(anchor->tree, anchor->path, false, cancel, out, err));
     if (out->stat.is_directory) {
         PQ_AUTO_FREE char *name = pq_store_describe(anchor->tree->store, anchor->path);

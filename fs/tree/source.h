@@ -9,17 +9,17 @@ PQ_CHECKED pq_status pq_source_list(pq_tree *tree, const char *path, const pq_ca
                                     pq_listing **out, pq_error *err);
 
 /* An entry, from its directory's listing if that is at hand. With `loosely`, a listing will do that
- * gives no version; the sighting has then expired already. */
+ * gives no version; the answer has then expired already. */
 PQ_CHECKED pq_status pq_source_stat(pq_tree *tree, const char *path, bool loosely,
-                                    const pq_cancel *cancel, pq_sighting *out, pq_error *err);
+                                    const pq_cancel *cancel, pq_cached_stat *out, pq_error *err);
 
 /* The files beneath an _all/, kept for the ttl. */
 PQ_CHECKED pq_status pq_source_inventory(const pq_node *anchor, const pq_cancel *cancel,
                                          pq_inventory **out, pq_error *err);
 
 /* The current version of an anchor's file or dataset. */
-PQ_CHECKED pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel, pq_sighting *out,
-                                       pq_error *err);
+PQ_CHECKED pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel,
+                                       pq_cached_stat *out, pq_error *err);
 
 /* Makes the next lookup ask the store, once a read has found that the source changed. */
 void pq_source_doubt(pq_node *anchor);

@@ -74,7 +74,7 @@ static pq_status find_size(pq_node *file, pq_size_need need, const pq_cancel *ca
 static pq_status renew_directory(pq_node *directory, const pq_cancel *cancel, pq_error *err)
 {
     pq_tree *tree = directory->tree;
-    pq_sighting seen = pq_node_sighting(directory);
+    pq_cached_stat seen = pq_node_cached_stat(directory);
     bool is_local_root = !directory->key.parent && !pq_store_is_remote(tree->store);
     bool is_dataset = directory->key.kind->traits & PQ_IN_DATASET;
     if (!(is_local_root || is_dataset) || pq_clock_ms() < seen.expires_ms)

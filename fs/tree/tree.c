@@ -31,7 +31,7 @@ static pq_status open_root(pq_tree *tree, const char *source, const pq_cancel *c
     tree->ttl_ms = ttl_ms(tree);
     if (tree->options.shows_mtimes)
         tree->mtimes = open_mtimes(tree, source);
-    pq_sighting seen;
+    pq_cached_stat seen;
     PQ_TRY(pq_source_stat(tree, "", false, cancel, &seen, err));
     pq_node_key key = {.kind = seen.stat.is_directory ? &pq_mirror_kind : &pq_file_kind};
     tree->root = pq_node_get(tree, key, "", "", &seen);

@@ -1,2 +1,2 @@
-units += ['slices']
+units += ['morsels']
 unit_sources += files('../../support/craft.c')

@@ -80,12 +80,12 @@ static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, 
         end = first + 1 + test_random(seed) % PQ_MIN(most_rows, ROWS - first);
         pq_supply supply = {.vector = vector_of(c, first, end, end % 2 ? &storage : NULL)};
         size_t half = (end - first) / 2;
-        assert_ok(pq_chunk_writer_add(&chunk, &supply, half, crew.workspaces, &err));
-        assert_ok(pq_chunk_writer_add(&chunk, &supply, end - first - half, crew.workspaces, &err));
+        assert_ok(pq_chunk_writer_add(&chunk, &supply, half, crew.encoders, &err));
+        assert_ok(pq_chunk_writer_add(&chunk, &supply, end - first - half, crew.encoders, &err));
     }
-    assert_ok(pq_chunk_writer_finish(&chunk, crew.workspaces, &err));
+    assert_ok(pq_chunk_writer_finish(&chunk, crew.encoders, &err));
     assert_int_equal(chunk.pages.rows, ROWS);
-    assert_int_equal(chunk.extremes.values, c->row_value[ROWS]);
+    assert_int_equal(chunk.stats.values, c->row_value[ROWS]);
     assert_in_range(chunk.coded_pages, 1, chunk.pages.count - 1);
 
     assert_ok(pq_spool_drain(&chunk.dictionary_page, collect, out, &err));
@@ -126,10 +126,10 @@ static void narrow_unsigned_values_lose_an_extended_sign(void **state)
         .type = {.physical = PQ_INT32, .kind = PQ_KIND_UINT, .width = 4, .bits = 8}};
     const int32_t stored[] = {-1, 7};
     pq_supply supply = {.vector = {.entries = 2, .count = 2, .values = stored}};
-    pq_draft draft = {0};
-    assert_int_equal(pq_draft_take(&draft, &leaf, &supply, 2, PAGE_BYTES), 2);
-    assert_memory_equal(draft.values.data, ((const int32_t[]){255, 7}), sizeof stored);
-    pq_draft_free(&draft);
+    pq_page_builder builder = {0};
+    assert_int_equal(pq_page_builder_take(&builder, &leaf, &supply, 2, PAGE_BYTES), 2);
+    assert_memory_equal(builder.values.data, ((const int32_t[]){255, 7}), sizeof stored);
+    pq_page_builder_free(&builder);
 }
 
 int main(void)

@@ -15,15 +15,15 @@ typedef struct {
     /* What the end of the file will need. */
     pq_buffer groups, chunks, descriptions;
     pq_spool column_indexes, offset_indexes;
-} pq_assembly;
+} pq_file_writer;
 
 /* It writes nothing until there is more than the magic to write. */
-pq_assembly pq_assembly_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
-                             const pq_cancel *cancel);
-void pq_assembly_free(pq_assembly *file); /* accepts a zeroed one */
+pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
+                                   const pq_cancel *cancel);
+void pq_file_writer_free(pq_file_writer *file); /* accepts a zeroed one */
 
 /* Writes a finished chunk for each leaf, and resets them. */
-PQ_CHECKED pq_status pq_assembly_add_group(pq_assembly *file, pq_chunk_writer *chunks,
-                                           uint64_t rows, pq_error *err);
-PQ_CHECKED pq_status pq_assembly_finish(pq_assembly *file, const pq_key_values *pairs,
-                                        pq_error *err);
+PQ_CHECKED pq_status pq_file_writer_add_group(pq_file_writer *file, pq_chunk_writer *chunks,
+                                              uint64_t rows, pq_error *err);
+PQ_CHECKED pq_status pq_file_writer_finish(pq_file_writer *file, const pq_key_values *pairs,
+                                           pq_error *err);

@@ -1,11 +1,11 @@
-#include "writer/extremes.h"
+#include "writer/stats_builder.h"
 
 #include <math.h>
 #include <utf8proc.h>
 
 #include "query/order.h"
 
-/* The least and greatest of a draft's values. They point into it, or at `numbers`. */
+/* The least and greatest of a page's values. They point into it, or at `numbers`. */
 typedef struct {
     pq_bytes min, max;
     uint64_t nans;
@@ -14,13 +14,13 @@ typedef struct {
 
 /* A NaN fails both comparisons, so it moves neither bound. */
 #define DEFINE_SEARCH(name, type, lowest, highest, is_nan)                                         \
-    static void name(const pq_draft *draft, found *out)                                            \
+    static void name(const pq_page_builder *builder, found *out)                                   \
     {                                                                                              \
-        const type *values = (const type *)draft->values.data;                                     \
+        const type *values = (const type *)builder->values.data;                                   \
         type min = (highest);                                                                      \
         type max = (lowest);                                                                       \
         uint64_t nans = 0;                                                                         \
-        for (size_t i = 0; i < draft->count; i++) {                                                \
+        for (size_t i = 0; i < builder->count; i++) {                                              \
             min = values[i] < min ? values[i] : min;                                               \
             max = values[i] > max ? values[i] : max;                                               \
             nans += is_nan(values[i]) != 0;                                                        \
@@ -40,7 +40,8 @@ DEFINE_SEARCH(search_floats, float, -INFINITY, INFINITY, isnan)
 DEFINE_SEARCH(search_doubles, double, -INFINITY, INFINITY, isnan)
 
 /* By physical type, then by whether it is unsigned. */
-static void (*const number_searches[PQ_FIXED_LEN_BYTE_ARRAY + 1][2])(const pq_draft *, found *) = {
+static void (*const number_searches[PQ_FIXED_LEN_BYTE_ARRAY + 1][2])(const pq_page_builder *,
+                                                                     found *) = {
     [PQ_BOOLEAN] = {search_booleans},
     [PQ_INT32] = {search_int32, search_uint32},
     [PQ_INT64] = {search_int64, search_uint64},
@@ -62,14 +63,14 @@ static inline bool comes_before(pq_bytes a, uint64_t a_lead, pq_bytes b, uint64_
     return (a_lead < b_lead) | ((a_lead == b_lead) & (a.size < b.size));
 }
 
-static void search_bytes(const pq_type *type, const pq_draft *draft, found *out)
+static void search_bytes(const pq_type *type, const pq_page_builder *builder, found *out)
 {
-    const uint8_t *at = draft->values.data;
+    const uint8_t *at = builder->values.data;
     pq_bytes min = pq_plain_next(&at, type);
     pq_bytes max = min;
     uint64_t min_lead = lead_of(min);
     uint64_t max_lead = min_lead;
-    for (size_t i = 1; i < draft->count; i++) {
+    for (size_t i = 1; i < builder->count; i++) {
         pq_bytes value = pq_plain_next(&at, type);
         uint64_t lead = lead_of(value);
         if (comes_before(value, lead, min, min_lead)) {
@@ -84,10 +85,10 @@ static void search_bytes(const pq_type *type, const pq_draft *draft, found *out)
     out->max = max;
 }
 
-static void search_by_meaning(const pq_type *type, const pq_draft *draft, found *out)
+static void search_by_meaning(const pq_type *type, const pq_page_builder *builder, found *out)
 {
-    const uint8_t *at = draft->values.data;
-    for (size_t i = 0; i < draft->count; i++) {
+    const uint8_t *at = builder->values.data;
+    for (size_t i = 0; i < builder->count; i++) {
         pq_bytes value = pq_plain_next(&at, type);
         if (pq_value_is_nan(type, value)) {
             out->nans++;
@@ -100,18 +101,18 @@ static void search_by_meaning(const pq_type *type, const pq_draft *draft, found 
     }
 }
 
-static void search(const pq_type *type, const pq_draft *draft, found *out)
+static void search(const pq_type *type, const pq_page_builder *builder, found *out)
 {
     bool is_unsigned = type->kind == PQ_KIND_UINT;
     if (number_searches[type->physical][is_unsigned])
-        number_searches[type->physical][is_unsigned](draft, out);
+        number_searches[type->physical][is_unsigned](builder, out);
     else if (type->kind == PQ_KIND_DECIMAL || type->kind == PQ_KIND_FLOAT16)
-        search_by_meaning(type, draft, out);
+        search_by_meaning(type, builder, out);
     else
-        search_bytes(type, draft, out);
+        search_bytes(type, builder, out);
 }
 
-static void set(pq_extreme *extreme, pq_bytes value, bool exact)
+static void set(pq_stats_bound *extreme, pq_bytes value, bool exact)
 {
     extreme->value.size = 0;
     pq_buffer_add(&extreme->value, value.data, value.size);
@@ -164,7 +165,7 @@ static bool raise_prefix(pq_buffer *prefix)
 
 /* Gives false if there is no bound short enough. A bound must be a value of its type, so JSON and
  * decimals, for two, cannot be cut. */
-static bool set_bound(pq_extreme *bound, const pq_type *type, pq_bytes value, bool upper)
+static bool set_bound(pq_stats_bound *bound, const pq_type *type, pq_bytes value, bool upper)
 {
     bool can_cut = type->kind == PQ_KIND_STRING || type->kind == PQ_KIND_BINARY;
     if (can_cut && value.size > PQ_SHORT_BOUND_BYTES) {
@@ -181,23 +182,25 @@ static bool set_bound(pq_extreme *bound, const pq_type *type, pq_bytes value, bo
     return true;
 }
 
-void pq_extremes_find(const pq_type *type, const pq_draft *draft, pq_extremes *out)
+void pq_stats_builder_find(const pq_type *type, const pq_page_builder *builder,
+                           pq_stats_builder *out)
 {
-    out->values = draft->count;
-    out->nulls = draft->entries - draft->count;
+    out->values = builder->count;
+    out->nulls = builder->entries - builder->count;
     /* INT96 has an order only under a column order that few readers know. */
     out->unbounded = !pq_type_is_ordered(type) || type->physical == PQ_INT96;
     found ends = {0};
-    if (draft->values.size && (!out->unbounded || pq_type_is_float(type)))
-        search(type, draft, &ends);
+    if (builder->values.size && (!out->unbounded || pq_type_is_float(type)))
+        search(type, builder, &ends);
     out->nans = ends.nans;
-    if (pq_extremes_have_bounds(out))
+    if (pq_stats_builder_have_bounds(out))
         out->unbounded = !set_bound(&out->min, type, ends.min, false) ||
                          !set_bound(&out->max, type, ends.max, true);
 }
 
 /* `outwards` is -1 for a least value, and 1 for a greatest. */
-static void widen(pq_extreme *bound, const pq_type *type, const pq_extreme *other, int outwards)
+static void widen(pq_stats_bound *bound, const pq_type *type, const pq_stats_bound *other,
+                  int outwards)
 {
     pq_bytes value = pq_buffer_bytes(&other->value);
     int order = pq_value_compare(type, value, pq_buffer_bytes(&bound->value));
@@ -207,12 +210,13 @@ static void widen(pq_extreme *bound, const pq_type *type, const pq_extreme *othe
         set(bound, value, other->exact);
 }
 
-void pq_extremes_merge(pq_extremes *into, const pq_type *type, const pq_extremes *other)
+void pq_stats_builder_merge(pq_stats_builder *into, const pq_type *type,
+                            const pq_stats_builder *other)
 {
-    if (pq_extremes_have_bounds(other) && pq_extremes_have_bounds(into)) {
+    if (pq_stats_builder_have_bounds(other) && pq_stats_builder_have_bounds(into)) {
         widen(&into->min, type, &other->min, -1);
         widen(&into->max, type, &other->max, 1);
-    } else if (pq_extremes_have_bounds(other)) {
+    } else if (pq_stats_builder_have_bounds(other)) {
         set(&into->min, pq_buffer_bytes(&other->min.value), other->min.exact);
         set(&into->max, pq_buffer_bytes(&other->max.value), other->max.exact);
     }
@@ -222,9 +226,9 @@ void pq_extremes_merge(pq_extremes *into, const pq_type *type, const pq_extremes
     into->unbounded |= other->unbounded;
 }
 
-void pq_extremes_free(pq_extremes *extremes)
+void pq_stats_builder_free(pq_stats_builder *stats)
 {
-    pq_buffer_free(&extremes->min.value);
-    pq_buffer_free(&extremes->max.value);
-    *extremes = (pq_extremes){0};
+    pq_buffer_free(&stats->min.value);
+    pq_buffer_free(&stats->max.value);
+    *stats = (pq_stats_builder){0};
 }

@@ -33,7 +33,7 @@ static pq_view *make_table(craft *file, model *rows, unsigned threads)
     return pq_view_of_table(craft_open(file, (pq_settings){.threads = threads}));
 }
 
-static void expect_view(const pq_view *view, const model *rows, uint64_t slice_rows)
+static void expect_view(const pq_view *view, const model *rows, uint64_t morsel_rows)
 {
     pq_error err;
     pq_span span;
@@ -44,12 +44,12 @@ static void expect_view(const pq_view *view, const model *rows, uint64_t slice_r
 
     pq_scan *scan = pq_scan_new(view, span, true);
     pq_cursor *cursor = pq_cursor_new(0, 1);
-    for (pq_slice slice;; pq_release(slice.segment)) {
-        assert_ok(pq_scan_next(scan, slice_rows, NULL, &slice, &err));
-        if (!slice.segment)
+    for (pq_morsel morsel;; pq_release(morsel.segment)) {
+        assert_ok(pq_scan_next(scan, morsel_rows, NULL, &morsel, &err));
+        if (!morsel.segment)
             break;
         for (pq_batch batch = {.rows = 1}; batch.rows; at += batch.rows) {
-            assert_ok(pq_cursor_next(cursor, &slice, NULL, &batch, &err));
+            assert_ok(pq_cursor_next(cursor, &morsel, NULL, &batch, &err));
             assert_true(at + batch.rows <= count);
             for (size_t i = 0; i < batch.rows; i++) {
                 int32_t value = ((const int32_t *)batch.columns[0].vectors[0].values)[i];
@@ -151,7 +151,7 @@ static void positions_are_read_as_people_type_them(void **state)
     craft_close(&file);
 }
 
-static void a_slice_reads_only_its_page(void **state)
+static void a_morsel_reads_only_its_page(void **state)
 {
     pq_error err;
     PQ_AUTO_FREE model *rows = pq_alloc(1, sizeof *rows);
@@ -177,7 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chains_agree_with_the_model),
         cmocka_unit_test(positions_are_read_as_people_type_them),
-        cmocka_unit_test(a_slice_reads_only_its_page),
+        cmocka_unit_test(a_morsel_reads_only_its_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,14 +5,14 @@ enum { BATCH_VALUES = 64 * 1024, LEAST_BATCH_ROWS = 16, MOST_BATCH_ROWS = 1024 }
 
 static void destroy(void *object)
 {
-    pq_part *part = object;
+    pq_bound_part *part = object;
     pq_release(part->filter);
     pq_release(part->file);
     pq_release(part->view);
     pq_arena_free(&part->arena);
 }
 
-static void add_leaf(pq_part *part, uint32_t leaf)
+static void add_leaf(pq_bound_part *part, uint32_t leaf)
 {
     uint32_t *slot = &part->slot_of_leaf[leaf];
     if (*slot < part->slot_count && part->leaves[*slot] == leaf)
@@ -21,7 +21,7 @@ static void add_leaf(pq_part *part, uint32_t leaf)
     part->leaves[*slot] = leaf;
 }
 
-static pq_status bind_filter(pq_part *part, const pq_view_shape *shape, pq_error *err)
+static pq_status bind_filter(pq_bound_part *part, const pq_view_shape *shape, pq_error *err)
 {
     PQ_TRY(pq_filter_new(shape->predicates, shape->predicate_count, shape->table, part->number,
                          part->file, &part->filter, err));
@@ -31,7 +31,7 @@ static pq_status bind_filter(pq_part *part, const pq_view_shape *shape, pq_error
     return PQ_OK;
 }
 
-static pq_status bind_columns(pq_part *part, const pq_view_shape *shape, pq_error *err)
+static pq_status bind_columns(pq_bound_part *part, const pq_view_shape *shape, pq_error *err)
 {
     part->column_count = shape->column_count;
     part->columns = pq_arena_alloc(&part->arena, shape->column_count, sizeof *part->columns);
@@ -46,11 +46,11 @@ static pq_status bind_columns(pq_part *part, const pq_view_shape *shape, pq_erro
     return PQ_OK;
 }
 
-pq_status pq_part_open(const pq_view *view, size_t number, bool columns, const pq_cancel *cancel,
-                       pq_part **out, pq_error *err)
+pq_status pq_bound_part_open(const pq_view *view, size_t number, bool columns,
+                             const pq_cancel *cancel, pq_bound_part **out, pq_error *err)
 {
     const pq_view_shape *shape = pq_view_shape_of(view);
-    PQ_AUTO pq_part *part = pq_shared_new(sizeof *part, destroy);
+    PQ_AUTO pq_bound_part *part = pq_shared_new(sizeof *part, destroy);
     part->view = pq_retain(view);
     part->number = number;
     *out = NULL;
@@ -70,13 +70,13 @@ pq_status pq_part_open(const pq_view *view, size_t number, bool columns, const p
 }
 
 /* Few enough that a batch of all the columns stays in the processor's cache. */
-size_t pq_part_batch_rows(const pq_part *part)
+size_t pq_bound_part_batch_rows(const pq_bound_part *part)
 {
     size_t rows = BATCH_VALUES / PQ_MAX(part->slot_count, 1);
     return PQ_MIN(PQ_MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
 }
 
-void pq_part_prefetch(const pq_part *part, pq_buffer *ranges)
+void pq_bound_part_prefetch(const pq_bound_part *part, pq_buffer *ranges)
 {
     if (ranges->size)
         pq_object_prefetch(part->file->object, (const pq_range *)ranges->data,

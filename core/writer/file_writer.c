@@ -1,4 +1,4 @@
-#include "writer/assembly.h"
+#include "writer/file_writer.h"
 
 #include "writer/describe.h"
 
@@ -21,10 +21,10 @@ typedef struct {
     int64_t column_index, offset_index;
 } reading;
 
-pq_assembly pq_assembly_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
-                             const pq_cancel *cancel)
+pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
+                                   const pq_cancel *cancel)
 {
-    pq_assembly file = {
+    pq_file_writer file = {
         .schema = schema,
         .codec = codec,
         .sink = {.fd = fd, .cancel = cancel, .offset = strlen(MAGIC)},
@@ -35,7 +35,7 @@ pq_assembly pq_assembly_make(const pq_schema *schema, pq_codec codec, int fd, pq
     return file;
 }
 
-void pq_assembly_free(pq_assembly *file)
+void pq_file_writer_free(pq_file_writer *file)
 {
     pq_buffer_free(&file->sink.pending);
     pq_buffer_free(&file->groups);
@@ -53,7 +53,7 @@ static pq_status check_footer_size(size_t size, pq_error *err)
                    "the footer would be over the limit of 256 MiB: raise -o row_group_size");
 }
 
-static pq_status record_chunk(pq_assembly *file, const pq_chunk_writer *chunk,
+static pq_status record_chunk(pq_file_writer *file, const pq_chunk_writer *chunk,
                               const pq_chunk_place *place, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer column_index = {0};
@@ -69,8 +69,8 @@ static pq_status record_chunk(pq_assembly *file, const pq_chunk_writer *chunk,
     return pq_spool_add(&file->offset_indexes, pq_buffer_bytes(&offset_index), err);
 }
 
-pq_status pq_assembly_add_group(pq_assembly *file, pq_chunk_writer *chunks, uint64_t rows,
-                                pq_error *err)
+pq_status pq_file_writer_add_group(pq_file_writer *file, pq_chunk_writer *chunks, uint64_t rows,
+                                   pq_error *err)
 {
     size_t count = file->schema->root.leaf_count;
     pq_sink *sink = &file->sink;
@@ -112,7 +112,7 @@ static void put_chunk_entry(pq_thrift_writer *t, reading *at)
     at->column_index += (int64_t)entry->column_index;
 }
 
-static void put_groups(pq_thrift_writer *t, int id, const pq_assembly *file, reading at)
+static void put_groups(pq_thrift_writer *t, int id, const pq_file_writer *file, reading at)
 {
     const group_entry *groups = (const group_entry *)file->groups.data;
     size_t count = file->groups.size / sizeof *groups;
@@ -131,7 +131,7 @@ static void put_groups(pq_thrift_writer *t, int id, const pq_assembly *file, rea
     }
 }
 
-static void put_footer(const pq_assembly *file, const pq_key_values *pairs, reading at,
+static void put_footer(const pq_file_writer *file, const pq_key_values *pairs, reading at,
                        pq_buffer *out)
 {
     size_t leaves = file->schema->root.leaf_count;
@@ -149,7 +149,7 @@ static void put_footer(const pq_assembly *file, const pq_key_values *pairs, read
     pq_thrift_put_end(&t);
 }
 
-pq_status pq_assembly_finish(pq_assembly *file, const pq_key_values *pairs, pq_error *err)
+pq_status pq_file_writer_finish(pq_file_writer *file, const pq_key_values *pairs, pq_error *err)
 {
     pq_extent column_indexes;
     pq_extent offset_indexes;

@@ -2,19 +2,19 @@
  * are the same only if their bytes are, so the two zeros and every NaN stay apart. */
 #pragma once
 
-#include "writer/draft.h"
+#include "writer/page_builder.h"
 
-/* A zeroed lexicon is empty. */
+/* A zeroed builder is empty. */
 typedef struct {
     size_t count;
     pq_buffer values;  /* PLAIN */
     pq_buffer offsets; /* of each in `values`, as uint32_t */
     uint32_t *slots;   /* a hash table of numbers, each plus one */
     unsigned slot_bits;
-} pq_lexicon;
+} pq_dict_builder;
 
-/* Sets `indices` to the number of each of the draft's values, adding those that are new. If the
+/* Sets `indices` to the number of each of the page's values, adding those that are new. If the
  * values would then be over `limit_bytes`, it adds none and gives false; no more may be added. */
-bool pq_lexicon_add(pq_lexicon *lexicon, const pq_type *type, const pq_draft *draft,
-                    uint32_t limit_bytes, pq_buffer *indices);
-void pq_lexicon_free(pq_lexicon *lexicon); /* and leaves it empty */
+bool pq_dict_builder_add(pq_dict_builder *dictionary, const pq_type *type,
+                         const pq_page_builder *page, uint32_t limit_bytes, pq_buffer *indices);
+void pq_dict_builder_free(pq_dict_builder *dictionary); /* and leaves it empty */

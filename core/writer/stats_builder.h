@@ -1,7 +1,7 @@
 /* The statistics of a page or a chunk, as we write them. */
 #pragma once
 
-#include "writer/draft.h"
+#include "writer/page_builder.h"
 
 enum {
     PQ_SHORT_BOUND_BYTES = 64,     /* longer text and binary is cut to about this */
@@ -11,20 +11,22 @@ enum {
 typedef struct {
     pq_buffer value;
     bool exact; /* some row holds it */
-} pq_extreme;
+} pq_stats_bound;
 
 /* Zeroed, it describes no rows. Bounds leave out NaN. A least zero is -0, and a greatest +0. */
 typedef struct {
     uint64_t values, nulls, nans; /* `values` counts the NaNs but not the nulls */
     bool unbounded;               /* the type has no order, or a bound is too long to state */
-    pq_extreme min, max;
-} pq_extremes;
+    pq_stats_bound min, max;
+} pq_stats_builder;
 
-static inline bool pq_extremes_have_bounds(const pq_extremes *extremes)
+static inline bool pq_stats_builder_have_bounds(const pq_stats_builder *stats)
 {
-    return !extremes->unbounded && extremes->values > extremes->nans;
+    return !stats->unbounded && stats->values > stats->nans;
 }
 
-void pq_extremes_find(const pq_type *type, const pq_draft *draft, pq_extremes *out); /* zeroed */
-void pq_extremes_merge(pq_extremes *into, const pq_type *type, const pq_extremes *other);
-void pq_extremes_free(pq_extremes *extremes); /* and leaves it zeroed */
+void pq_stats_builder_find(const pq_type *type, const pq_page_builder *builder,
+                           pq_stats_builder *out); /* zeroed */
+void pq_stats_builder_merge(pq_stats_builder *into, const pq_type *type,
+                            const pq_stats_builder *other);
+void pq_stats_builder_free(pq_stats_builder *stats); /* and leaves it zeroed */

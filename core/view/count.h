@@ -6,13 +6,13 @@
 typedef struct {
     uint64_t matches;
     pq_buffer stretches; /* where they are; for the caller to free */
-} pq_tally;
+} pq_count;
 
 /* Scans `span`, in parallel, under a lease. It may stop once it has found `enough`. */
-PQ_CHECKED pq_status pq_tally_take(const pq_view *view, pq_span span, uint64_t enough,
-                                   const pq_cancel *cancel, pq_tally *out, pq_error *err);
+PQ_CHECKED pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough,
+                                   const pq_cancel *cancel, pq_count *out, pq_error *err);
 
 /* The least span that holds the matches from `first` up to `end`, at least one, all counted. */
-PQ_CHECKED pq_status pq_tally_locate(const pq_tally *tally, const pq_view *view, uint64_t first,
+PQ_CHECKED pq_status pq_count_locate(const pq_count *count, const pq_view *view, uint64_t first,
                                      uint64_t end, const pq_cancel *cancel, pq_span *out,
                                      pq_error *err);

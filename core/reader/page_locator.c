@@ -127,9 +127,9 @@ static pq_status find_entry(pq_chunk *chunk, uint64_t offset, uint64_t end_row,
 }
 
 static pq_status load_entry(pq_chunk *chunk, const pq_page_entry *entry, const pq_cancel *cancel,
-                            pq_place *out, pq_error *err)
+                            pq_located_page *out, pq_error *err)
 {
-    *out = (pq_place){.offset = entry->offset, .first_row = entry->first_row};
+    *out = (pq_located_page){.offset = entry->offset, .first_row = entry->first_row};
     if (!entry->offset)
         return PQ_OK;
     return get_page((request){chunk, cancel, entry->offset, &entry->header, 0}, &out->page, err);
@@ -169,11 +169,11 @@ static pq_status check_first_page(pq_chunk *chunk, const pq_cancel *cancel, pq_e
 /* Leaves `out` with no page if the index proves wrong. A damaged page looks the same from here, and
  * the walk will come to it and say so. */
 static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *cancel,
-                              pq_place *out, pq_error *err)
+                              pq_located_page *out, pq_error *err)
 {
     const pq_page_location *at = &chunk->index->pages[number];
     uint64_t end_row = number + 1 < chunk->index->count ? at[1].first_row : chunk->rows;
-    *out = (pq_place){.offset = at->offset, .first_row = at->first_row};
+    *out = (pq_located_page){.offset = at->offset, .first_row = at->first_row};
     if (pq_chunk_needs_first_header(chunk, number))
         PQ_TRY(check_first_page(chunk, cancel, err));
     if (chunk->index_is_wrong)
@@ -192,8 +192,8 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
     return PQ_OK;
 }
 
-pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel, pq_place *out,
-                          pq_error *err)
+pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,
+                          pq_located_page *out, pq_error *err)
 {
     if (pq_chunk_index(chunk)) {
         PQ_TRY(load_indexed(chunk, pq_offset_index_find(chunk->index, row), cancel, out, err));
@@ -208,12 +208,12 @@ pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel
     return load_entry(chunk, &entry, cancel, out, err);
 }
 
-pq_status pq_chunk_follow(pq_chunk *chunk, const pq_place *place, const pq_cancel *cancel,
-                          pq_place *out, pq_error *err)
+pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *place, const pq_cancel *cancel,
+                          pq_located_page *out, pq_error *err)
 {
     if (pq_chunk_index(chunk)) {
         size_t next = pq_offset_index_find(chunk->index, place->first_row) + 1;
-        *out = (pq_place){0};
+        *out = (pq_located_page){0};
         if (next == chunk->index->count)
             return PQ_OK;
         PQ_TRY(load_indexed(chunk, next, cancel, out, err));

@@ -1,9 +1,9 @@
-#include "view/tally.h"
+#include "view/count.h"
 
 #include "view/plan.h"
 #include "view/sieve.h"
 
-enum { FIRST_SLICE_ROWS = 4096, MOST_SLICE_ROWS = 512 * 1024 };
+enum { FIRST_MORSEL_ROWS = 4096, MOST_MORSEL_ROWS = 512 * 1024 };
 
 /* From one match to just past another, in one row group. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     pq_sieve sieve;
-    pq_slice slice;
+    pq_morsel morsel;
     stretch found;
     uint64_t most; /* stop after this many matches */
     const pq_cancel *cancel;
@@ -21,12 +21,12 @@ typedef struct {
     pq_error error;
 } lane;
 
-static pq_status count_slice(lane *self, pq_error *err)
+static pq_status count_morsel(lane *self, pq_error *err)
 {
-    const pq_segment *segment = self->slice.segment;
-    pq_row_range rows = pq_slice_rows(&self->slice);
+    const pq_segment *segment = self->morsel.segment;
+    pq_row_range rows = pq_morsel_rows(&self->morsel);
     stretch *found = &self->found;
-    *found = (stretch){.span = self->slice.span};
+    *found = (stretch){.span = self->morsel.span};
 
     while (found->matches < self->most) {
         pq_matches next;
@@ -50,7 +50,7 @@ typedef struct {
     pq_lease lease;
     lane *lanes;
     size_t lane_count;
-    uint64_t slice_rows;
+    uint64_t morsel_rows;
     bool over;
 } pass;
 
@@ -70,42 +70,42 @@ static pq_status run_lane(void *lanes, size_t number, pq_error *err)
 {
     lane *self = (lane *)lanes + number;
     if (self->status == PQ_OK)
-        self->status = count_slice(self, &self->error);
+        self->status = count_morsel(self, &self->error);
     return pq_cancel_check(self->cancel, err);
 }
 
-/* Gives each lane a slice, and adds up what they find. A pass starts with one lane, since it may
+/* Gives each lane a morsel, and adds up what they find. A pass starts with one lane, since it may
  * stop soon; and a fault counts only if one lane alone would have met it. */
-static pq_status run_wave(pass *self, uint64_t enough, const pq_cancel *cancel, pq_tally *tally,
+static pq_status run_wave(pass *self, uint64_t enough, const pq_cancel *cancel, pq_count *count,
                           pq_error *err)
 {
-    size_t width = self->slice_rows == FIRST_SLICE_ROWS ? 1 : self->lane_count, used = 0;
+    size_t width = self->morsel_rows == FIRST_MORSEL_ROWS ? 1 : self->lane_count, used = 0;
     while (used < width && !self->over) {
         lane *next = &self->lanes[used];
-        pq_release(PQ_STEAL(next->slice.segment));
-        next->most = enough - tally->matches;
+        pq_release(PQ_STEAL(next->morsel.segment));
+        next->most = enough - count->matches;
         next->cancel = cancel;
         next->status =
-            pq_scan_next(self->scan, self->slice_rows, cancel, &next->slice, &next->error);
-        self->over = !next->slice.segment;
+            pq_scan_next(self->scan, self->morsel_rows, cancel, &next->morsel, &next->error);
+        self->over = !next->morsel.segment;
         used += !self->over || next->status != PQ_OK;
     }
-    self->slice_rows = PQ_MIN(self->slice_rows * 2, MOST_SLICE_ROWS);
+    self->morsel_rows = PQ_MIN(self->morsel_rows * 2, MOST_MORSEL_ROWS);
     PQ_TRY(pq_pool_for(self->pool, used, run_lane, self->lanes, err));
-    for (const lane *done = self->lanes; used-- && tally->matches < enough; done++) {
+    for (const lane *done = self->lanes; used-- && count->matches < enough; done++) {
         if (done->status != PQ_OK) {
             *err = done->error;
             return done->status;
         }
         if (done->found.matches)
-            pq_buffer_add(&tally->stretches, &done->found, sizeof done->found);
-        tally->matches += done->found.matches;
+            pq_buffer_add(&count->stretches, &done->found, sizeof done->found);
+        count->matches += done->found.matches;
     }
     return PQ_OK;
 }
 
-pq_status pq_tally_take(const pq_view *view, pq_span span, uint64_t enough, const pq_cancel *cancel,
-                        pq_tally *out, pq_error *err)
+pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, const pq_cancel *cancel,
+                        pq_count *out, pq_error *err)
 {
     pq_runtime *runtime = pq_table_runtime(pq_view_shape_of(view)->table);
     pass self = {
@@ -113,16 +113,16 @@ pq_status pq_tally_take(const pq_view *view, pq_span span, uint64_t enough, cons
         .pool = pq_view_pool(view),
         .scan = pq_scan_new(view, span, false),
         .lanes = pq_alloc(runtime->settings.threads, sizeof(lane)),
-        .slice_rows = FIRST_SLICE_ROWS,
+        .morsel_rows = FIRST_MORSEL_ROWS,
     };
-    *out = (pq_tally){0};
+    *out = (pq_count){0};
     pq_status status = start_pass(&self, cancel, err);
     while (status == PQ_OK && !self.over && out->matches < enough)
         status = run_wave(&self, enough, cancel, out, err);
 
     for (size_t i = 0; i < self.lane_count; i++) {
         pq_sieve_free(&self.lanes[i].sieve);
-        pq_release(self.lanes[i].slice.segment);
+        pq_release(self.lanes[i].morsel.segment);
     }
     free(self.lanes);
     pq_scan_free(self.scan);
@@ -133,18 +133,18 @@ pq_status pq_tally_take(const pq_view *view, pq_span span, uint64_t enough, cons
 }
 
 /* The position of a match. Unless it is at either end of its stretch, that is scanned again. */
-static pq_status locate(const pq_tally *tally, const pq_view *view, uint64_t number,
+static pq_status locate(const pq_count *count, const pq_view *view, uint64_t number,
                         const pq_cancel *cancel, pq_position *out, pq_error *err)
 {
-    const stretch *at = (const stretch *)tally->stretches.data;
+    const stretch *at = (const stretch *)count->stretches.data;
     for (; number >= at->matches; at++)
         number -= at->matches;
     *out = at->span.first;
     if (number == at->matches - 1) {
         out->row = at->span.end.row - 1;
     } else if (number > 0) {
-        pq_tally closer;
-        PQ_TRY(pq_tally_take(view, at->span, number + 1, cancel, &closer, err));
+        pq_count closer;
+        PQ_TRY(pq_count_take(view, at->span, number + 1, cancel, &closer, err));
         pq_status status = closer.matches > number
                                ? locate(&closer, view, number, cancel, out, err)
                                : pq_fail(err, PQ_STALE, "the source changed while it was read");
@@ -154,11 +154,11 @@ static pq_status locate(const pq_tally *tally, const pq_view *view, uint64_t num
     return PQ_OK;
 }
 
-pq_status pq_tally_locate(const pq_tally *tally, const pq_view *view, uint64_t first, uint64_t end,
+pq_status pq_count_locate(const pq_count *count, const pq_view *view, uint64_t first, uint64_t end,
                           const pq_cancel *cancel, pq_span *out, pq_error *err)
 {
-    PQ_TRY(locate(tally, view, first, cancel, &out->first, err));
-    PQ_TRY(locate(tally, view, end - 1, cancel, &out->end, err));
+    PQ_TRY(locate(count, view, first, cancel, &out->first, err));
+    PQ_TRY(locate(count, view, end - 1, cancel, &out->end, err));
     out->end.row++;
     return PQ_OK;
 }

@@ -1,4 +1,4 @@
-#include "writer/draft.h"
+#include "writer/page_builder.h"
 
 #include "parquet/encoding/page.h"
 
@@ -98,48 +98,49 @@ static void add_values(pq_buffer *values, const pq_type *type, const pq_supply *
         clear_high_bits(out, part.count, type->bits);
 }
 
-size_t pq_draft_take(pq_draft *draft, const pq_field *leaf, pq_supply *supply, size_t rows,
-                     size_t target_bytes)
+size_t pq_page_builder_take(pq_page_builder *builder, const pq_field *leaf, pq_supply *supply,
+                            size_t rows, size_t target_bytes)
 {
     const pq_vector *vector = &supply->vector;
-    size_t room = target_bytes - pq_draft_bytes(draft);
+    size_t room = target_bytes - pq_page_builder_bytes(builder);
     portion part = leaf->type.width && !vector->rep ? measure_flat(leaf, supply, rows, room)
                                                     : measure_rows(leaf, supply, rows, room);
     if (leaf->def)
-        add_levels(&draft->def, vector->def, supply->entry, part.entries, leaf->def);
+        add_levels(&builder->def, vector->def, supply->entry, part.entries, leaf->def);
     if (leaf->rep)
-        add_levels(&draft->rep, vector->rep, supply->entry, part.entries, 0);
+        add_levels(&builder->rep, vector->rep, supply->entry, part.entries, 0);
     if (part.value_bytes)
-        add_values(&draft->values, &leaf->type, supply, part);
+        add_values(&builder->values, &leaf->type, supply, part);
     supply->entry += part.entries;
     supply->value += part.count;
-    draft->rows += part.rows;
-    draft->entries += part.entries;
-    draft->count += part.count;
+    builder->rows += part.rows;
+    builder->entries += part.entries;
+    builder->count += part.count;
     return part.rows;
 }
 
 /* A piece is each buffer in turn, after its size. */
-pq_status pq_draft_shelve(pq_draft *draft, size_t most_bytes, pq_spill *spill, pq_error *err)
+pq_status pq_page_builder_shelve(pq_page_builder *builder, size_t most_bytes, pq_spill *spill,
+                                 pq_error *err)
 {
-    if (pq_draft_bytes(draft) - draft->shelved_bytes <= most_bytes)
+    if (pq_page_builder_bytes(builder) - builder->shelved_bytes <= most_bytes)
         return PQ_OK;
     PQ_AUTO_BUFFER pq_buffer piece = {0};
-    pq_buffer *buffers[] = {&draft->def, &draft->rep, &draft->values};
+    pq_buffer *buffers[] = {&builder->def, &builder->rep, &builder->values};
     for (size_t i = 0; i < PQ_COUNT(buffers); i++) {
         pq_buffer_add(&piece, &buffers[i]->size, sizeof(size_t));
         pq_buffer_add(&piece, buffers[i]->data, buffers[i]->size);
-        draft->shelved_bytes += buffers[i]->size;
+        builder->shelved_bytes += buffers[i]->size;
         pq_buffer_free(buffers[i]);
     }
-    draft->shelf.spill = spill;
-    return pq_spool_add(&draft->shelf, pq_buffer_bytes(&piece), err);
+    builder->shelf.spill = spill;
+    return pq_spool_add(&builder->shelf, pq_buffer_bytes(&piece), err);
 }
 
 static pq_status restore_piece(void *context, pq_bytes piece, pq_error *err)
 {
-    pq_draft *draft = context;
-    pq_buffer *buffers[] = {&draft->def, &draft->rep, &draft->values};
+    pq_page_builder *builder = context;
+    pq_buffer *buffers[] = {&builder->def, &builder->rep, &builder->values};
     for (size_t i = 0; i < PQ_COUNT(buffers); i++) {
         uint64_t size;
         pq_bytes part;
@@ -150,26 +151,26 @@ static pq_status restore_piece(void *context, pq_bytes piece, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_draft_restore(pq_draft *draft, pq_error *err)
+pq_status pq_page_builder_restore(pq_page_builder *builder, pq_error *err)
 {
-    if (!draft->shelved_bytes)
+    if (!builder->shelved_bytes)
         return PQ_OK;
-    PQ_TRY(pq_draft_shelve(draft, 0, draft->shelf.spill, err));
-    draft->shelved_bytes = 0;
-    return pq_spool_drain(&draft->shelf, restore_piece, draft, err);
+    PQ_TRY(pq_page_builder_shelve(builder, 0, builder->shelf.spill, err));
+    builder->shelved_bytes = 0;
+    return pq_spool_drain(&builder->shelf, restore_piece, builder, err);
 }
 
-void pq_draft_clear(pq_draft *draft)
+void pq_page_builder_clear(pq_page_builder *builder)
 {
-    draft->rows = draft->entries = draft->count = 0;
-    draft->def.size = draft->rep.size = draft->values.size = 0;
+    builder->rows = builder->entries = builder->count = 0;
+    builder->def.size = builder->rep.size = builder->values.size = 0;
 }
 
-void pq_draft_free(pq_draft *draft)
+void pq_page_builder_free(pq_page_builder *builder)
 {
-    pq_buffer_free(&draft->def);
-    pq_buffer_free(&draft->rep);
-    pq_buffer_free(&draft->values);
-    pq_spool_free(&draft->shelf);
-    *draft = (pq_draft){0};
+    pq_buffer_free(&builder->def);
+    pq_buffer_free(&builder->rep);
+    pq_buffer_free(&builder->values);
+    pq_spool_free(&builder->shelf);
+    *builder = (pq_page_builder){0};
 }
