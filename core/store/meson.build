@@ -1,6 +1,6 @@
 core_sources += files(
   'store.c', 'listing.c', 'path.c', 'filename.c', 'local.c', 'hold.c', 'public.c', 'walk.c',
-  'disk_cache.c', 'cache_entry.c', 'cache_space.c',
+  'disk_cache.c', 'cache_entry.c', 'cache_space.c', 'scratch.c',
   'fetcher.c', 'fetch_queue.c', 'span.c',
   'http.c', 'transfer.c', 'reply.c', 'url.c', 'lexer.c', 'xml.c', 'settings_file.c',
   'remote.c', 'remote_stat.c', 'remote_read.c', 'remote_copy.c', 'remote_blame.c', 'witnesses.c',

@@ -1,6 +1,7 @@
 /* Bytes that must wait their turn to be written: in memory while there is room, then on disk. */
 #pragma once
 
+#include "base/array.h"
 #include "store/disk_cache.h"
 
 /* The room that several spools share. Safe for any thread. */
@@ -10,11 +11,17 @@ typedef struct pq_spill pq_spill;
 PQ_FRESH pq_spill *pq_spill_new(pq_disk_cache *cache, uint64_t memory_bytes);
 void pq_spill_free(pq_spill *spill); /* after its spools; accepts NULL */
 
+typedef struct {
+    pq_blob *blob;   /* NULL if it is on disk */
+    uint64_t offset; /* if so */
+    size_t size;
+} pq_spool_piece;
+
 /* Set `spill` and zero the rest. For one thread at a time. */
 typedef struct {
     pq_spill *spill;
     uint64_t size;
-    pq_buffer pieces;
+    PQ_ARRAY(pq_spool_piece) pieces;
 } pq_spool;
 
 PQ_CHECKED pq_status pq_spool_add(pq_spool *spool, pq_bytes bytes, pq_error *err);

@@ -1,0 +1,76 @@
+#include "store/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct pq_scratch {
+    pq_disk_cache *cache;
+    _Atomic uint64_t size;
+    atomic_int fd; /* -1 until it is needed */
+};
+
+/* What is stored has whole blocks to itself, since only those can be given back. */
+static size_t in_blocks(size_t size)
+{
+    enum { BLOCK_BYTES = 4096 };
+    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+static void destroy(void *object)
+{
+    pq_scratch *scratch = object;
+    if (scratch->fd >= 0)
+        close(scratch->fd);
+}
+
+pq_scratch *pq_scratch_new(pq_disk_cache *cache)
+{
+    pq_scratch *scratch = pq_shared_new(sizeof *scratch, destroy);
+    scratch->cache = cache;
+    scratch->fd = -1;
+    return scratch;
+}
+
+static pq_status make_file(pq_scratch *scratch, pq_error *err)
+{
+    int none = -1;
+    int fd;
+    PQ_TRY(pq_disk_cache_scratch(scratch->cache, &fd, err));
+    if (!atomic_compare_exchange_strong(&scratch->fd, &none, fd))
+        close(fd); /* another thread was first */
+    return PQ_OK;
+}
+
+pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset, pq_error *err)
+{
+    if (scratch->fd < 0)
+        PQ_TRY(make_file(scratch, err));
+    *offset = atomic_fetch_add(&scratch->size, in_blocks(bytes.size));
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t n =
+            pwrite(scratch->fd, bytes.data + done, bytes.size - done, (off_t)(*offset + done));
+        if (n < 0 && errno != EINTR)
+            return pq_fail_errno(err, errno, "cannot spill to -o cache_dir or $TMPDIR");
+        done += (size_t)PQ_MAX(n, 0);
+    }
+    return PQ_OK;
+}
+
+pq_status pq_scratch_get(pq_scratch *scratch, uint64_t offset, size_t size, void *out,
+                         pq_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t n = pread(scratch->fd, (uint8_t *)out + done, size - done, (off_t)(offset + done));
+        if (n == 0 || (n < 0 && errno != EINTR))
+            return pq_fail_errno(err, n ? errno : EIO, "cannot read back a temporary file");
+        done += (size_t)PQ_MAX(n, 0);
+    }
+    return PQ_OK;
+}
+
+void pq_scratch_drop(pq_scratch *scratch, uint64_t offset, size_t size)
+{
+    (void)fallocate(scratch->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                    (off_t)in_blocks(size));
+}

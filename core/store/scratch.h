@@ -1,0 +1,20 @@
+/* Bytes that wait on disk because they do not fit in memory: an unlinked file, made at the first
+ * write, where pq_disk_cache_scratch() puts it. Shared, and safe for any thread. */
+#pragma once
+
+#include "store/disk_cache.h"
+
+typedef struct pq_scratch pq_scratch;
+
+PQ_FRESH pq_scratch *pq_scratch_new(pq_disk_cache *cache); /* which is borrowed, and may be NULL */
+
+/* Stores the bytes, and says where. */
+PQ_CHECKED pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset,
+                                    pq_error *err);
+
+/* Reads all or part of what one call stored. */
+PQ_CHECKED pq_status pq_scratch_get(pq_scratch *scratch, uint64_t offset, size_t size, void *out,
+                                    pq_error *err);
+
+/* Gives back the disk space of what one call stored, where the file system can. */
+void pq_scratch_drop(pq_scratch *scratch, uint64_t offset, size_t size);
