@@ -9,7 +9,7 @@ enum { POLITE_IDLE_MS = 40, PATIENCE_MS = 300 };
 
 struct pq_budget {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pq_cond changed;
     pq_lease *holders, *line;
     const pq_lease *jumper; /* the holder that did not queue */
     uint64_t capacity_bytes, leased_bytes;
@@ -19,7 +19,7 @@ pq_budget *pq_budget_new(uint64_t capacity_bytes)
 {
     pq_budget *budget = pq_alloc(1, sizeof *budget);
     pthread_mutex_init(&budget->lock, NULL);
-    pthread_cond_init(&budget->changed, NULL);
+    pq_cond_init(&budget->changed);
     budget->capacity_bytes = capacity_bytes;
     return budget;
 }
@@ -80,7 +80,7 @@ pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, uint64_t bytes, cons
     LL_APPEND(budget->line, lease);
     pq_status status = await_turn(budget, lease, cancel, err);
     LL_DELETE(budget->line, lease);
-    pthread_cond_broadcast(&budget->changed);
+    pq_cond_wake(&budget->changed);
     if (status == PQ_OK) {
         DL_APPEND(budget->holders, lease);
         budget->leased_bytes += bytes;
@@ -116,5 +116,5 @@ void pq_lease_end(pq_budget *budget, pq_lease *lease)
     lease->granted = false;
     if (budget->jumper == lease)
         budget->jumper = NULL;
-    pthread_cond_broadcast(&budget->changed);
+    pq_cond_wake(&budget->changed);
 }

@@ -13,7 +13,7 @@ typedef struct entry {
 
 struct pq_cache {
     pthread_mutex_t lock;
-    pthread_cond_t loaded;
+    pq_cond loaded;
     entry *by_key, *by_age;
     uint64_t bytes, capacity_bytes;
 };
@@ -22,7 +22,7 @@ pq_cache *pq_cache_new(uint64_t capacity_bytes)
 {
     pq_cache *cache = pq_alloc(1, sizeof *cache);
     pthread_mutex_init(&cache->lock, NULL);
-    pthread_cond_init(&cache->loaded, NULL);
+    pq_cond_init(&cache->loaded);
     cache->capacity_bytes = capacity_bytes;
     return cache;
 }
@@ -97,7 +97,7 @@ static pq_status claim(pq_cache *cache, pq_bytes key, const pq_cancel *cancel, v
 static entry *settle(pq_cache *cache, entry *claimed, void *object, size_t bytes)
 {
     PQ_LOCK(&cache->lock);
-    pthread_cond_broadcast(&cache->loaded);
+    pq_cond_wake(&cache->loaded);
     entry *dropped = NULL;
     if (!object) {
         unlink_entry(cache, claimed, &dropped);

@@ -36,16 +36,30 @@ pq_status pq_cancel_check(const pq_cancel *cancel, pq_error *err)
     return pq_cancel_requested(cancel) ? pq_fail(err, PQ_CANCELLED, "interrupted") : PQ_OK;
 }
 
-pq_status pq_cancel_wait(const pq_cancel *cancel, pthread_cond_t *cond, pthread_mutex_t *lock,
+/* The clock is set here, since ThreadSanitizer 14 does not see pthread_cond_clockwait unlock. */
+void pq_cond_init(pq_cond *cond)
+{
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&cond->monotonic, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void pq_cond_wake(pq_cond *cond)
+{
+    pthread_cond_broadcast(&cond->monotonic);
+}
+
+pq_status pq_cancel_wait(const pq_cancel *cancel, pq_cond *cond, pthread_mutex_t *lock,
                          pq_error *err)
 {
-    /* Not pthread_cond_clockwait, whose unlocking ThreadSanitizer 14 does not see. */
     struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
+    clock_gettime(CLOCK_MONOTONIC, &until);
     until.tv_nsec += (long)PQ_TICK_MS * NS_PER_MS;
     until.tv_sec += until.tv_nsec / NS_PER_SECOND;
     until.tv_nsec %= NS_PER_SECOND;
-    pthread_cond_timedwait(cond, lock, &until);
+    pthread_cond_timedwait(&cond->monotonic, lock, &until);
     return pq_cancel_check(cancel, err);
 }
 

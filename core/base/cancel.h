@@ -22,9 +22,17 @@ void pq_cancel_spend(const pq_cancel *cancel, uint64_t bytes); /* of a remote so
 bool pq_cancel_requested(const pq_cancel *cancel);
 PQ_CHECKED pq_status pq_cancel_check(const pq_cancel *cancel, pq_error *err);
 
+/* A condition variable on the monotonic clock, so that setting the date cannot stretch a wait. */
+typedef struct {
+    pthread_cond_t monotonic;
+} pq_cond;
+
+void pq_cond_init(pq_cond *cond);
+void pq_cond_wake(pq_cond *cond); /* all who wait */
+
 /* Waits on `cond` for at most a tick, then checks the token. Call it in a loop, with `lock`. */
-PQ_CHECKED pq_status pq_cancel_wait(const pq_cancel *cancel, pthread_cond_t *cond,
-                                    pthread_mutex_t *lock, pq_error *err);
+PQ_CHECKED pq_status pq_cancel_wait(const pq_cancel *cancel, pq_cond *cond, pthread_mutex_t *lock,
+                                    pq_error *err);
 
 uint64_t pq_clock_ms(void); /* monotonic */
 PQ_CHECKED pq_status pq_sleep_until(uint64_t clock_ms, const pq_cancel *cancel, pq_error *err);

@@ -103,7 +103,7 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
     chunk->recent = pq_cache_new(PQ_RECENT_PAGE_BYTES);
     chunk->dictionary = pq_cache_new(0);
     pthread_mutex_init(&chunk->lock, NULL);
-    pthread_cond_init(&chunk->walked, NULL);
+    pq_cond_init(&chunk->walked);
     *out = PQ_STEAL(chunk);
     return PQ_OK;
 }

@@ -43,7 +43,7 @@ struct pq_chunk {
 
     /* The directory that walking has made so far. One thread walks at a time, without the lock. */
     pthread_mutex_t lock;
-    pthread_cond_t walked;
+    pq_cond walked;
     bool walking;
     pq_walk walk;
     uint64_t walked_rows;

@@ -98,7 +98,7 @@ static pq_status walk_on(pq_chunk *chunk, uint64_t wanted_row, const pq_cancel *
 
     pthread_mutex_lock(&chunk->lock);
     chunk->walking = false;
-    pthread_cond_broadcast(&chunk->walked);
+    pq_cond_wake(&chunk->walked);
     return status == PQ_OK ? record(chunk, &walk, &entry, err) : status;
 }
 

@@ -8,7 +8,7 @@ struct pq_aws_keyring {
     pq_log *log;
 
     pthread_mutex_t lock;
-    pthread_cond_t loaded;
+    pq_cond loaded;
     pq_aws_keys *keys; /* NULL before the first load, and once they are refused */
     time_t renew_at;   /* 0 for never */
     bool loading;
@@ -19,7 +19,7 @@ pq_aws_keyring *pq_aws_keyring_new(const pq_aws_place *place, uint64_t timeout_m
     pq_aws_keyring *ring = pq_alloc(1, sizeof *ring);
     *ring = (pq_aws_keyring){.place = place, .timeout_ms = timeout_ms, .log = log};
     pthread_mutex_init(&ring->lock, NULL);
-    pthread_cond_init(&ring->loaded, NULL);
+    pq_cond_init(&ring->loaded);
     return ring;
 }
 
@@ -45,7 +45,7 @@ static pq_status renew(pq_aws_keyring *ring, const pq_cancel *cancel, pq_error *
     pq_status status = pq_aws_keys_load(ring->place, ring->timeout_ms, cancel, &fresh, err);
     pthread_mutex_lock(&ring->lock);
     ring->loading = false;
-    pthread_cond_broadcast(&ring->loaded);
+    pq_cond_wake(&ring->loaded);
 
     if (status == PQ_OK && !fresh->id && is_valid(ring->keys))
         status = pq_fail(err, PQ_IO, "the profile no longer has any");

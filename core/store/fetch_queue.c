@@ -77,7 +77,7 @@ void pq_span_fill(pq_span *idle, pq_blob *bytes)
     idle->bytes = bytes;
     free(PQ_STEAL(idle->failure));
     occupy(idle, PQ_SPAN_READY);
-    pthread_cond_broadcast(&idle->file->fetcher->loaded);
+    pq_cond_wake(&idle->file->fetcher->loaded);
 }
 
 void pq_span_evict(pq_span *ready)
@@ -165,7 +165,7 @@ static void run(void *context)
     pq_status status = load(span, &bytes, &worth_saving, &err);
 
     PQ_LOCK(&fetcher->lock);
-    pthread_cond_broadcast(&fetcher->loaded);
+    pq_cond_wake(&fetcher->loaded);
     if (status == PQ_OK) {
         span->bytes = bytes;
         span->state = PQ_SPAN_READY;

@@ -25,7 +25,7 @@ struct pq_fetcher {
     uint64_t memory_bytes;
 
     pthread_mutex_t lock;
-    pthread_cond_t loaded;
+    pq_cond loaded;
     pq_fetched_file *files;
     pq_span *urgent, *ahead; /* idle: waited for, and asked for ahead */
     pq_span *spent, *fresh;  /* ready, with no reader: read, and still expected to be */

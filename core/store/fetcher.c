@@ -21,7 +21,7 @@ pq_fetcher *pq_fetcher_new(uint64_t memory_bytes, pq_disk_cache *disk, pq_fetch 
     fetcher->pool = pq_pool_new(PQ_FETCH_THREADS);
     fetcher->memory_bytes = memory_bytes;
     pthread_mutex_init(&fetcher->lock, NULL);
-    pthread_cond_init(&fetcher->loaded, NULL);
+    pq_cond_init(&fetcher->loaded);
     return fetcher;
 }
 

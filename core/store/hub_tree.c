@@ -37,7 +37,7 @@ struct pq_hub_tree {
     pq_cache *folders; /* by path */
     _Atomic uint64_t swept_bytes;
     pthread_mutex_t lock;
-    pthread_cond_t idle;
+    pq_cond idle;
 };
 
 pq_hub_tree *pq_hub_tree_new(pq_http *http, const char *url)
@@ -48,7 +48,7 @@ pq_hub_tree *pq_hub_tree_new(pq_http *http, const char *url)
     tree->origin = pq_url_origin(url);
     tree->folders = pq_cache_new(KEPT_BYTES);
     pthread_mutex_init(&tree->lock, NULL);
-    pthread_cond_init(&tree->idle, NULL);
+    pq_cond_init(&tree->idle);
     return tree;
 }
 
@@ -168,7 +168,7 @@ static pq_status sweep_if_walked(pq_hub_tree *tree, folder *parent, const char *
     pthread_mutex_lock(&tree->lock);
     parent->busy = false;
     parent->swept = over;
-    pthread_cond_broadcast(&tree->idle);
+    pq_cond_wake(&tree->idle);
     return status;
 }
 

@@ -30,7 +30,7 @@ static void stop(pq_pump *pump)
     if (pq_pump_is_stopped(pump))
         return;
     pq_cancel_request(&pump->cancel);
-    pthread_cond_broadcast(&pump->advanced);
+    pq_cond_wake(&pump->advanced);
     pq_crew_wake(pump);
 }
 
@@ -112,7 +112,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
         .lease = {.evict = evict, .holder = pump, .brief = is_brief(file, measuring)},
     };
     pthread_mutex_init(&pump->lock, NULL);
-    pthread_cond_init(&pump->advanced, NULL);
+    pq_cond_init(&pump->advanced);
     PQ_TRY(pq_scan_estimate(pump->scan, cancel, &pump->cost, err));
     pump->row_bytes = 2 * (double)pump->cost.row_bytes + 1;
     PQ_TRY(pq_lease_take(file->runtime->budget, &pump->lease, lease_bytes(pump), cancel, err));
@@ -200,7 +200,7 @@ void pq_pump_advance(pq_pump *pump)
     }
     trim_window(pump);
     if (pump->ended || pump->error || is_worth_waking(pump))
-        pthread_cond_broadcast(&pump->advanced);
+        pq_cond_wake(&pump->advanced);
 }
 
 bool pq_pump_serves(pq_pump *pump, uint64_t offset, uint64_t nearest)

@@ -16,7 +16,7 @@ struct pq_pump {
     pq_cancel cancel;
 
     pthread_mutex_t lock; /* of all that follows */
-    pthread_cond_t advanced;
+    pq_cond advanced;
     pq_passage *window, *making;
     uint64_t start, frontier;
     bool ended;

@@ -4,7 +4,7 @@ enum { CHECKPOINTS_PER_E_FOLD = 16384 };
 
 struct pq_seek_index {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
+    pq_cond changed;
     pq_buffer checkpoints; /* the first is at offset 0 */
     pq_checkpoint furthest;
     bool finished, claimed;
@@ -21,7 +21,7 @@ pq_seek_index *pq_seek_index_new(void)
 {
     pq_seek_index *index = pq_shared_new(sizeof *index, destroy);
     pthread_mutex_init(&index->lock, NULL);
-    pthread_cond_init(&index->changed, NULL);
+    pq_cond_init(&index->changed);
     pq_buffer_add(&index->checkpoints, &index->furthest, sizeof index->furthest);
     return index;
 }
@@ -74,7 +74,7 @@ bool pq_seek_index_finish(pq_seek_index *index, uint64_t size, uint64_t header_s
     index->finished = true;
     index->size = size;
     index->header_size = header_size;
-    pthread_cond_broadcast(&index->changed);
+    pq_cond_wake(&index->changed);
     return true;
 }
 
@@ -105,7 +105,7 @@ void pq_seek_index_yield(pq_seek_index *index)
 {
     PQ_LOCK(&index->lock);
     index->claimed = false;
-    pthread_cond_broadcast(&index->changed);
+    pq_cond_wake(&index->changed);
 }
 
 /* Little-endian words: the two sizes, then each checkpoint's offset, part and row. */

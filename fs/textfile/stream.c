@@ -17,7 +17,7 @@ struct pq_stream {
     pq_blob *newline;
 
     pthread_mutex_t lock;
-    pthread_cond_t started;
+    pq_cond started;
     bool starting;
     uint64_t last_start;        /* the offset from which the latest pump was started */
     pq_pump *pumps[MOST_PUMPS]; /* the one used last comes first; any may be NULL */
@@ -31,7 +31,7 @@ pq_stream *pq_stream_open(pq_textfile *file)
     stream->small_body = pq_textfile_small_body(file);
     stream->newline = pq_blob_copy(pq_bytes_of("\n"));
     pthread_mutex_init(&stream->lock, NULL);
-    pthread_cond_init(&stream->started, NULL);
+    pq_cond_init(&stream->started);
     return stream;
 }
 
@@ -111,7 +111,7 @@ static pq_status get_pump(pq_stream *stream, uint64_t offset, const pq_cancel *c
     pq_status status = pq_pump_start(stream->file, start, false, cancel, &pump, err);
     pthread_mutex_lock(&stream->lock);
     stream->starting = false;
-    pthread_cond_broadcast(&stream->started);
+    pq_cond_wake(&stream->started);
     if (status == PQ_OK)
         *out = bring_forward(stream, vacate(stream), pump);
     return status;
