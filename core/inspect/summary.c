@@ -2,8 +2,6 @@
 
 #include "inspect/limit.h"
 
-enum { REMOTE_FILES_AT_ONCE = 16 };
-
 /* One part being added to the summary. */
 typedef struct {
     const pq_table *table;
@@ -233,7 +231,7 @@ typedef struct {
     const pq_table *table;
     const pq_cancel *cancel;
     size_t first;
-    pq_file *files[REMOTE_FILES_AT_ONCE];
+    pq_file *files[PQ_MOST_FILES_AT_ONCE];
 } opening;
 
 static pq_status open_part(void *context, size_t index, pq_error *err)
@@ -275,7 +273,7 @@ pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary 
     PQ_TRY(pq_report_may_go_on(view, 3 * name_bytes, cancel, err));
 
     size_t end = shape->in_row_group ? shape->part + 1 : pq_table_part_count(shape->table);
-    size_t step = pq_table_is_remote(shape->table) ? REMOTE_FILES_AT_ONCE : 1;
+    size_t step = pq_table_io(shape->table).files_at_once;
     for (size_t part = shape->in_row_group ? shape->part : 0; part < end; part += step)
         PQ_TRY(add_parts(out, part, PQ_MIN(step, end - part), cancel, err));
 

@@ -103,13 +103,12 @@ static pq_status run_tasks(window *w, pq_error *err)
     ask_for_small_chunks(w);
     pq_runtime *runtime = w->file->runtime;
     uint64_t affordable = pq_budget_look(runtime->budget).capacity_bytes / w->largest_bytes;
-    uint64_t wanted = (uint64_t)runtime->settings.threads * (w->file->remote ? 4 : 1);
+    uint64_t wanted = (uint64_t)runtime->settings.threads * w->file->io.reads_per_thread;
     size_t workers = PQ_MAX(PQ_MIN(PQ_MIN(affordable, wanted), w->count), 1);
 
     pq_lease lease = {0};
     PQ_TRY(pq_lease_take(runtime->budget, &lease, workers * w->largest_bytes, &w->stop, err));
-    pq_pool *pool = w->file->remote ? runtime->io_pool : runtime->scan_pool;
-    pq_status status = pq_pool_for(pool, workers, work, w, err);
+    pq_status status = pq_pool_for(w->file->io.pool, workers, work, w, err);
     pq_lease_end(runtime->budget, &lease);
     if (status == PQ_OK)
         return PQ_OK;

@@ -96,7 +96,7 @@ static pq_status look(const pq_pruning *pruning, const pq_probe *probe, uint64_t
 
 pq_status pq_prune_by_dictionary(pq_pruning *pruning, pq_error *err)
 {
-    if (pruning->file->remote)
+    if (pruning->file->io.round_trips)
         fetch_ahead(pruning);
     uint64_t held_bytes = 0, most_held = pruning->file->runtime->settings.memory_bytes / 64;
     for (size_t i = 0; i < pruning->probe_count; i++) {

@@ -102,7 +102,7 @@ void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *
 
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
 {
-    if (!chunk->file->remote || pq_chunk_index(chunk) || offset + size <= chunk->asked_end)
+    if (!chunk->file->io.round_trips || pq_chunk_index(chunk) || offset + size <= chunk->asked_end)
         return;
     uint64_t more = PQ_MIN(2 * (offset - chunk->start) + LEAST_AHEAD_BYTES, most_at_once(chunk));
     pq_range fresh = claim(chunk, offset, PQ_MIN(offset + size + more, chunk->end));

@@ -19,7 +19,7 @@ static pq_status load_footer(void *context, void **object, size_t *bytes, pq_err
 {
     const footer_request *request = context;
     pq_footer *footer;
-    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, request->file->remote,
+    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, &request->file->io,
                                request->cancel, &footer, err));
     *object = footer;
     *bytes = footer->memory_bytes;
@@ -34,7 +34,7 @@ pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
     file->runtime = runtime;
     file->name = pq_store_describe(store, path);
     file->size = stat->size;
-    file->remote = pq_store_is_remote(store);
+    file->io = pq_store_io(store);
     PQ_TRY(pq_object_open(store, path, stat, &file->object, err));
 
     PQ_AUTO_BUFFER pq_buffer key = {0};

@@ -12,7 +12,7 @@ typedef struct {
     char *name; /* for messages */
     uint64_t size;
     uint64_t footer_offset; /* pages, filters and indexes end here */
-    bool remote;
+    pq_io_profile io;
 } pq_file;
 
 /* The footer comes from the runtime's cache when it is there. An error names the file, and says

@@ -235,7 +235,7 @@ uint64_t pq_chunk_page_start(pq_chunk *chunk, uint64_t first, uint64_t end)
     pq_error ignored; /* whoever reads the page will meet the fault */
     if (pq_chunk_index(chunk))
         start = chunk->index->pages[pq_offset_index_find(chunk->index, end)].first_row;
-    else if (!chunk->file->remote && !chunk->format.leaf->rep &&
+    else if (!chunk->file->io.round_trips && !chunk->format.leaf->rep &&
              find_entry(chunk, 0, end + 1, NULL, &entry, &ignored) == PQ_OK && entry.offset)
         start = entry.first_row;
     return start > first ? start : end;
@@ -250,7 +250,7 @@ pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64_t end,
                               const pq_cancel *cancel, pq_chunk_need *out, pq_error *err)
 {
     *out = pq_chunk_needs(chunk, first, end);
-    if (pq_chunk_index(chunk) || chunk->file->remote ||
+    if (pq_chunk_index(chunk) || chunk->file->io.round_trips ||
         chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES)
         return PQ_OK;
     pq_page_entry from, to;

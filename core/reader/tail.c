@@ -78,13 +78,13 @@ static pq_status check_length(uint64_t length, uint64_t size, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_tail_read_footer(pq_object *object, uint64_t size, bool remote,
+pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_io_profile *io,
                               const pq_cancel *cancel, pq_footer **out, pq_error *err)
 {
     if (size < PQ_MAGIC_BYTES + PQ_TRAILER_BYTES)
         return explain(object, size, cancel, err);
     PQ_AUTO pq_blob *tail = NULL;
-    PQ_TRY(pq_blob_new(pq_tail_bytes(size, remote), &tail, err));
+    PQ_TRY(pq_blob_new(pq_tail_bytes(size, io), &tail, err));
     pq_range range = {size - tail->size, tail->size, tail->data};
     PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
 

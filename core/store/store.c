@@ -68,6 +68,23 @@ bool pq_store_is_remote(const pq_store *store)
     return store->backend->remote;
 }
 
+pq_io_profile pq_store_io(const pq_store *store)
+{
+    if (!store->backend->remote)
+        return (pq_io_profile){.files_at_once = 1,
+                               .groups_at_once = 1,
+                               .reads_per_thread = 1,
+                               .ttl_seconds = 1,
+                               .pool = store->runtime->scan_pool};
+    return (pq_io_profile){.round_trips = true,
+                           .tail_bytes = PQ_TAIL_BYTES,
+                           .files_at_once = PQ_MOST_FILES_AT_ONCE,
+                           .groups_at_once = PQ_MOST_GROUPS_AT_ONCE,
+                           .reads_per_thread = 4,
+                           .ttl_seconds = 60,
+                           .pool = store->runtime->io_pool};
+}
+
 char *pq_store_describe(const pq_store *store, const char *path)
 {
     return pq_path_join(store->name, path);

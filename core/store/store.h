@@ -98,6 +98,20 @@ void pq_store_close(pq_store *store); /* after its objects are released; accepts
 
 bool pq_store_is_remote(const pq_store *store);
 
+/* How to read from a store, given how far away it is. */
+enum { PQ_MOST_FILES_AT_ONCE = 16, PQ_MOST_GROUPS_AT_ONCE = 64 };
+typedef struct {
+    bool round_trips;          /* a read waits for one, unless its bytes were fetched ahead */
+    uint64_t tail_bytes;       /* of a file's end, to read in the hope that they hold the footer */
+    size_t files_at_once;      /* whose footers are read together */
+    size_t groups_at_once;     /* whose indexes and filters are read together */
+    unsigned reads_per_thread; /* that must be under way to keep a thread decoding */
+    unsigned ttl_seconds;      /* for which a stat or a listing is believed, by default */
+    pq_pool *pool;             /* the threads on which to scan it */
+} pq_io_profile;
+
+pq_io_profile pq_store_io(const pq_store *store);
+
 /* What to call a path in messages: the SOURCE and the path, with no credentials or signature. */
 PQ_FRESH char *pq_store_describe(const pq_store *store, const char *path);
 
@@ -142,5 +156,5 @@ PQ_CHECKED pq_status pq_object_read(pq_object *object, const pq_range *ranges, s
  * them when the object is released; a local one does nothing. */
 void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count);
 
-/* How much of a file's end the reader asks for first. A remote stat fetches the same bytes. */
+/* The tail of a remote file. A stat fetches the same bytes. */
 #define PQ_TAIL_BYTES (64 * PQ_KIB)

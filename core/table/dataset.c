@@ -231,7 +231,8 @@ static pq_version version_of(const pq_table *table)
     for (size_t i = 0; i < table->part_count; i++)
         pq_buffer_add_byte(&description, pq_dataset_part_fault(table, i) != NULL);
     /* If that is only found out later, no seek index of another table may be taken for ours. */
-    if (table->options.schema_first && table->options.skip_bad_files && pq_table_is_remote(table))
+    if (table->options.schema_first && table->options.skip_bad_files &&
+        pq_table_io(table).round_trips)
         arc4random_buf(pq_buffer_extend(&description, sizeof(pq_version)), sizeof(pq_version));
     return pq_version_of(pq_buffer_bytes(&description));
 }

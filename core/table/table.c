@@ -85,9 +85,9 @@ bool pq_table_is_dataset(const pq_table *table)
     return table->inventory != NULL;
 }
 
-bool pq_table_is_remote(const pq_table *table)
+pq_io_profile pq_table_io(const pq_table *table)
 {
-    return pq_store_is_remote(table->store);
+    return pq_store_io(table->store);
 }
 
 pq_version pq_table_version(const pq_table *table)

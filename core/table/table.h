@@ -24,7 +24,7 @@ PQ_CHECKED pq_status pq_table_open_dataset(pq_runtime *runtime, pq_store *store,
 
 pq_runtime *pq_table_runtime(const pq_table *table);
 bool pq_table_is_dataset(const pq_table *table);
-bool pq_table_is_remote(const pq_table *table);
+pq_io_profile pq_table_io(const pq_table *table);
 pq_version pq_table_version(const pq_table *table); /* of all its files and options together */
 size_t pq_table_memory_bytes(const pq_table *table);
 

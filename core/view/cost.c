@@ -82,7 +82,7 @@ static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
 static void ask_for_filter(const pq_segment *segment)
 {
     const pq_bound_part *part = segment->part;
-    if (!part->file->remote || part->filter_slot_count == part->slot_count)
+    if (!part->file->io.round_trips || part->filter_slot_count == part->slot_count)
         return;
     PQ_AUTO_BUFFER pq_buffer ranges = {0};
     for (size_t i = 0; i < segment->range_count; i++)

@@ -170,11 +170,11 @@ static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row
                       const pq_cancel *cancel, uint64_t *rows, pq_error *err)
 {
     const pq_file *file = segment->part->file;
-    if (file->remote && segment->part->filter_slot_count)
+    if (file->io.round_trips && segment->part->filter_slot_count)
         ask_for_pages(cursor, segment, row);
 
     destination to = {cursor, segment, row, cancel};
-    if (cursor->started || file->remote)
+    if (cursor->started || file->io.round_trips)
         for (size_t i = 0; i < cursor->reader_count; i++)
             PQ_TRY(seek_leaf(&to, i, err));
     else

@@ -31,7 +31,7 @@ static pq_span bound(const pq_view *view, const pq_cancel *cancel)
 pq_status pq_view_hold(const pq_view *view, const pq_cancel *cancel, void **out, pq_error *err)
 {
     const pq_view_shape *shape = pq_view_shape_of(view);
-    pq_span span = pq_table_is_remote(shape->table) ? (pq_span){0} : bound(view, cancel);
+    pq_span span = pq_table_io(shape->table).round_trips ? (pq_span){0} : bound(view, cancel);
     size_t end = span.end.part + (span.end.row > 0);
     PQ_AUTO pq_buffer *holds = pq_shared_new(sizeof *holds, release_all);
     for (size_t part = span.first.part; part < end && holds->size / sizeof(void *) < PQ_MOST_HOLDS;

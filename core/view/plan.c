@@ -4,11 +4,11 @@
 
 #include "reader/tail.h"
 
-enum { MOST_BATCH_GROUPS = 64, MOST_BATCH_CHUNKS = 4096 };
+enum { MOST_BATCH_CHUNKS = 4096 };
 
 typedef struct {
-    pq_candidate candidates[MOST_BATCH_GROUPS];
-    pq_segment *segments[MOST_BATCH_GROUPS]; /* of those that pruning leaves */
+    pq_candidate candidates[PQ_MOST_GROUPS_AT_ONCE];
+    pq_segment *segments[PQ_MOST_GROUPS_AT_ONCE]; /* of those that pruning leaves */
     size_t candidate_count, segment_count;
     pq_extent *extents; /* of offset indexes, for each slot of each segment */
     pq_blob **indexes;
@@ -26,8 +26,8 @@ static void choose_groups(pq_plan *plan, batch *self)
 {
     const pq_bound_part *part = plan->part;
     const pq_footer *footer = part->file->footer;
-    size_t most = part->file->remote ? MOST_BATCH_CHUNKS / (part->slot_count + 1) : 1;
-    most = PQ_MIN(PQ_MAX(most, 1), MOST_BATCH_GROUPS);
+    size_t most = MOST_BATCH_CHUNKS / (part->slot_count + 1);
+    most = PQ_MIN(PQ_MAX(most, 1), part->file->io.groups_at_once);
 
     pq_row_range span = rows_in_span(plan);
     for (; plan->next_group < footer->group_count; plan->next_group++) {
@@ -160,7 +160,7 @@ static void free_batch(const pq_bound_part *part, batch *self)
 
 static void count_footer(const pq_file *file, pq_cost *cost)
 {
-    uint64_t tail = pq_tail_bytes(file->size, file->remote);
+    uint64_t tail = pq_tail_bytes(file->size, &file->io);
     cost->footer_bytes = file->size - file->footer_offset;
     cost->spare_bytes = tail - PQ_MIN(tail, cost->footer_bytes);
 }

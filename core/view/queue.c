@@ -2,8 +2,6 @@
 
 #include <utlist.h>
 
-enum { MOST_PARTS_AT_ONCE = 16 };
-
 typedef struct pq_pending_plan {
     pq_plan plan;
     pq_error error;
@@ -11,7 +9,7 @@ typedef struct pq_pending_plan {
 } pending;
 
 typedef struct {
-    pending *plans[MOST_PARTS_AT_ONCE];
+    pending *plans[PQ_MOST_FILES_AT_ONCE];
     const pq_cancel *cancel;
 } wave;
 
@@ -33,8 +31,8 @@ static pq_status extend_in_wave(void *context, size_t index, pq_error *err)
 static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error *err)
 {
     const pq_table *table = pq_view_shape_of(queue->view)->table;
-    bool together = pq_table_is_remote(table) && !queue->trace;
-    size_t most = together ? PQ_MIN(3 * queue->parts_begun + 1, MOST_PARTS_AT_ONCE) : 1;
+    pq_io_profile io = pq_table_io(table);
+    size_t most = queue->trace ? 1 : PQ_MIN(3 * queue->parts_begun + 1, io.files_at_once);
     wave self = {.cancel = cancel};
     size_t count = 0;
     for (; count < most; count++, queue->parts_begun++) {
@@ -49,7 +47,7 @@ static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error 
                                 .trace = queue->trace};
         DL_APPEND(queue->plans, added);
     }
-    return pq_pool_for(pq_view_pool(queue->view), count, extend_in_wave, &self, err);
+    return pq_pool_for(io.pool, count, extend_in_wave, &self, err);
 }
 
 static void finish_part(pq_queue *queue)

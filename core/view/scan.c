@@ -164,7 +164,7 @@ pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel, pq
     pq_row_range cut = {scan->row, 0};
     scan->row = cut.end =
         morsel_end(segment, cut.first, reads_nothing ? segment->rows : PQ_MAX(rows, 1));
-    if (part->file->remote)
+    if (part->file->io.round_trips)
         PQ_TRY(stay_ahead(scan, segment, cut, cancel, err));
     out->segment = pq_retain(segment);
     out->span = (pq_span){{part->number, segment->first_row + cut.first},

@@ -185,6 +185,5 @@ void pq_view_key(const pq_view *view, const char *prefix, pq_buffer *out)
 
 pq_pool *pq_view_pool(const pq_view *view)
 {
-    pq_runtime *runtime = pq_table_runtime(view->shape.table);
-    return pq_table_is_remote(view->shape.table) ? runtime->io_pool : runtime->scan_pool;
+    return pq_table_io(view->shape.table).pool;
 }

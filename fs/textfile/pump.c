@@ -85,7 +85,7 @@ static uint64_t lease_bytes(const pq_pump *pump)
 static bool is_brief(const pq_textfile *file, bool measuring)
 {
     const pq_table *table = pq_view_shape_of(file->view)->table;
-    return measuring && !pq_table_is_remote(table) && pq_table_part_count(table) == 1 &&
+    return measuring && !pq_table_io(table).round_trips && pq_table_part_count(table) == 1 &&
            pq_table_part_bytes(table, 0) < BRIEF_SOURCE_BYTES;
 }
 

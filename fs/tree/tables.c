@@ -50,7 +50,7 @@ static bool footer_is_small(const pq_footer *footer)
 
 static bool is_small(const pq_table *table)
 {
-    if (pq_table_is_dataset(table) || pq_table_is_remote(table))
+    if (pq_table_is_dataset(table) || pq_table_io(table).round_trips)
         return false;
     PQ_AUTO pq_file *file = NULL;
     pq_error ignored;

@@ -9,7 +9,7 @@ static uint64_t ttl_ms(const pq_tree *tree)
 {
     double seconds = tree->options.ttl_seconds;
     if (seconds < 0)
-        seconds = pq_store_is_remote(tree->store) ? 60 : 1;
+        seconds = pq_store_io(tree->store).ttl_seconds;
     return (uint64_t)(PQ_MIN(seconds, UINT32_MAX) * 1000);
 }
 
