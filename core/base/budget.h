@@ -1,5 +1,6 @@
-/* The memory that scans share. A scan takes a lease on its whole working set, or waits its turn;
- * since none waits while holding a part, none can deadlock. Safe for any thread. */
+/* The memory that scans share. A scan takes a lease on its whole working set, or waits in line, and
+ * gives the lease up when others wait. None waits while it holds memory that it cannot shed, so
+ * none can deadlock. Safe for any thread. */
 #pragma once
 
 #include "base/cancel.h"
@@ -7,20 +8,28 @@
 
 typedef struct pq_budget pq_budget;
 
-/* Zero it, and set the first two members if the holder can be evicted. */
-typedef struct pq_lease {
-    /* Asks the holder to end its lease soon, if it has been idle this long; 0 asks even a busy one
-     * to take its turn. It is called under the budget's lock, so it may neither wait nor call the
-     * budget. */
-    void (*evict)(void *holder, uint64_t idle_ms);
-    void *holder;
+typedef struct {
+    uint64_t buffer_bytes; /* the holder's own */
+    uint64_t page_bytes;   /* that it expects to pin in the page cache */
+    uint64_t kept_bytes;   /* its own too, and still held while it is paused */
+} pq_lease_size;
 
+/* Zero it, and set what applies of the members above the blank line. */
+typedef struct pq_lease {
+    void *holder;
+    /* Tells the holder that somebody waits. The budget's lock is held, so it may neither wait nor
+     * call the budget. It is called again every tick. */
+    void (*nudge)(void *holder);
+    /* Moves the kept bytes to disk. It is called from pq_lease_take(), with no lock held. */
+    pq_status (*shed)(void *holder, pq_error *err);
     /* It will end in a moment. If it is small too, it need not queue: one such lease at a time is
      * granted past the capacity. */
     bool brief;
 
-    uint64_t bytes;
-    bool granted;
+    pq_lease_size held, wanted;
+    bool granted, leaving;
+    bool has_had_turn;
+    unsigned times_passed; /* in line, by newcomers */
     struct pq_lease *prev, *next;
 } pq_lease;
 
@@ -33,16 +42,27 @@ typedef struct {
 PQ_FRESH pq_budget *pq_budget_new(uint64_t capacity_bytes);
 void pq_budget_free(pq_budget *budget);
 pq_budget_state pq_budget_look(pq_budget *budget);
+bool pq_budget_has_waiters(const pq_budget *budget); /* takes no lock */
 
-/* Waits, first come first served. More than the capacity is granted when no other lease is out.
- * A thread that holds a lease must not take another, and the scan pool's threads take none. */
-PQ_CHECKED pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, uint64_t bytes,
+/* For the page cache, which says how much is pinned, and learns how much it may hold in all: what
+ * the leases leave for pages. Pins beyond what was leased for them count as leased. It takes no
+ * lock. */
+uint64_t pq_budget_page_room(pq_budget *budget, uint64_t pinned_bytes);
+
+/* Waits in line, where a newcomer goes ahead of those who have had a turn. More than the capacity
+ * is granted when no other lease is out. A thread that holds a lease must not take another, and the
+ * scan pool's threads take none. */
+PQ_CHECKED pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, pq_lease_size size,
                                    const pq_cancel *cancel, pq_error *err);
 
-/* Grows a lease by memory that would merely be useful, if plenty is free and nobody waits. */
-bool pq_lease_try_grow(pq_budget *budget, pq_lease *lease, uint64_t more_bytes);
+/* Changes the size of a lease that is granted. It grows only if the whole fits; and by `optional`
+ * memory only if nobody waits, and a quarter of the capacity then stays free. */
+bool pq_lease_resize(pq_budget *budget, pq_lease *lease, pq_lease_size size, bool optional);
 
-/* Grows a lease by memory that is needed now, even past the capacity: later scans then wait. */
-void pq_lease_overdraw(pq_budget *budget, pq_lease *lease, uint64_t more_bytes);
+/* Whether the first in line needs this lease's memory, after that of all who have been told so
+ * already. If so, the holder must soon pause. With `newcomer_only`, nobody else counts. */
+bool pq_lease_must_give_way(pq_budget *budget, pq_lease *lease, bool newcomer_only);
 
-void pq_lease_end(pq_budget *budget, pq_lease *lease); /* accepts one that was never granted */
+/* These accept a lease that is not granted. */
+void pq_lease_pause(pq_budget *budget, pq_lease *lease); /* gives up all but the kept bytes */
+void pq_lease_end(pq_budget *budget, pq_lease *lease);

@@ -109,14 +109,14 @@ void pq_pool_submit(pq_pool *pool, void (*run)(void *), void *context)
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t done;
-    pq_task *task;
+    pq_loop_body *body;
     void *context;
     size_t next, end; /* a failure lowers `end` to its index */
     size_t running;
     pq_error error;
 } loop;
 
-static void run_tasks(loop *shared)
+static void run_loop(loop *shared)
 {
     PQ_LOCK(&shared->lock);
     while (shared->next < shared->end) {
@@ -124,7 +124,7 @@ static void run_tasks(loop *shared)
         shared->running++;
         pthread_mutex_unlock(&shared->lock);
         pq_error err;
-        pq_status status = shared->task(shared->context, index, &err);
+        pq_status status = shared->body(shared->context, index, &err);
         pthread_mutex_lock(&shared->lock);
         if (status != PQ_OK && index < shared->end) {
             shared->end = index;
@@ -137,21 +137,21 @@ static void run_tasks(loop *shared)
 
 static void help(void *shared)
 {
-    run_tasks(shared);
+    run_loop(shared);
     pq_release(shared);
 }
 
-pq_status pq_pool_for(pq_pool *pool, size_t count, pq_task *task, void *context, pq_error *err)
+pq_status pq_pool_for(pq_pool *pool, size_t count, pq_loop_body *body, void *context, pq_error *err)
 {
     PQ_AUTO loop *shared = pq_shared_new(sizeof *shared, NULL);
     pthread_mutex_init(&shared->lock, NULL);
     pthread_cond_init(&shared->done, NULL);
-    shared->task = task;
+    shared->body = body;
     shared->context = context;
     shared->end = count;
     for (size_t i = 1; i < PQ_MIN(count, pool->max_threads); i++)
         pq_pool_submit(pool, help, pq_retain(shared));
-    run_tasks(shared);
+    run_loop(shared);
 
     PQ_LOCK(&shared->lock);
     while (shared->running)

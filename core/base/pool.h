@@ -14,9 +14,9 @@ void pq_pool_submit(pq_pool *pool, void (*run)(void *context), void *context);
 /* Waits until no job is queued or running, and says whether there was one. */
 bool pq_pool_drain(pq_pool *pool);
 
-typedef pq_status pq_task(void *context, size_t index, pq_error *err);
+typedef pq_status pq_loop_body(void *context, size_t index, pq_error *err);
 
-/* Runs `task` for each index below `count`, in parallel, and waits. The caller works too, so a job
+/* Runs `body` for each index below `count`, in parallel, and waits. The caller works too, so a job
  * may call this. After a failure no more start, and the error is that of the lowest index. */
-PQ_CHECKED pq_status pq_pool_for(pq_pool *pool, size_t count, pq_task *task, void *context,
+PQ_CHECKED pq_status pq_pool_for(pq_pool *pool, size_t count, pq_loop_body *body, void *context,
                                  pq_error *err);

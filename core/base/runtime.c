@@ -4,6 +4,9 @@
 
 enum { MOST_SCAN_THREADS = 16, IO_THREADS = 32 };
 
+/* A thread may be a morsel or two behind the one that loads their pages. */
+#define PASSED_BYTES_PER_THREAD (8 * PQ_MIB)
+
 static unsigned processors(void)
 {
     cpu_set_t allowed;
@@ -26,6 +29,8 @@ pq_runtime *pq_runtime_new(pq_settings settings)
     runtime->io_pool = pq_pool_new(IO_THREADS);
     runtime->log = pq_log_new(settings.log_sink);
     runtime->budget = pq_budget_new(10 * sixteenth);
+    runtime->pages = pq_page_cache_new(
+        runtime->budget, PQ_MIN(2 * sixteenth, settings.threads * PASSED_BYTES_PER_THREAD));
     runtime->cache = pq_cache_new(3 * sixteenth);
     runtime->fetch_limit_bytes = 3 * sixteenth;
     return runtime;
@@ -47,6 +52,7 @@ void pq_runtime_free(pq_runtime *runtime)
     pq_pool_free(runtime->scan_pool);
     pq_pool_free(runtime->io_pool);
     pq_cache_free(runtime->cache);
+    pq_page_cache_free(runtime->pages);
     pq_budget_free(runtime->budget);
     pq_log_free(runtime->log);
     free(runtime);

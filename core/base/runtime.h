@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/cache.h"
 #include "base/log.h"
+#include "base/page_cache.h"
 #include "base/pool.h"
 
 /* A zero means the default. */
@@ -33,6 +34,7 @@ typedef struct {
 
     /* The memory is divided once, so that no use can starve another. */
     pq_budget *budget;          /* 5/8: scans and writers */
+    pq_page_cache *pages;       /* within that budget */
     pq_cache *cache;            /* 3/16: footers, tables and reports, by keys with a prefix each */
     uint64_t fetch_limit_bytes; /* 3/16: remote ranges that were fetched ahead */
 } pq_runtime;

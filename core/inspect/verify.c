@@ -107,7 +107,8 @@ static pq_status run_tasks(window *w, pq_error *err)
     size_t workers = PQ_MAX(PQ_MIN(PQ_MIN(affordable, wanted), w->count), 1);
 
     pq_lease lease = {0};
-    PQ_TRY(pq_lease_take(runtime->budget, &lease, workers * w->largest_bytes, &w->stop, err));
+    PQ_TRY(pq_lease_take(runtime->budget, &lease,
+                         (pq_lease_size){.page_bytes = workers * w->largest_bytes}, &w->stop, err));
     pq_status status = pq_pool_for(w->file->io.pool, workers, work, w, err);
     pq_lease_end(runtime->budget, &lease);
     if (status == PQ_OK)
@@ -143,7 +144,7 @@ static pq_status add_task(window *w, size_t group, const pq_field *field, bool o
         if (pq_footer_chunk(w->file->footer, group, field->first_leaf + i, &info, &damage) != PQ_OK)
             continue;
         pq_chunk_memory need = pq_chunk_estimate(&info);
-        memory += need.shared_bytes + need.column_bytes;
+        memory += need.shared_bytes + need.column_bytes + need.loading_bytes;
         if (pq_file_holds(w->file, info.bloom_filter))
             memory += (uint64_t)info.bloom_filter.size;
         if (!of_rows && pq_file_holds(w->file, info.pages))

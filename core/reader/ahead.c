@@ -1,16 +1,9 @@
-/* What reading a chunk will take, before it is read: bytes from the source, and memory. */
+/* The stored bytes that some of a chunk's rows will need, and asking a remote source for them. */
 #include "reader/chunk_private.h"
 
-#define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit, for pages and for dictionaries */
+#define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit */
 #define USUAL_HEADER_BYTES 256
-#define MOST_INDEX_ENTRY_BYTES 32
 #define LEAST_AHEAD_BYTES (128 * PQ_KIB)
-
-static uint64_t stated_dictionary_bytes(const pq_chunk_info *info)
-{
-    bool stated = info->dictionary_offset >= 0 && info->data_page_offset > info->dictionary_offset;
-    return stated ? (uint64_t)(info->data_page_offset - info->dictionary_offset) : 0;
-}
 
 static pq_chunk_need indexed_need(const pq_chunk *chunk, uint64_t first, uint64_t end)
 {
@@ -37,7 +30,7 @@ pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end
     if (size <= PQ_SMALL_CHUNK_BYTES)
         return (pq_chunk_need){.pages = {.offset = chunk->start, .size = size}};
 
-    uint64_t dictionary = PQ_MIN(stated_dictionary_bytes(&chunk->info), size);
+    uint64_t dictionary = PQ_MIN(pq_stated_dictionary_bytes(&chunk->info), size);
     uint64_t data = size - dictionary;
     uint64_t page = chunk->info.data_page_count > 0 ? data / (uint64_t)chunk->info.data_page_count
                                                     : USUAL_PAGE_BYTES;
@@ -62,22 +55,22 @@ static uint64_t most_at_once(const pq_chunk *chunk)
 }
 
 /* Asks for what those rows need besides their own pages. */
-static pq_chunk_need ask_for_front(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+static pq_chunk_need ask_for_front(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *ranges)
 {
     pq_chunk_need need = pq_chunk_needs(chunk, first, end);
     if (need.dictionary.size && !atomic_exchange(&chunk->asked_dictionary, true))
-        pq_buffer_add(ranges, &need.dictionary, sizeof need.dictionary);
+        pq_array_push(ranges, need.dictionary);
     const pq_offset_index *index = pq_chunk_index(chunk);
     if (index && pq_chunk_needs_first_header(chunk, pq_offset_index_find(index, first)) &&
         !atomic_exchange(&chunk->asked_first_header, true)) {
         pq_range header = {index->pages[0].offset, USUAL_HEADER_BYTES, NULL};
         header.size = PQ_MIN(header.size, index->pages[1].offset - header.offset);
-        pq_buffer_add(ranges, &header, sizeof header);
+        pq_array_push(ranges, header);
     }
     return need;
 }
 
-void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *ranges)
 {
     pq_chunk_need need = ask_for_front(chunk, first, end, ranges);
 
@@ -87,17 +80,17 @@ void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer
         to = PQ_MIN(to, PQ_MAX(chunk->start, chunk->asked_end) + most_at_once(chunk));
     pq_range fresh = claim(chunk, need.pages.offset, to);
     if (fresh.size)
-        pq_buffer_add(ranges, &fresh, sizeof fresh);
+        pq_array_push(ranges, fresh);
 }
 
-void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges)
+void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *ranges)
 {
     if (!pq_chunk_index(chunk)) {
         pq_chunk_ask_ahead(chunk, first, end, ranges);
         return;
     }
     pq_chunk_need need = ask_for_front(chunk, first, end, ranges);
-    pq_buffer_add(ranges, &need.pages, sizeof need.pages);
+    pq_array_push(ranges, need.pages);
 }
 
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
@@ -108,25 +101,4 @@ void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
     pq_range fresh = claim(chunk, offset, PQ_MIN(offset + size + more, chunk->end));
     if (fresh.size)
         pq_object_prefetch(chunk->file->object, &fresh, 1);
-}
-
-pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info)
-{
-    const uint64_t no_page_is_larger = INT32_MAX;
-    uint64_t total = (uint64_t)PQ_MAX(PQ_MAX(info->uncompressed_bytes, info->pages.size), 0);
-
-    /* Polars gives no count of the pages, but the size of its offset index sets a floor. With
-     * neither, the chunk may be a single page, as DuckDB writes it. */
-    int64_t pages = PQ_MAX(info->data_page_count, info->offset_index.size / MOST_INDEX_ENTRY_BYTES);
-    uint64_t page = total / (uint64_t)PQ_MAX(pages, 1);
-    page = PQ_MIN(page, no_page_is_larger);
-    uint64_t dictionary = 0;
-    if (info->encodings & (1U << PQ_PLAIN_DICTIONARY | 1U << PQ_RLE_DICTIONARY)) {
-        uint64_t stored = PQ_MIN(stated_dictionary_bytes(info), no_page_is_larger);
-        dictionary = PQ_MIN(total, stored ? 4 * stored : 2 * USUAL_PAGE_BYTES);
-    }
-    return (pq_chunk_memory){
-        .shared_bytes = dictionary + PQ_MIN(total, PQ_RECENT_PAGE_BYTES) + PQ_KIB,
-        .column_bytes = page + page / 2, /* the page, and for a moment its stored bytes */
-    };
 }

@@ -1,10 +1,15 @@
 /* Reading a chunk's headers and pages by offset.
  *
- * Writers have misstated every offset and size but the first, so the pages are taken as they come,
- * each by its own header, until they have as many values as the footer says, and one a row. No byte
- * is read twice but the few by which a header is shorter than the one before it. */
+ * Only the offset of a chunk's first page can be trusted: writers have misstated its size and its
+ * other offsets. So a walk goes from each page's header to the next, and stops when the pages hold
+ * as many values as the footer says, and at least one for each row.
+ *
+ * A header's length is not stated either. It is guessed from the header before, and the few bytes
+ * by which the guess is too long are the only ones that a walk reads twice. */
+#include <assert.h>
+
 #include "parquet/encoding/codec.h"
-#include "reader/chunk_private.h"
+#include "reader/large_page.h"
 #include "reader/tail.h"
 
 enum { FIRST_HEADER_GUESS = 64, HEADER_MARGIN = 4 };
@@ -12,10 +17,7 @@ enum { FIRST_HEADER_GUESS = 64, HEADER_MARGIN = 4 };
 static void destroy(void *object)
 {
     pq_chunk *chunk = object;
-    pq_cache_free(chunk->recent);
-    pq_cache_free(chunk->dictionary);
-    pq_buffer_free(&chunk->entries);
-    pq_release(chunk->whole);
+    pq_array_free(&chunk->entries);
     pq_release(chunk->index);
     pq_release(chunk->file);
 }
@@ -100,8 +102,6 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
         index->pages[index->count - 1].offset < chunk->end)
         chunk->index = pq_retain(index);
     chunk->walk.offset = chunk->start;
-    chunk->recent = pq_cache_new(PQ_RECENT_PAGE_BYTES);
-    chunk->dictionary = pq_cache_new(0);
     pthread_mutex_init(&chunk->lock, NULL);
     pq_cond_init(&chunk->walked);
     *out = PQ_STEAL(chunk);
@@ -129,34 +129,60 @@ static pq_status read_blob(pq_chunk *chunk, uint64_t offset, uint64_t size, pq_b
     return PQ_OK;
 }
 
-/* Replaces what `*owner` and `*out` hold, which is nothing or the start of the same bytes. */
-pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const pq_cancel *cancel,
-                         pq_blob **owner, pq_bytes *out, pq_error *err)
+pq_status pq_chunk_pin(const pq_chunk *chunk, uint64_t offset, uint64_t item, pq_page_load *load,
+                       void *context, const pq_cancel *cancel, pq_pin **out, pq_error *err)
 {
-    if (offset + size > chunk->file->footer_offset)
-        return pq_fail(err, PQ_CORRUPT, "%llu bytes from there run past the file's data",
-                       (unsigned long long)size);
-    pq_blob *blob = chunk->whole;
-    bool in_whole = blob && offset + size <= chunk->end;
-    if (in_whole)
-        pq_retain(blob);
-    else
-        PQ_TRY(read_blob(chunk, offset, size, *out, cancel, &blob, err));
-    pq_release(*owner);
-    *owner = blob;
-    *out = (pq_bytes){blob->data + (in_whole ? offset - chunk->start : 0), size};
+    /* A damaged footer can give two chunks the same offset, and each decodes it its own way. */
+    pq_version version = chunk->file->version;
+    uint64_t key[] = {version.high, version.low, chunk->group << 32 | chunk->leaf, offset, item};
+    return pq_page_cache_pin(chunk->file->runtime->pages, (pq_bytes){(uint8_t *)key, sizeof key},
+                             load, context, cancel, out, err);
+}
+
+typedef struct {
+    pq_chunk *chunk;
+    const pq_cancel *cancel;
+} small_request;
+
+static pq_status load_small(void *context, pq_pin *pin, void **object, pq_error *err)
+{
+    const small_request *r = context;
+    uint64_t size = r->chunk->end - r->chunk->start;
+    pq_blob *whole;
+    pq_pin_resize(pin, size);
+    PQ_TRY(read_blob(r->chunk, r->chunk->start, size, (pq_bytes){0}, r->cancel, &whole, err));
+    *object = whole;
     return PQ_OK;
 }
 
-static pq_status read_whole_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_error *err)
+pq_status pq_chunk_pin_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
+                                pq_error *err)
 {
-    if (chunk->whole || pq_chunk_index(chunk) || chunk->end - chunk->start > PQ_SMALL_CHUNK_BYTES)
+    *out = NULL;
+    if (pq_chunk_index(chunk) || chunk->end - chunk->start > PQ_SMALL_CHUNK_BYTES)
         return PQ_OK;
-    pq_blob *whole, *none = NULL;
-    PQ_TRY(read_blob(chunk, chunk->start, chunk->end - chunk->start, (pq_bytes){0}, cancel, &whole,
-                     err));
-    if (!atomic_compare_exchange_strong(&chunk->whole, &none, whole))
-        pq_release(whole);
+    return pq_chunk_pin(chunk, chunk->start, PQ_SMALL_CHUNK, load_small,
+                        &(small_request){chunk, cancel}, cancel, out, err);
+}
+
+pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const pq_cancel *cancel,
+                         pq_blob **owner, pq_bytes *out, pq_error *err)
+{
+    assert(offset >= chunk->start && out->size <= size);
+    if (offset + size > chunk->file->footer_offset)
+        return pq_fail(err, PQ_CORRUPT, "%llu bytes from there run past the file's data",
+                       (unsigned long long)size);
+    pq_pin *small = NULL;
+    if (offset + size <= chunk->end)
+        PQ_TRY(pq_chunk_pin_if_small(chunk, cancel, &small, err));
+    pq_blob *blob = pq_retain(pq_pin_object(small));
+    uint64_t start = blob ? offset - chunk->start : 0;
+    pq_pin_pass(small);
+    if (!blob)
+        PQ_TRY(read_blob(chunk, offset, size, *out, cancel, &blob, err));
+    pq_release(*owner);
+    *owner = blob;
+    *out = (pq_bytes){blob->data + start, size};
     return PQ_OK;
 }
 
@@ -208,7 +234,6 @@ pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, voi
                        const pq_cancel *cancel, pq_page_header *out, pq_error *err)
 {
     PQ_TRY(pq_cancel_check(cancel, err));
-    PQ_TRY(read_whole_if_small(chunk, cancel, err));
     PQ_AUTO pq_blob *owner = NULL;
     pq_bytes bytes = {0};
     pq_statistics statistics;
@@ -252,29 +277,35 @@ static pq_status check_size(const pq_chunk *chunk, const pq_page_header *header,
 }
 
 static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *known, uint64_t size,
-                      const pq_cancel *cancel, pq_page **out, pq_error *err)
+                      pq_pin *pin, const pq_cancel *cancel, pq_page **out, pq_error *err)
 {
     PQ_AUTO pq_blob *owner = NULL;
     pq_bytes bytes = {0}, body;
     pq_page_header header;
+    uint64_t guess = size > PQ_LARGE_PAGE_BYTES ? PQ_SMALL_CHUNK_BYTES : size;
     if (known)
         header = *known;
     else
-        PQ_TRY(read_header(chunk, offset, size, cancel, &owner, &bytes, &header, NULL, err));
+        PQ_TRY(read_header(chunk, offset, guess, cancel, &owner, &bytes, &header, NULL, err));
     PQ_TRY(check_size(chunk, &header, err));
 
     pq_take(&bytes, known ? 0 : header.header_bytes, &body);
+    offset += header.header_bytes;
+    if (pq_page_is_large(&chunk->format, &header))
+        return pq_large_page_open(chunk, offset, &header, owner, bytes, cancel, out, err);
+    pq_pin_resize(pin, header.uncompressed_bytes);
     if (!owner || bytes.size < header.compressed_bytes)
-        PQ_TRY(pq_chunk_fetch(chunk, offset + header.header_bytes, header.compressed_bytes, cancel,
-                              &owner, &bytes, err));
+        PQ_TRY(pq_chunk_fetch(chunk, offset, header.compressed_bytes, cancel, &owner, &bytes, err));
     body = (pq_bytes){bytes.data, header.compressed_bytes};
     return pq_page_open(&chunk->format, &header, owner, body, out, err);
 }
 
 pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
-                        uint64_t size, const pq_cancel *cancel, pq_page **out, pq_error *err)
+                        uint64_t size, pq_pin *pin, const pq_cancel *cancel, pq_page **out,
+                        pq_error *err)
 {
-    if (load(chunk, offset, header, size, cancel, out, err) != PQ_OK)
+    if (load(chunk, offset, header, size, pin, cancel, out, err) != PQ_OK)
         return fail_at_page(offset, err);
+    pq_pin_resize(pin, (*out)->memory_bytes);
     return PQ_OK;
 }

@@ -1,8 +1,9 @@
 /* One column of one row group, as pages. A chunk is shared by every thread that reads it. It keeps
- * a directory of its pages, from the offset index or from walking their headers, so that any row
- * can be found again; and the dictionary, from when a page first uses it. Errors name the place. */
+ * a list of its pages, from the offset index or from walking their headers, so that any row can be
+ * found again. The pages and the dictionary are in the page cache. Errors name the place. */
 #pragma once
 
+#include "base/array.h"
 #include "parquet/page_header.h"
 #include "parquet/vector.h"
 #include "reader/file.h"
@@ -43,12 +44,14 @@ PQ_CHECKED pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64
                                          const pq_cancel *cancel, pq_chunk_need *out,
                                          pq_error *err);
 
-/* Adds to `ranges`, an array of pq_range, what a remote source should now be asked for if these
- * rows are to be read, less what has been asked for already. */
-void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
+typedef PQ_ARRAY(pq_range) pq_ranges;
+
+/* Adds to `ranges` what a remote source should now be asked for if these rows are to be read, less
+ * what has been asked for already. */
+void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *ranges);
 
 /* The same for rows that a filter has picked out, which threads may come to in any order. */
-void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_buffer *ranges);
+void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *ranges);
 
 /* With no offset index, a chunk up to this size is read in one piece: fetch none just for it. */
 enum { PQ_SMALL_CHUNK_BYTES = 64 * 1024 };
@@ -57,7 +60,10 @@ const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk);
 
 /* The memory that reading a chunk takes, judged from its entry in the footer. */
 typedef struct {
-    uint64_t shared_bytes, column_bytes; /* for the chunk; and for each pq_column on it */
+    uint64_t shared_bytes;  /* for the chunk, however many read it */
+    uint64_t column_bytes;  /* for each pq_column on it */
+    uint64_t loading_bytes; /* for a moment, while one loads a page */
+    uint64_t seek_bytes;    /* not memory: what a new pq_column may decompress to reach its row */
 } pq_chunk_memory;
 
 pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info);

@@ -5,9 +5,6 @@
 #include "parquet/encoding/page.h"
 #include "reader/chunk.h"
 
-/* Loaded pages are kept for a moment, for the thread whose rows begin where another's end. */
-#define PQ_RECENT_PAGE_BYTES (3 * PQ_MIB / 2)
-
 /* A position in the chunk's run of pages. */
 typedef struct {
     uint64_t offset;
@@ -34,32 +31,36 @@ struct pq_chunk {
     const pq_offset_index *index;
     atomic_bool index_is_wrong, first_page_checked;
 
-    pq_cache *recent, *dictionary;
-    pq_blob *_Atomic whole; /* a small chunk is read in one piece */
-
     /* A remote source has been asked for the pages up to here, and for the dictionary. */
     _Atomic uint64_t asked_end;
     atomic_bool asked_dictionary, asked_first_header;
 
-    /* The directory that walking has made so far. One thread walks at a time, without the lock. */
+    /* The pages that walking has found so far. One thread walks at a time, without the lock. */
     pthread_mutex_t lock;
     pq_cond walked;
     bool walking;
     pq_walk walk;
     uint64_t walked_rows;
-    pq_buffer entries;              /* a pq_page_entry for each data page that has values */
-    pq_page_entry dictionary_entry; /* its offset is 0 until one is seen */
+    PQ_ARRAY(pq_page_entry) entries; /* for each data page that has values */
+    pq_page_entry dictionary_entry;  /* its offset is 0 until one is seen */
 };
 
 /* A loaded page, and where it is. */
 typedef struct {
-    pq_page *page; /* a reference; NULL past the last */
+    pq_pin *pin;         /* for the holder to end; NULL past the last page */
+    const pq_page *page; /* what is pinned */
     uint64_t offset, first_row;
 } pq_located_page;
 
 static inline const pq_offset_index *pq_chunk_index(const pq_chunk *chunk)
 {
     return chunk->index_is_wrong ? NULL : chunk->index;
+}
+
+static inline uint64_t pq_stated_dictionary_bytes(const pq_chunk_info *info)
+{
+    bool stated = info->dictionary_offset >= 0 && info->data_page_offset > info->dictionary_offset;
+    return stated ? (uint64_t)(info->data_page_offset - info->dictionary_offset) : 0;
 }
 
 /* The last page needs no such check, since the row group's own count ends it. */
@@ -71,7 +72,20 @@ static inline bool pq_chunk_needs_first_header(const pq_chunk *chunk, size_t pag
 /* The number of the page that an index gives for a row. */
 size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row);
 
-/* chunk.c: stored bytes, headers and pages, by offset. */
+/* What the page cache holds of a chunk. A large page's pieces are numbered on from the last. */
+enum { PQ_SMALL_CHUNK, PQ_DICTIONARY, PQ_PAGE, PQ_FIRST_PIECE };
+
+/* chunk.c: as pq_page_cache_pin(), for one of those items at an offset. */
+PQ_CHECKED pq_status pq_chunk_pin(const pq_chunk *chunk, uint64_t offset, uint64_t item,
+                                  pq_page_load *load, void *context, const pq_cancel *cancel,
+                                  pq_pin **out, pq_error *err);
+
+/* Pins the stored bytes of a chunk that is read in one piece, and gives NULL for any other. */
+PQ_CHECKED pq_status pq_chunk_pin_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
+                                           pq_error *err);
+
+/* Reads stored bytes. `*owner` and `*out` hold nothing, or the start of those bytes, which is not
+ * read again; they are replaced. */
 PQ_CHECKED pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size,
                                     const pq_cancel *cancel, pq_blob **owner, pq_bytes *out,
                                     pq_error *err);
@@ -82,18 +96,19 @@ PQ_CHECKED pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit 
                                   void *context, const pq_cancel *cancel, pq_page_header *out,
                                   pq_error *err);
 
-/* Loads a page from its header, or if that is NULL, from about how many bytes it has. */
+/* Loads a page from its header, or if that is NULL, from about how many bytes it has. `pin` is the
+ * cache's entry that it is loaded for. */
 PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
-                                   uint64_t size, const pq_cancel *cancel, pq_page **out,
-                                   pq_error *err);
+                                   uint64_t size, pq_pin *pin, const pq_cancel *cancel,
+                                   pq_page **out, pq_error *err);
 
 /* page_locator.c: pages, by row. */
 PQ_CHECKED pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,
                                      pq_located_page *out, pq_error *err);
-PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *place,
+PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *page,
                                      const pq_cancel *cancel, pq_located_page *out, pq_error *err);
-PQ_CHECKED pq_status pq_chunk_get_dictionary(pq_chunk *chunk, const pq_cancel *cancel,
-                                             pq_dictionary **out, pq_error *err);
+PQ_CHECKED pq_status pq_chunk_pin_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
+                                             pq_error *err);
 
 /* ahead.c: keeps a walk over a remote chunk from making a request for each header. */
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size);

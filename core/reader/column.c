@@ -1,8 +1,8 @@
 /* Decoding rows from a chunk's pages.
  *
- * Reading and skipping are one motion: the repetition levels say how many entries make up the rows,
- * the definition levels how many of those have values, and the values follow. A read starts all of
- * its rows in one page, but the last may run on into later ones, in another encoding even. */
+ * Reading and skipping take the same steps: the repetition levels say how many entries make up the
+ * rows, the definition levels say how many of those have values, and the values follow. A read's
+ * rows all start in one page. The last may run on into later pages, whose encoding may differ. */
 #include "reader/column_private.h"
 
 enum { AHEAD_LEVELS = 4096, READ_ENTRIES = 64 * 1024 };
@@ -13,25 +13,28 @@ pq_column *pq_column_new(void)
     return pq_alloc(1, sizeof(pq_column));
 }
 
-static void hold(pq_column *column, const void *object)
-{
-    pq_retain(object);
-    pq_buffer_add(&column->held, &object, sizeof object);
-}
-
 static void clear_vector(pq_column *column)
 {
-    for (size_t at = 0; at < column->held.size; at += sizeof(void *))
-        pq_release_variable(column->held.data + at);
-    column->held.size = column->rep_out.size = column->def_out.size = 0;
-    column->values_out.size = column->indices_out.size = column->entries = column->count = 0;
+    pq_references_clear(&column->held);
+    column->rep_out.size = column->def_out.size = column->values_out.size = 0;
+    column->indices_out.count = column->entries = column->count = 0;
 }
 
-static void leave_chunk(pq_column *column)
+/* `unpin` is pq_pin_pass() or pq_pin_park(). */
+static void leave_page(pq_column *column, void (*unpin)(pq_pin *))
+{
+    unpin(PQ_STEAL(column->piece_pin));
+    unpin(PQ_STEAL(column->current.pin));
+    column->current.page = NULL;
+}
+
+static void leave_chunk(pq_column *column, void (*unpin)(pq_pin *))
 {
     clear_vector(column);
-    pq_release(PQ_STEAL(column->place.page));
-    pq_release(PQ_STEAL(column->dictionary));
+    leave_page(column, unpin);
+    unpin(PQ_STEAL(column->dictionary_pin));
+    unpin(PQ_STEAL(column->small_chunk_pin));
+    column->dictionary = NULL;
     pq_release(PQ_STEAL(column->chunk));
 }
 
@@ -39,12 +42,15 @@ void pq_column_free(pq_column *column)
 {
     if (!column)
         return;
-    leave_chunk(column);
+    bool is_midway = column->chunk && column->row < column->chunk->rows;
+    leave_chunk(column, is_midway ? pq_pin_park : pq_pin_pass);
     pq_values_free(&column->values);
-    pq_buffer *buffers[] = {&column->ahead,      &column->rep_out,     &column->def_out,
-                            &column->values_out, &column->indices_out, &column->held};
-    for (size_t i = 0; i < PQ_COUNT(buffers); i++)
-        pq_buffer_free(buffers[i]);
+    pq_buffer_free(&column->ahead);
+    pq_buffer_free(&column->rep_out);
+    pq_buffer_free(&column->def_out);
+    pq_buffer_free(&column->values_out);
+    pq_array_free(&column->indices_out);
+    pq_references_free(&column->held);
     free(column);
 }
 
@@ -55,22 +61,24 @@ static const pq_field *leaf_of(const pq_column *column)
 
 static pq_status fail_in_page(const pq_column *column, pq_error *err)
 {
-    return pq_fail_at(err, "page at offset %llu", (unsigned long long)column->place.offset);
+    return pq_fail_at(err, "page at offset %llu", (unsigned long long)column->current.offset);
 }
 
-/* Takes over the reference in `place`. */
-static pq_status enter(pq_column *column, pq_located_page place, pq_error *err)
+/* Goes to the start of the current page. */
+static pq_status rewind_page(pq_column *column, pq_error *err)
 {
-    const pq_page *page = place.page;
-    pq_release(column->place.page);
-    column->place = place;
-    column->row = place.first_row;
+    const pq_page *page = column->current.page;
+    column->row = column->current.first_row;
     column->left = page->header.values;
     column->rep = page->rep;
     column->def = page->def;
     column->ahead.size = column->ahead_at = 0;
-    if (!column->chunk->chained || place.first_row == 0)
+    if (!column->chunk->chained || column->row == 0)
         column->values.previous.size = 0;
+    if (page->large) {
+        column->values.position = column->values.longest = 0;
+        return PQ_OK;
+    }
 
     uint64_t total = page->header.values;
     pq_levels def = page->def;
@@ -80,6 +88,14 @@ static pq_status enter(pq_column *column, pq_located_page place, pq_error *err)
                         page->values, total, err) != PQ_OK)
         return fail_in_page(column, err);
     return PQ_OK;
+}
+
+/* Takes over the page's pin. */
+static pq_status enter(pq_column *column, pq_located_page page, pq_error *err)
+{
+    leave_page(column, pq_pin_pass);
+    column->current = page;
+    return rewind_page(column, err);
 }
 
 /* How many of `count` levels come before the one that would start a row too many. */
@@ -164,7 +180,7 @@ static pq_status read_indices(pq_column *column, size_t count, pq_error *err)
 {
     if (!column->dictionary)
         return pq_fail(err, PQ_CORRUPT, "it uses a dictionary, but the chunk has none");
-    uint32_t *indices = pq_buffer_extend(&column->indices_out, count * sizeof *indices);
+    uint32_t *indices = pq_array_extend(&column->indices_out, count);
     PQ_TRY(pq_values_read(&column->values, count, indices, err));
 
     /* A dictionary has under 2^31 entries, so the sign bit shows an index that is out of range. */
@@ -181,29 +197,68 @@ static pq_status read_indices(pq_column *column, size_t count, pq_error *err)
 static void give_up_indices(pq_column *column)
 {
     const pq_type *type = &leaf_of(column)->type;
-    size_t count = column->indices_out.size / sizeof(uint32_t);
+    size_t count = column->indices_out.count;
     if (count)
-        pq_dictionary_gather(column->dictionary, type, (const uint32_t *)column->indices_out.data,
-                             count,
+        pq_dictionary_gather(column->dictionary, type, column->indices_out.items, count,
                              pq_buffer_extend(&column->values_out, count * pq_type_stride(type)));
-    column->indices_out.size = 0;
+    column->indices_out.count = 0;
+}
+
+/* Pins the piece of a large page that holds the next value. */
+static pq_status find_piece(pq_column *column, const pq_page_piece **out, pq_error *err)
+{
+    const pq_page_piece *piece = *out = pq_pin_object(column->piece_pin);
+    uint64_t value = column->values.position;
+    if (piece && value >= piece->first && value - piece->first < piece->count)
+        return PQ_OK;
+    pq_pin_pass(PQ_STEAL(column->piece_pin));
+    PQ_TRY(pq_large_page_find(column->chunk, &column->current, value, column->cancel,
+                              &column->piece_pin, err));
+    *out = pq_pin_object(column->piece_pin);
+    return PQ_OK;
+}
+
+static pq_status read_pieces(pq_column *column, size_t count, pq_error *err)
+{
+    size_t stride = pq_type_stride(&leaf_of(column)->type);
+    for (size_t step; count; count -= step) {
+        const pq_page_piece *piece;
+        PQ_TRY(find_piece(column, &piece, err));
+        pq_references_add(&column->held, piece);
+        size_t first = column->values.position - piece->first;
+        step = PQ_MIN(count, piece->count - first);
+        pq_buffer_add(&column->values_out, (const uint8_t *)piece->values + first * stride,
+                      step * stride);
+        column->values.position += step;
+    }
+    return PQ_OK;
+}
+
+static pq_status skip_values(pq_column *column, uint64_t count, pq_error *err)
+{
+    if (!column->current.page->large)
+        return pq_values_skip(&column->values, count, err);
+    column->values.position += count;
+    return PQ_OK;
 }
 
 static pq_status read_values(pq_column *column, size_t count, pq_error *err)
 {
-    if (pq_encoding_has_indices(column->place.page->header.encoding)) {
+    if (pq_encoding_has_indices(column->current.page->header.encoding)) {
         PQ_TRY(read_indices(column, count, err));
         if (column->values_out.size)
             give_up_indices(column);
         return PQ_OK;
     }
     give_up_indices(column);
+    if (column->current.page->large)
+        return read_pieces(column, count, err);
     uint32_t width = leaf_of(column)->type.width;
-    if (width > PQ_KIB && width > column->place.page->values.size + column->values.previous.size)
+    if (width > PQ_KIB && width > column->current.page->values.size + column->values.previous.size)
         return pq_fail(err, PQ_CORRUPT, "it is too short to hold a value of %u bytes", width);
     size_t bytes = count * pq_type_stride(&leaf_of(column)->type);
     if (column->values.built && column->values_out.size)
-        hold(column, column->values.built);
+        pq_references_add(&column->held, column->values.built);
     return pq_values_read(&column->values, count, pq_buffer_extend(&column->values_out, bytes),
                           err);
 }
@@ -219,7 +274,7 @@ static pq_status advance(pq_column *column, uint64_t rows, bool keep, pq_error *
     if (!keep) {
         uint64_t count;
         PQ_TRY(pq_levels_skip(&column->def, entries, column->def.greatest, &count, err));
-        return pq_values_skip(&column->values, count, err);
+        return skip_values(column, count, err);
     }
     size_t count;
     PQ_TRY(read_definitions(column, entries, &count, err));
@@ -235,30 +290,48 @@ static pq_status advance_in_page(pq_column *column, uint64_t rows, bool keep, pq
 
 static uint64_t rows_to_come(const pq_column *column)
 {
-    return column->place.first_row + column->place.page->rows - column->row;
+    return column->current.first_row + column->current.page->rows - column->row;
 }
 
 bool pq_column_holds(const pq_column *column, const pq_chunk *chunk, uint64_t row)
 {
-    return column->chunk == chunk && column->place.page && row >= column->place.first_row &&
-           row - column->place.first_row < column->place.page->rows;
+    return column->chunk == chunk && column->current.page && row >= column->current.first_row &&
+           row - column->current.first_row < column->current.page->rows;
 }
 
 /* Loads the dictionary if this page is the first to use it. */
-static pq_status prepare_dictionary(pq_column *column, const pq_cancel *cancel, pq_error *err)
+static pq_status prepare_dictionary(pq_column *column, pq_error *err)
 {
-    if (column->dictionary || !pq_encoding_has_indices(column->place.page->header.encoding))
+    if (column->dictionary || !pq_encoding_has_indices(column->current.page->header.encoding))
         return PQ_OK;
-    return pq_chunk_get_dictionary(column->chunk, cancel, &column->dictionary, err);
+    PQ_TRY(pq_chunk_pin_dictionary(column->chunk, column->cancel, &column->dictionary_pin, err));
+    column->dictionary = pq_pin_object(column->dictionary_pin);
+    return PQ_OK;
+}
+
+/* Loads the piece that the next read starts in, and has that read span only a few. */
+static pq_status prepare_piece(pq_column *column, pq_error *err)
+{
+    const pq_page *page = column->current.page;
+    uint64_t count = page->large ? pq_large_page_value_count(page->large) : 0;
+    const pq_page_piece *piece;
+    if (column->values.position >= count)
+        return PQ_OK;
+    if (find_piece(column, &piece, err) != PQ_OK)
+        return fail_in_page(column, err);
+    uint64_t usual_bytes =
+        PQ_MAX(page->header.uncompressed_bytes / count, piece->bytes.size / piece->count);
+    column->values.longest = usual_bytes * (READ_BUILT_BYTES / PQ_PIECE_BYTES);
+    return PQ_OK;
 }
 
 /* For a chained chunk: decodes its way to the page that holds a row. */
-static pq_status crawl(pq_column *column, uint64_t row, const pq_cancel *cancel, pq_error *err)
+static pq_status crawl(pq_column *column, uint64_t row, pq_error *err)
 {
     while (!pq_column_holds(column, column->chunk, row)) {
         pq_located_page next;
         PQ_TRY(advance_in_page(column, rows_to_come(column), false, err));
-        PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
+        PQ_TRY(pq_chunk_follow(column->chunk, &column->current, column->cancel, &next, err));
         if (!next.page)
             return pq_fail(err, PQ_CORRUPT, "its pages end before row %llu",
                            (unsigned long long)row);
@@ -267,23 +340,26 @@ static pq_status crawl(pq_column *column, uint64_t row, const pq_cancel *cancel,
     return PQ_OK;
 }
 
-static pq_status seek(pq_column *column, uint64_t row, const pq_cancel *cancel, pq_error *err)
+static pq_status seek(pq_column *column, uint64_t row, pq_error *err)
 {
     pq_chunk *chunk = column->chunk;
-    bool behind = column->place.page && column->row <= row;
+    bool behind = column->current.page && column->row <= row;
     bool here = pq_column_holds(column, chunk, row);
-    if (!behind || (!here && !chunk->chained)) {
-        pq_located_page place = column->place;
-        if (here && !chunk->chained)
-            pq_retain(place.page);
-        else
-            PQ_TRY(pq_chunk_locate(chunk, chunk->chained ? 0 : row, cancel, &place, err));
-        PQ_TRY(enter(column, place, err));
+    if (here && !behind && !chunk->chained) {
+        PQ_TRY(rewind_page(column, err));
+    } else if (!behind || (!here && !chunk->chained)) {
+        pq_located_page page;
+        leave_page(column, pq_pin_pass); /* first, so that two large ones are not held at once */
+        if (!column->small_chunk_pin)
+            PQ_TRY(pq_chunk_pin_if_small(chunk, column->cancel, &column->small_chunk_pin, err));
+        PQ_TRY(pq_chunk_locate(chunk, chunk->chained ? 0 : row, column->cancel, &page, err));
+        PQ_TRY(enter(column, page, err));
     }
-    PQ_TRY(crawl(column, row, cancel, err));
-    if (row > column->row || !column->place.page->starts_row)
+    PQ_TRY(crawl(column, row, err));
+    if (row > column->row || !column->current.page->starts_row)
         PQ_TRY(advance_in_page(column, row - column->row, false, err));
-    return prepare_dictionary(column, cancel, err);
+    PQ_TRY(prepare_piece(column, err));
+    return prepare_dictionary(column, err);
 }
 
 /* Fewer than the page has, where they would decode to much more than it holds. */
@@ -302,7 +378,7 @@ static uint64_t rows_ready(const pq_column *column)
 static pq_status fail(pq_column *column, pq_error *err)
 {
     pq_file_blame_chunk(column->chunk->file, column->chunk->group, column->chunk->leaf, err);
-    leave_chunk(column);
+    leave_chunk(column, err->status == PQ_CANCELLED ? pq_pin_park : pq_pin_pass);
     return pq_error_status(err);
 }
 
@@ -310,12 +386,13 @@ pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const
                          uint64_t *ready, pq_error *err)
 {
     clear_vector(column);
+    column->cancel = cancel;
     if (column->chunk != chunk) {
-        leave_chunk(column);
+        leave_chunk(column, pq_pin_pass);
         column->chunk = pq_retain(chunk);
         column->values.max_bytes = chunk->file->runtime->settings.max_page_bytes;
     }
-    if (seek(column, row, cancel, err) != PQ_OK)
+    if (seek(column, row, err) != PQ_OK)
         return fail(column, err);
     *ready = rows_ready(column);
     return PQ_OK;
@@ -323,36 +400,39 @@ pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const
 
 /* Reads on until a page shows the start of another row. The spec has v2 and indexed pages begin
  * rows, but not every writer obeys. */
-static pq_status finish_row(pq_column *column, const pq_cancel *cancel, pq_error *err)
+static pq_status finish_row(pq_column *column, pq_error *err)
 {
     for (uint64_t filled_bytes = 0; leaf_of(column)->rep && !column->left;) {
         pq_located_page next;
-        PQ_TRY(pq_chunk_follow(column->chunk, &column->place, cancel, &next, err));
+        PQ_TRY(pq_chunk_follow(column->chunk, &column->current, column->cancel, &next, err));
         if (!next.page)
             break;
-        hold(column, column->place.page);
+        pq_references_add(&column->held, column->current.page);
         PQ_TRY(enter(column, next, err));
         if (next.page->starts_row)
             break;
-        filled_bytes += next.page->rows ? 0 : next.page->memory_bytes;
+        filled_bytes += next.page->rows
+                            ? 0
+                            : PQ_MAX(next.page->memory_bytes,
+                                     next.page->large ? next.page->header.uncompressed_bytes : 0);
         PQ_TRY(check_row_bytes(column, filled_bytes, err));
-        PQ_TRY(prepare_dictionary(column, cancel, err));
+        PQ_TRY(prepare_dictionary(column, err));
         PQ_TRY(advance_in_page(column, 0, true, err));
     }
     return PQ_OK;
 }
 
 /* Where the footer counts more values than rows, the pages settle which is wrong. */
-static pq_status check_end(const pq_column *column, const pq_cancel *cancel, pq_error *err)
+static pq_status check_end(const pq_column *column, pq_error *err)
 {
     pq_chunk *chunk = column->chunk;
     if (column->row < chunk->rows)
         return PQ_OK;
     pq_located_page next = {0};
     if (!column->left && !leaf_of(column)->rep && chunk->info.values > (int64_t)chunk->rows)
-        PQ_TRY(pq_chunk_follow(chunk, &column->place, cancel, &next, err));
+        PQ_TRY(pq_chunk_follow(chunk, &column->current, column->cancel, &next, err));
     bool more = column->left || next.page;
-    pq_release(next.page);
+    pq_pin_pass(next.pin);
     if (more)
         return pq_fail(err, PQ_CORRUPT, "it holds more than its row group's %llu rows",
                        (unsigned long long)chunk->rows);
@@ -379,19 +459,20 @@ static pq_status check_expansion(const pq_column *column, const pq_vector *vecto
 pq_status pq_column_read(pq_column *column, size_t rows, const pq_cancel *cancel, pq_vector *out,
                          pq_error *err)
 {
-    if (advance_in_page(column, rows, true, err) != PQ_OK ||
-        finish_row(column, cancel, err) != PQ_OK || check_end(column, cancel, err) != PQ_OK)
+    column->cancel = cancel;
+    if (advance_in_page(column, rows, true, err) != PQ_OK || finish_row(column, err) != PQ_OK ||
+        check_end(column, err) != PQ_OK)
         return fail(column, err);
 
     pq_buffer_room(&column->values_out, 0); /* even an empty array has its slack */
-    bool indexed = column->indices_out.size > 0;
+    bool indexed = column->indices_out.count > 0;
     *out = (pq_vector){
         .entries = column->entries,
         .def = column->count < column->entries ? column->def_out.data : NULL,
         .rep = leaf_of(column)->rep ? column->rep_out.data : NULL,
         .count = column->count,
         .values = indexed ? column->dictionary->values : column->values_out.data,
-        .indices = indexed ? (const uint32_t *)column->indices_out.data : NULL,
+        .indices = indexed ? column->indices_out.items : NULL,
         .dictionary = indexed ? column->dictionary : NULL,
     };
     return check_expansion(column, out, err) == PQ_OK ? PQ_OK : fail(column, err);

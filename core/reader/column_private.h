@@ -2,25 +2,28 @@
 #pragma once
 
 #include "parquet/encoding/values.h"
-#include "reader/chunk_private.h"
 #include "reader/column.h"
+#include "reader/large_page.h"
 
 struct pq_column {
     pq_chunk *chunk;
-    pq_dictionary *dictionary;
+    const pq_cancel *cancel; /* of the call that is running */
+    pq_pin *small_chunk_pin, *dictionary_pin, *piece_pin;
+    const pq_dictionary *dictionary;
 
     /* Where it stands: before `row`, with `left` entries of this page to come. */
-    pq_located_page place;
+    pq_located_page current;
     uint64_t row, left;
     pq_levels rep, def;
-    pq_values values;
+    pq_values values; /* of a large page, only the position and the limits */
 
     /* A row ends where the next begins, so repetition levels are decoded ahead of the rest. */
     pq_buffer ahead;
     size_t ahead_at;
 
     /* The vector being made. */
-    pq_buffer rep_out, def_out, values_out, indices_out;
+    pq_buffer rep_out, def_out, values_out;
+    PQ_ARRAY(uint32_t) indices_out;
     size_t entries, count;
-    pq_buffer held; /* references to earlier pages that its values point into */
+    pq_references held; /* earlier pages and pieces that its values point into */
 };

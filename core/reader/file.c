@@ -33,6 +33,7 @@ pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
     PQ_AUTO pq_file *file = pq_shared_new(sizeof *file, destroy);
     file->runtime = runtime;
     file->name = pq_store_describe(store, path);
+    file->version = stat->version;
     file->size = stat->size;
     file->io = pq_store_io(store);
     PQ_TRY(pq_object_open(store, path, stat, &file->object, err));

@@ -10,6 +10,7 @@ typedef struct {
     pq_object *object;
     pq_footer *footer;
     char *name; /* for messages */
+    pq_version version;
     uint64_t size;
     uint64_t footer_offset; /* pages, filters and indexes end here */
     pq_io_profile io;

@@ -21,7 +21,8 @@ static void keep_dense(uint8_t *items, size_t stride, const uint32_t *rows, size
 void pq_column_keep(pq_column *column, const uint32_t *rows, size_t count, pq_vector *vector)
 {
     const pq_field *leaf = column->chunk->format.leaf;
-    uint8_t *items = vector->indices ? column->indices_out.data : column->values_out.data;
+    uint8_t *items =
+        vector->indices ? (uint8_t *)column->indices_out.items : column->values_out.data;
     size_t stride = vector->indices ? sizeof(uint32_t) : pq_type_stride(&leaf->type);
     if (!vector->def && !vector->rep) {
         keep_dense(items, stride, rows, count);

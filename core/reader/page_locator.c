@@ -1,7 +1,7 @@
 /* Finding the page that holds a row.
  *
  * An offset index is believed for as long as each page that it leads to agrees with it. Without
- * one, or once it has been caught out, the headers are walked from the start of the chunk, only as
+ * one, or once it has proved wrong, the headers are walked from the start of the chunk, only as
  * far as anyone has asked, and what the walk learns is kept for every thread. */
 #include "parquet/encoding/values.h"
 #include "reader/chunk_private.h"
@@ -14,22 +14,20 @@ typedef struct {
     uint64_t size;
 } request;
 
-static pq_status load_page(void *context, void **object, size_t *bytes, pq_error *err)
+static pq_status load_page(void *context, pq_pin *pin, void **object, pq_error *err)
 {
     const request *r = context;
     pq_page *page;
-    PQ_TRY(pq_chunk_load(r->chunk, r->offset, r->header, r->size, r->cancel, &page, err));
+    PQ_TRY(pq_chunk_load(r->chunk, r->offset, r->header, r->size, pin, r->cancel, &page, err));
     *object = page;
-    *bytes = page->memory_bytes;
     return PQ_OK;
 }
 
-static pq_status get_page(request r, pq_page **out, pq_error *err)
+/* Sets the pin and the page of `out`. */
+static pq_status pin_page(request r, pq_located_page *out, pq_error *err)
 {
-    pq_bytes key = {(const uint8_t *)&r.offset, sizeof r.offset};
-    void *page;
-    PQ_TRY(pq_cache_get(r.chunk->recent, key, load_page, &r, r.cancel, &page, err));
-    *out = page;
+    PQ_TRY(pq_chunk_pin(r.chunk, r.offset, PQ_PAGE, load_page, &r, r.cancel, &out->pin, err));
+    out->page = pq_pin_object(out->pin);
     return PQ_OK;
 }
 
@@ -49,7 +47,7 @@ static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t want
     if (!greatest)
         return PQ_OK;
     if (header->type == PQ_DATA_PAGE_V2 && entry->first_row + header->rows <= wanted_row &&
-        header->rep_bytes <= PQ_MIN(header->compressed_bytes, PQ_RECENT_PAGE_BYTES)) {
+        header->rep_bytes <= PQ_MIN(header->compressed_bytes, PQ_MIB)) {
         PQ_AUTO pq_blob *owner = NULL;
         pq_bytes bytes = {0};
         PQ_TRY(pq_chunk_fetch(chunk, entry->offset + header->header_bytes, header->rep_bytes,
@@ -57,10 +55,15 @@ static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t want
         pq_levels levels = pq_levels_start_v2(bytes, greatest);
         return pq_levels_skip(&levels, header->values, 0, &entry->rows, err);
     }
-    PQ_AUTO pq_page *page = NULL;
-    PQ_TRY(get_page((request){chunk, cancel, entry->offset, header, 0}, &page, err));
-    entry->rows = page->rows;
-    if (entry->first_row == 0 && entry->rows && !page->starts_row)
+    pq_located_page loaded;
+    PQ_TRY(pin_page((request){chunk, cancel, entry->offset, header, 0}, &loaded, err));
+    entry->rows = loaded.page->rows;
+    bool starts_row = loaded.page->starts_row;
+    if (entry->first_row + entry->rows > wanted_row)
+        pq_pin_park(loaded.pin); /* it is about to be read */
+    else
+        pq_pin_pass(loaded.pin);
+    if (entry->first_row == 0 && entry->rows && !starts_row)
         return pq_fail(err, PQ_CORRUPT, "its first value continues a row that never began");
     return PQ_OK;
 }
@@ -74,7 +77,7 @@ static pq_status record(pq_chunk *chunk, const pq_walk *walk, const pq_page_entr
                            (unsigned long long)entry->offset);
         chunk->dictionary_entry = *entry;
     } else if (is_data(&entry->header)) {
-        pq_buffer_add(&chunk->entries, entry, sizeof *entry);
+        pq_array_push(&chunk->entries, *entry);
         chunk->walked_rows += entry->rows;
     }
     chunk->walk = *walk;
@@ -109,8 +112,8 @@ static pq_status find_entry(pq_chunk *chunk, uint64_t offset, uint64_t end_row,
 {
     PQ_LOCK(&chunk->lock);
     for (size_t low = 0;;) {
-        const pq_page_entry *entries = (const pq_page_entry *)chunk->entries.data;
-        size_t count = chunk->entries.size / sizeof *entries;
+        const pq_page_entry *entries = chunk->entries.items;
+        size_t count = chunk->entries.count;
         for (size_t high = count; low < high;) {
             const pq_page_entry *middle = &entries[(low + high) / 2];
             if (middle->offset >= offset && middle->first_row + middle->rows >= end_row)
@@ -132,7 +135,7 @@ static pq_status load_entry(pq_chunk *chunk, const pq_page_entry *entry, const p
     *out = (pq_located_page){.offset = entry->offset, .first_row = entry->first_row};
     if (!entry->offset)
         return PQ_OK;
-    return get_page((request){chunk, cancel, entry->offset, &entry->header, 0}, &out->page, err);
+    return pin_page((request){chunk, cancel, entry->offset, &entry->header, 0}, out, err);
 }
 
 size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row)
@@ -179,14 +182,16 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
     if (chunk->index_is_wrong)
         return PQ_OK;
 
-    PQ_AUTO pq_page *page = NULL;
-    pq_status status = get_page((request){chunk, cancel, at->offset, NULL, at->size}, &page, err);
+    pq_status status = pin_page((request){chunk, cancel, at->offset, NULL, at->size}, out, err);
     if (status != PQ_OK && status != PQ_CORRUPT)
         return status;
-    if (page && is_data(&page->header) && page->starts_row && page->rows == end_row - at->first_row)
-        out->page = PQ_STEAL(page);
-    else
+    const pq_page *page = out->page;
+    if (!page || !is_data(&page->header) || !page->starts_row ||
+        page->rows != end_row - at->first_row) {
         chunk->index_is_wrong = true;
+        pq_pin_pass(PQ_STEAL(out->pin));
+        out->page = NULL;
+    }
     if (number == 0)
         chunk->first_page_checked = true;
     return PQ_OK;
@@ -208,11 +213,11 @@ pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel
     return load_entry(chunk, &entry, cancel, out, err);
 }
 
-pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *place, const pq_cancel *cancel,
+pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *page, const pq_cancel *cancel,
                           pq_located_page *out, pq_error *err)
 {
     if (pq_chunk_index(chunk)) {
-        size_t next = pq_offset_index_find(chunk->index, place->first_row) + 1;
+        size_t next = pq_offset_index_find(chunk->index, page->first_row) + 1;
         *out = (pq_located_page){0};
         if (next == chunk->index->count)
             return PQ_OK;
@@ -221,8 +226,8 @@ pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *place, const p
             return PQ_OK;
     }
     pq_page_entry entry;
-    PQ_TRY(find_entry(chunk, place->offset + 1, 0, cancel, &entry, err));
-    if (entry.first_row != place->first_row + place->page->rows)
+    PQ_TRY(find_entry(chunk, page->offset + 1, 0, cancel, &entry, err));
+    if (entry.first_row != page->first_row + page->page->rows)
         return pq_fail(err, PQ_CORRUPT,
                        "its offset index misnumbers the rows; -o noprune reads without it");
     return load_entry(chunk, &entry, cancel, out, err);
@@ -263,7 +268,7 @@ pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64_t end,
     PQ_LOCK(&chunk->lock);
     const pq_page_entry *dictionary = &chunk->dictionary_entry;
     if (chunk->chained || (chunk->format.leaf->rep && from.header.type == PQ_DATA_PAGE))
-        from = *(const pq_page_entry *)chunk->entries.data; /* no page can be passed unread */
+        from = chunk->entries.items[0]; /* no page can be passed unread */
     out->pages = (pq_range){from.offset, to.offset + stored_bytes(&to) - from.offset, NULL};
     if (pq_encoding_has_indices(from.header.encoding))
         out->dictionary = (pq_range){dictionary->offset, stored_bytes(dictionary), NULL};
@@ -271,12 +276,12 @@ pq_status pq_chunk_find_needs(pq_chunk *chunk, uint64_t first, uint64_t end,
 }
 
 /* An offset index never lists the dictionary, but a gap before its first page is one. */
-static pq_status find_dictionary_page(pq_chunk *chunk, const pq_cancel *cancel, pq_page **out,
-                                      pq_error *err)
+static pq_status load_dictionary_page(pq_chunk *chunk, pq_pin *pin, const pq_cancel *cancel,
+                                      pq_page **out, pq_error *err)
 {
     if (pq_chunk_index(chunk)) {
         uint64_t gap = chunk->index->pages[0].offset - chunk->start;
-        return gap ? pq_chunk_load(chunk, chunk->start, NULL, gap, cancel, out, err) : PQ_OK;
+        return gap ? pq_chunk_load(chunk, chunk->start, NULL, gap, pin, cancel, out, err) : PQ_OK;
     }
     pq_page_entry entry;
     PQ_TRY(find_entry(chunk, 0, 0, cancel, &entry, err));
@@ -285,37 +290,37 @@ static pq_status find_dictionary_page(pq_chunk *chunk, const pq_cancel *cancel, 
     pthread_mutex_unlock(&chunk->lock);
     if (!entry.offset)
         return PQ_OK;
-    return pq_chunk_load(chunk, entry.offset, &entry.header, 0, cancel, out, err);
+    return pq_chunk_load(chunk, entry.offset, &entry.header, 0, pin, cancel, out, err);
 }
 
-static pq_status load_dictionary(void *context, void **object, size_t *bytes, pq_error *err)
+static pq_status load_dictionary(void *context, pq_pin *pin, void **object, pq_error *err)
 {
     const request *r = context;
     PQ_AUTO pq_page *page = NULL;
-    pq_dictionary *dictionary = NULL;
-    PQ_TRY(find_dictionary_page(r->chunk, r->cancel, &page, err));
-    if (page && page->header.type == PQ_DICTIONARY_PAGE)
-        PQ_TRY(pq_dictionary_decode(page, &r->chunk->format.leaf->type, &dictionary, err));
+    PQ_TRY(load_dictionary_page(r->chunk, pin, r->cancel, &page, err));
+    if (!page || page->header.type != PQ_DICTIONARY_PAGE)
+        return PQ_OK;
+    pq_dictionary *dictionary;
+    PQ_TRY(pq_dictionary_decode(page, &r->chunk->format.leaf->type, &dictionary, err));
+    pq_pin_resize(pin, dictionary->memory_bytes);
     *object = dictionary;
-    *bytes = 0;
     return PQ_OK;
 }
 
-pq_status pq_chunk_get_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dictionary **out,
+pq_status pq_chunk_pin_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
                                   pq_error *err)
 {
     request r = {.chunk = chunk, .cancel = cancel};
-    void *dictionary;
-    PQ_TRY(pq_cache_get(chunk->dictionary, pq_bytes_of("dictionary"), load_dictionary, &r, cancel,
-                        &dictionary, err));
-    *out = dictionary;
-    return PQ_OK;
+    return pq_chunk_pin(chunk, chunk->start, PQ_DICTIONARY, load_dictionary, &r, cancel, out, err);
 }
 
 pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dictionary **out,
                               pq_error *err)
 {
-    if (pq_chunk_get_dictionary(chunk, cancel, out, err) != PQ_OK)
+    pq_pin *pin;
+    if (pq_chunk_pin_dictionary(chunk, cancel, &pin, err) != PQ_OK)
         return pq_file_fail_at(chunk->file, chunk->group, chunk->leaf, err);
+    *out = pq_retain(pq_pin_object(pin));
+    pq_pin_pass(pin);
     return PQ_OK;
 }

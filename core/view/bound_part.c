@@ -76,10 +76,9 @@ size_t pq_bound_part_batch_rows(const pq_bound_part *part)
     return PQ_MIN(PQ_MAX(rows, LEAST_BATCH_ROWS), MOST_BATCH_ROWS);
 }
 
-void pq_bound_part_prefetch(const pq_bound_part *part, pq_buffer *ranges)
+void pq_bound_part_prefetch(const pq_bound_part *part, pq_ranges *ranges)
 {
-    if (ranges->size)
-        pq_object_prefetch(part->file->object, (const pq_range *)ranges->data,
-                           ranges->size / sizeof(pq_range));
-    ranges->size = 0;
+    if (ranges->count)
+        pq_object_prefetch(part->file->object, ranges->items, ranges->count);
+    ranges->count = 0;
 }

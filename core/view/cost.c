@@ -72,7 +72,9 @@ static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
     pq_budget *budget = segment->part->file->runtime->budget;
     pq_lease lease = {0};
     pq_sieve sieve = {0};
-    PQ_TRY(pq_lease_take(budget, &lease, segment->cost.cursor_bytes, self->cancel, err));
+    pq_lease_size size = {.buffer_bytes = segment->cost.buffer_bytes + segment->cost.loading_bytes,
+                          .page_bytes = segment->cost.page_bytes};
+    PQ_TRY(pq_lease_take(budget, &lease, size, self->cancel, err));
     pq_status status = add_matches(self, &sieve, &cost->column_bytes, err);
     pq_sieve_free(&sieve);
     pq_lease_end(budget, &lease);
@@ -84,7 +86,7 @@ static void ask_for_filter(const pq_segment *segment)
     const pq_bound_part *part = segment->part;
     if (!part->file->io.round_trips || part->filter_slot_count == part->slot_count)
         return;
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    PQ_AUTO_ARRAY pq_ranges ranges = {0};
     for (size_t i = 0; i < segment->range_count; i++)
         for (size_t slot = 0; slot < part->filter_slot_count; slot++)
             pq_chunk_ask_ahead(segment->chunks[slot], segment->ranges[i].first,

@@ -1,134 +1,129 @@
 #include "view/count.h"
 
-#include "view/plan.h"
+#include "view/driver.h"
 #include "view/sieve.h"
 
 enum { FIRST_MORSEL_ROWS = 4096, MOST_MORSEL_ROWS = 512 * 1024 };
-
-/* From one match to just past another, in one row group. */
-typedef struct {
-    pq_span span;
-    uint64_t matches;
-} stretch;
+#define MOST_MORSEL_BYTES (8 * PQ_MIB)
 
 typedef struct {
-    pq_sieve sieve;
-    pq_morsel morsel;
-    stretch found;
-    uint64_t most; /* stop after this many matches */
-    const pq_cancel *cancel;
-    pq_status status;
-    pq_error error;
-} lane;
+    pq_task task;
+    uint64_t most; /* it stops after this many matches */
+    pq_stretch found;
+} count_task;
 
-static pq_status count_morsel(lane *self, pq_error *err)
+typedef struct {
+    pq_driver driver;
+    uint64_t enough, morsel_rows;
+    bool has_taken;
+    pq_count count;
+} counter;
+
+/* A count that may stop soon reads no further ahead than it has workers, and at first has one. */
+static bool wants(void *owner, size_t group, const pq_task *task)
 {
-    const pq_segment *segment = self->morsel.segment;
-    pq_row_range rows = pq_morsel_rows(&self->morsel);
-    stretch *found = &self->found;
-    *found = (stretch){.span = self->morsel.span};
+    const counter *self = owner;
+    size_t most = self->has_taken ? self->driver.most_workers : 1;
+    return self->count.matches < self->enough &&
+           (task || self->enough == UINT64_MAX || self->driver.groups[group].task_count < most);
+}
 
+static uint64_t morsel_rows(void *owner)
+{
+    counter *self = owner;
+    uint64_t rows = self->morsel_rows;
+    self->morsel_rows = PQ_MIN(2 * rows, MOST_MORSEL_ROWS);
+    return PQ_MIN(rows, MOST_MORSEL_BYTES / PQ_MAX(self->driver.cost.row_bytes, 1));
+}
+
+static void destroy_task(void *task)
+{
+    pq_task_destroy(task);
+}
+
+static pq_task *new_task(void *owner, const pq_morsel *morsel, const pq_task *before)
+{
+    (void)before;
+    const counter *self = owner;
+    count_task *made = pq_shared_new(sizeof *made, destroy_task);
+    made->most = self->enough - PQ_MIN(self->count.matches, self->enough);
+    made->found.span = morsel->span;
+    return &made->task;
+}
+
+static pq_status run(void *owner, pq_task *task, unsigned worker, pq_cursor *cursor,
+                     const pq_cancel *cancel, pq_error *err)
+{
+    (void)owner, (void)worker;
+    count_task *self = (count_task *)task;
+    pq_morsel *morsel = &task->morsel;
+    pq_stretch *found = &self->found;
     while (found->matches < self->most) {
         pq_matches next;
-        PQ_TRY(pq_sieve_peek(&self->sieve, segment, rows, self->cancel, &next, err));
+        PQ_TRY(pq_cursor_peek(cursor, morsel, cancel, &next, err));
         if (!next.count)
             break;
         uint64_t taken = PQ_MIN(next.count, self->most - found->matches);
+        uint64_t base = morsel->segment->first_row;
         if (!found->matches)
-            found->span.first.row = segment->first_row + pq_match_row(&next, 0);
-        rows.first = pq_match_row(&next, taken - 1) + 1;
-        found->span.end.row = segment->first_row + rows.first;
+            found->span.first.row = base + pq_match_row(&next, 0);
+        found->span.end.row = morsel->span.first.row = base + pq_match_row(&next, taken - 1) + 1;
         found->matches += taken;
     }
     return PQ_OK;
 }
 
-typedef struct {
-    pq_runtime *runtime;
-    pq_pool *pool;
-    pq_scan *scan;
-    pq_lease lease;
-    lane *lanes;
-    size_t lane_count;
-    uint64_t morsel_rows;
-    bool over;
-} pass;
-
-static pq_status start_pass(pass *self, const pq_cancel *cancel, pq_error *err)
+static pq_status take(void *owner, pq_task *task, pq_error *err)
 {
-    pq_scan_cost cost;
-    PQ_TRY(pq_scan_estimate(self->scan, cancel, &cost, err));
-    PQ_TRY(pq_lease_take(self->runtime->budget, &self->lease, cost.cursor_bytes, cancel, err));
-    self->lane_count = 1;
-    while (self->lane_count < self->runtime->settings.threads &&
-           pq_lease_try_grow(self->runtime->budget, &self->lease, cost.more_bytes))
-        self->lane_count++;
+    (void)err;
+    counter *self = owner;
+    const pq_stretch *found = &((const count_task *)task)->found;
+    self->has_taken = true;
+    if (found->matches && self->count.matches < self->enough) {
+        pq_array_push(&self->count.stretches, *found);
+        self->count.matches += found->matches;
+    }
+    if (self->count.matches >= self->enough)
+        pq_cond_wake(&self->driver.changed);
     return PQ_OK;
 }
 
-static pq_status run_lane(void *lanes, size_t number, pq_error *err)
+static const pq_consumer consumer = {
+    .wants = wants, .morsel_rows = morsel_rows, .new_task = new_task, .run = run, .take = take};
+
+static void destroy(void *object)
 {
-    lane *self = (lane *)lanes + number;
-    if (self->status == PQ_OK)
-        self->status = count_morsel(self, &self->error);
-    return pq_cancel_check(self->cancel, err);
+    pq_driver_free(&((counter *)object)->driver);
 }
 
-/* Gives each lane a morsel, and adds up what they find. A pass starts with one lane, since it may
- * stop soon; and a fault counts only if one lane alone would have met it. */
-static pq_status run_wave(pass *self, uint64_t enough, const pq_cancel *cancel, pq_count *count,
-                          pq_error *err)
+static pq_status await_count(counter *self, const pq_cancel *cancel, pq_error *err)
 {
-    size_t width = self->morsel_rows == FIRST_MORSEL_ROWS ? 1 : self->lane_count, used = 0;
-    while (used < width && !self->over) {
-        lane *next = &self->lanes[used];
-        pq_release(PQ_STEAL(next->morsel.segment));
-        next->most = enough - count->matches;
-        next->cancel = cancel;
-        next->status =
-            pq_scan_next(self->scan, self->morsel_rows, cancel, &next->morsel, &next->error);
-        self->over = !next->morsel.segment;
-        used += !self->over || next->status != PQ_OK;
-    }
-    self->morsel_rows = PQ_MIN(self->morsel_rows * 2, MOST_MORSEL_ROWS);
-    PQ_TRY(pq_pool_for(self->pool, used, run_lane, self->lanes, err));
-    for (const lane *done = self->lanes; used-- && count->matches < enough; done++) {
-        if (done->status != PQ_OK) {
-            *err = done->error;
-            return done->status;
-        }
-        if (done->found.matches)
-            pq_buffer_add(&count->stretches, &done->found, sizeof done->found);
-        count->matches += done->found.matches;
-    }
+    PQ_LOCK(&self->driver.lock);
+    while (!self->driver.ended && self->count.matches < self->enough)
+        PQ_TRY(pq_driver_wait(&self->driver, cancel, err));
     return PQ_OK;
 }
 
 pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, const pq_cancel *cancel,
                         pq_count *out, pq_error *err)
 {
-    pq_runtime *runtime = pq_table_runtime(pq_view_shape_of(view)->table);
-    pass self = {
-        .runtime = runtime,
-        .pool = pq_view_pool(view),
-        .scan = pq_scan_new(view, span, false),
-        .lanes = pq_alloc(runtime->settings.threads, sizeof(lane)),
-        .morsel_rows = FIRST_MORSEL_ROWS,
+    PQ_AUTO counter *self = pq_shared_new(sizeof *self, destroy);
+    self->enough = enough;
+    self->morsel_rows = FIRST_MORSEL_ROWS;
+    self->driver = (pq_driver){
+        .consumer = &consumer,
+        .owner = self,
+        .group_count = 1,
+        .least_workers = 1,
+        .most_workers = pq_table_runtime(pq_view_shape_of(view)->table)->settings.threads,
     };
-    *out = (pq_count){0};
-    pq_status status = start_pass(&self, cancel, err);
-    while (status == PQ_OK && !self.over && out->matches < enough)
-        status = run_wave(&self, enough, cancel, out, err);
-
-    for (size_t i = 0; i < self.lane_count; i++) {
-        pq_sieve_free(&self.lanes[i].sieve);
-        pq_release(self.lanes[i].morsel.segment);
-    }
-    free(self.lanes);
-    pq_scan_free(self.scan);
-    pq_lease_end(runtime->budget, &self.lease);
+    pq_status status = pq_driver_start(&self->driver, view, span, cancel, cancel, err);
+    if (status == PQ_OK)
+        status = await_count(self, cancel, err);
+    pq_driver_close(&self->driver);
     if (status != PQ_OK)
-        pq_buffer_free(&out->stretches);
+        pq_array_free(&self->count.stretches);
+    *out = self->count;
     return status;
 }
 
@@ -136,7 +131,7 @@ pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, cons
 static pq_status locate(const pq_count *count, const pq_view *view, uint64_t number,
                         const pq_cancel *cancel, pq_position *out, pq_error *err)
 {
-    const stretch *at = (const stretch *)count->stretches.data;
+    const pq_stretch *at = count->stretches.items;
     for (; number >= at->matches; at++)
         number -= at->matches;
     *out = at->span.first;
@@ -148,7 +143,7 @@ static pq_status locate(const pq_count *count, const pq_view *view, uint64_t num
         pq_status status = closer.matches > number
                                ? locate(&closer, view, number, cancel, out, err)
                                : pq_fail(err, PQ_STALE, "the source changed while it was read");
-        pq_buffer_free(&closer.stretches);
+        pq_array_free(&closer.stretches);
         return status;
     }
     return PQ_OK;

@@ -1,14 +1,21 @@
 /* Counting the rows that pass a view's predicates, and finding where the nth of them is. */
 #pragma once
 
+#include "base/array.h"
 #include "view/view.h"
+
+/* From one match to just past another, in one row group. */
+typedef struct {
+    pq_span span;
+    uint64_t matches;
+} pq_stretch;
 
 typedef struct {
     uint64_t matches;
-    pq_buffer stretches; /* where they are; for the caller to free */
+    PQ_ARRAY(pq_stretch) stretches; /* where they are; for the caller to free */
 } pq_count;
 
-/* Scans `span`, in parallel, under a lease. It may stop once it has found `enough`. */
+/* Scans `span`. It may stop once it has found `enough`. */
 PQ_CHECKED pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough,
                                    const pq_cancel *cancel, pq_count *out, pq_error *err);
 

@@ -22,7 +22,7 @@ struct pq_cursor {
     pq_vector *vectors;   /* one for each reader */
     leaf_reader *readers; /* kept, with their buffers, from part to part */
     size_t reader_count, column_count;
-    pq_buffer selection;
+    PQ_ARRAY(uint32_t) selection;
 };
 
 pq_cursor *pq_cursor_new(size_t first, size_t count)
@@ -58,7 +58,7 @@ void pq_cursor_free(pq_cursor *cursor)
         return;
     resize_readers(cursor, 0);
     pq_sieve_free(&cursor->sieve);
-    pq_buffer_free(&cursor->selection);
+    pq_array_free(&cursor->selection);
     pq_release(cursor->part);
     free(cursor->readers);
     free(cursor->vectors);
@@ -132,7 +132,7 @@ static uint64_t end_to_ask_for(const pq_segment *segment, const pq_chunk *chunk,
 /* The pages that hold a match are asked for together, so that they cost one round trip. */
 static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, uint64_t row)
 {
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    PQ_AUTO_ARRAY pq_ranges ranges = {0};
     for (const leaf_reader *self = cursor->readers; self < cursor->readers + cursor->reader_count;
          self++) {
         if (!self->column || self->slot < segment->part->filter_slot_count)
@@ -194,8 +194,8 @@ static uint64_t choose(pq_cursor *cursor, const pq_matches *matches, uint64_t ro
     if (!matches->offsets || matches->offsets[batch->rows - 1] - matches->offsets[0] < batch->rows)
         return batch->rows;
 
-    cursor->selection.size = 0;
-    uint32_t *selection = pq_buffer_extend(&cursor->selection, batch->rows * sizeof *selection);
+    cursor->selection.count = 0;
+    uint32_t *selection = pq_array_extend(&cursor->selection, batch->rows);
     size_t count = 0;
     for (; count < batch->rows && matches->offsets[count] - matches->offsets[0] < rows; count++)
         selection[count] = matches->offsets[count] - matches->offsets[0];
@@ -237,8 +237,19 @@ static pq_status read_leaf(leaf_reader *self, const pq_segment *segment, uint64_
     return PQ_OK;
 }
 
-pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
-                         pq_batch *out, pq_error *err)
+pq_status pq_cursor_peek(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
+                         pq_matches *out, pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    PQ_TRY(
+        pq_sieve_peek(&cursor->sieve, morsel->segment, pq_morsel_rows(morsel), cancel, out, err));
+    if (!out->count)
+        morsel->span.first = morsel->span.end;
+    return PQ_OK;
+}
+
+pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, size_t most_rows,
+                         const pq_cancel *cancel, pq_batch *out, pq_error *err)
 {
     const pq_segment *segment = morsel->segment;
     if (cursor->part != segment->part)
@@ -247,12 +258,10 @@ pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *
                       .columns = cursor->columns,
                       .generation = cursor->generation};
     pq_matches matches;
-    PQ_TRY(pq_cancel_check(cancel, err));
-    PQ_TRY(pq_sieve_peek(&cursor->sieve, segment, pq_morsel_rows(morsel), cancel, &matches, err));
-    if (!matches.count) {
-        morsel->span.first = morsel->span.end;
+    PQ_TRY(pq_cursor_peek(cursor, morsel, cancel, &matches, err));
+    matches.count = PQ_MIN(matches.count, most_rows);
+    if (!matches.count)
         return PQ_OK;
-    }
 
     uint64_t row = pq_match_row(&matches, 0), rows = pq_bound_part_batch_rows(segment->part);
     PQ_TRY(seek(cursor, segment, row, cancel, &rows, err));
@@ -273,4 +282,9 @@ void pq_morsel_blame(const pq_morsel *morsel, pq_error *err)
 {
     pq_error_prefix(err, "row group %zu", morsel->segment->group);
     pq_file_blame(morsel->segment->part->file, err);
+}
+
+pq_scan_cost pq_morsel_cost(const pq_morsel *morsel)
+{
+    return morsel->segment->cost;
 }

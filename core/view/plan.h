@@ -66,8 +66,7 @@ PQ_CHECKED pq_status pq_bound_part_open(const pq_view *view, size_t number, bool
                                         const pq_cancel *cancel, pq_bound_part **out,
                                         pq_error *err);
 size_t pq_bound_part_batch_rows(const pq_bound_part *part);
-void pq_bound_part_prefetch(const pq_bound_part *part,
-                            pq_buffer *ranges); /* of pq_range, which it empties */
+void pq_bound_part_prefetch(const pq_bound_part *part, pq_ranges *ranges); /* which it empties */
 
 /* segment.c: takes over the candidate's ranges. Its chunks are for the caller to fill, before it
  * calls the second. */

@@ -1,9 +1,15 @@
-/* Cutting segments into morsels, and keeping a remote source ahead of them.
+/* Cutting segments into morsels, and fetching a remote source's pages before they are needed.
  *
- * The lead grows with what has been cut, so `head` fetches little and `cat` never waits. It is
- * topped up only when half is gone, which keeps requests large; or a quarter, once it can grow no
- * more, so that what is left outlasts a round trip. Under a filter only the filter's columns are
- * fetched ahead, until matches prove so common that the others will all be needed. */
+ * The lead is the bytes that have been asked for beyond the last morsel. Its goal is 16 times the
+ * bytes cut so far, up to a limit, so `head` fetches little and `cat` does not wait.
+ *
+ * The lead is topped up when half of it has been used, which keeps requests large. At the limit it
+ * is topped up when a quarter has, so that the rest lasts for more than a round trip.
+ *
+ * Under a filter, only the filter's columns are fetched ahead. The others are too, once matches
+ * prove so common that nearly every page will be needed. */
+#include <assert.h>
+
 #include "view/queue.h"
 
 enum { LEAD_PER_BYTE_CUT = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
@@ -14,7 +20,7 @@ struct pq_scan {
     pq_queue queue;
     uint64_t row; /* in the first segment: all before it has been cut */
     uint64_t cut_bytes, lead_bytes;
-    uint64_t reach_bytes; /* the last lead, if it ran out of segments before it was long enough */
+    uint64_t reach_bytes; /* the longest lead that the segments planned so far allow */
     bool matches_are_common;
 };
 
@@ -51,7 +57,7 @@ static double stored_row_bytes(const pq_scan *scan, const pq_segment *segment)
 /* Adds to `ranges` what the rows of a segment that lie in `rows` need, up to about `most_bytes`,
  * and says how many bytes they are. */
 static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_range rows,
-                       uint64_t most_bytes, pq_buffer *ranges)
+                       uint64_t most_bytes, pq_ranges *ranges)
 {
     double row_bytes = stored_row_bytes(scan, segment), bytes = 0;
     for (pq_row_range next; bytes < (double)most_bytes; rows.first = next.end) {
@@ -82,7 +88,7 @@ static pq_status extend_lead(pq_scan *scan, uint64_t wanted, const pq_cancel *ca
 {
     bool filtered = pq_view_shape_of(scan->queue.view)->predicate_count > 0;
     size_t most = filtered ? pq_queue_ready(&scan->queue) : MOST_SEGMENTS_AHEAD, chunks = 0;
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    PQ_AUTO_ARRAY pq_ranges ranges = {0};
     scan->lead_bytes = 0;
     for (size_t depth = 0; depth < most && scan->lead_bytes < wanted; depth++) {
         pq_segment *segment;
@@ -112,7 +118,7 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
         scan->matches_are_common = common;
     }
     uint64_t limit = part->file->runtime->fetch_limit_bytes / 2;
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    PQ_AUTO_ARRAY pq_ranges ranges = {0};
     uint64_t bytes = gather(scan, segment, cut, limit, &ranges);
     pq_bound_part_prefetch(part, &ranges);
     scan->cut_bytes += bytes;
@@ -164,6 +170,7 @@ pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel, pq
     pq_row_range cut = {scan->row, 0};
     scan->row = cut.end =
         morsel_end(segment, cut.first, reads_nothing ? segment->rows : PQ_MAX(rows, 1));
+    assert(cut.first < cut.end && cut.end <= segment->rows);
     if (part->file->io.round_trips)
         PQ_TRY(stay_ahead(scan, segment, cut, cancel, err));
     out->segment = pq_retain(segment);

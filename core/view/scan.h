@@ -1,5 +1,5 @@
 /* Reading a view. A scan prunes, and cuts what is left into morsels, in order; cursors turn morsels
- * into batches, each on its own thread if the caller likes. The rows, taken together, never depend
+ * into batches, on any thread. driver.h puts them together. The rows, taken together, never depend
  * on where morsels and batches are cut, but the cuts depend on pruning, pages and the caller. */
 #pragma once
 
@@ -27,15 +27,26 @@ void pq_scan_free(pq_scan *scan); /* its morsels stay good; accepts NULL */
 PQ_CHECKED pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel,
                                   pq_morsel *out, pq_error *err);
 
-/* Judged from the footer, for the row group that comes next; zeros at the end. */
+/* What reading a row group takes, judged from the footer. A cursor here is over all the columns. */
 typedef struct {
-    uint64_t cursor_bytes; /* the memory that one cursor over all the columns needs, to lease */
-    uint64_t more_bytes;   /* and each further one, on other morsels */
-    uint64_t row_bytes;    /* the size of a row, decoded */
+    uint64_t page_bytes;      /* that one cursor pins */
+    uint64_t more_page_bytes; /* and each further one, on other morsels */
+    uint64_t buffer_bytes;    /* of each cursor */
+    uint64_t loading_bytes;   /* of each thread, while it loads a page */
+    uint64_t seek_bytes;      /* that a new cursor may decompress before its first row */
+    uint64_t row_bytes;       /* the size of a row, decoded */
 } pq_scan_cost;
 
+/* The memory of one cursor on one thread. */
+static inline uint64_t pq_scan_cost_bytes(pq_scan_cost cost)
+{
+    return cost.page_bytes + cost.buffer_bytes + cost.loading_bytes;
+}
+
+/* Of the row group that comes next; zeros at the end. */
 PQ_CHECKED pq_status pq_scan_estimate(pq_scan *scan, const pq_cancel *cancel, pq_scan_cost *out,
                                       pq_error *err);
+pq_scan_cost pq_morsel_cost(const pq_morsel *morsel);
 
 /* A cursor over `count` of the view's columns, starting at `first`. Keep it from morsel to morsel:
  * it goes on from where it was. Each cursor runs the filter for itself. For one thread at a time.
@@ -47,10 +58,11 @@ void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
  * share the work, where one would have waited for the other. */
 void pq_cursor_reverse(pq_cursor *cursor);
 
-/* Decodes the next rows of `morsel` that match, and moves the morsel's start past them. The batch
- * is good until the next call. It has no rows only when the morsel is used up. */
-PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
-                                    pq_batch *out, pq_error *err);
+/* Decodes the next rows of `morsel` that match, up to `most_rows` of them, and moves the morsel's
+ * start past them. The batch is good until the next call. It has no rows only when the morsel is
+ * used up. */
+PQ_CHECKED pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, size_t most_rows,
+                                    const pq_cancel *cancel, pq_batch *out, pq_error *err);
 
 /* Puts the file and the row group before an error's message. */
 void pq_morsel_blame(const pq_morsel *morsel, pq_error *err);

@@ -37,7 +37,8 @@ static uint64_t believable(int64_t figure)
 void pq_segment_estimate(pq_segment *segment)
 {
     const pq_bound_part *part = segment->part;
-    uint64_t shared = 0, own = LEAF_OVERHEAD_BYTES, row = 1, total = 0, most = 0;
+    pq_scan_cost cost = {.buffer_bytes = LEAF_OVERHEAD_BYTES, .row_bytes = 1};
+    uint64_t total = 0, most = 0;
     for (size_t slot = 0; slot < part->slot_count; slot++) {
         const pq_chunk_info *info = pq_chunk_info_of(segment->chunks[slot]);
         const pq_type *type = &part->file->footer->schema.leaves[part->leaves[slot]]->type;
@@ -46,21 +47,22 @@ void pq_segment_estimate(pq_segment *segment)
         uint64_t vector = values * PQ_MIN(pq_type_stride(type), PQ_KIB);
 
         pq_chunk_memory memory = pq_chunk_estimate(info);
-        shared += memory.shared_bytes;
-        own += memory.column_bytes + LEAF_OVERHEAD_BYTES +
-               PQ_MIN(2 * vector * pq_bound_part_batch_rows(part), 4 * PQ_MIB);
-        row += PQ_MAX(bytes / segment->rows, vector);
+        cost.page_bytes += memory.shared_bytes + memory.column_bytes;
+        cost.more_page_bytes += memory.column_bytes;
+        cost.buffer_bytes +=
+            LEAF_OVERHEAD_BYTES + PQ_MIN(2 * vector * pq_bound_part_batch_rows(part), 4 * PQ_MIB);
+        cost.loading_bytes = PQ_MAX(cost.loading_bytes, memory.loading_bytes);
+        cost.seek_bytes += memory.seek_bytes;
+        cost.row_bytes += PQ_MAX(bytes / segment->rows, vector);
         total += bytes;
         if (bytes >= most) {
             most = bytes;
             segment->heaviest = segment->chunks[slot];
         }
     }
-    segment->cost = (pq_scan_cost){
-        .cursor_bytes = shared + own,
-        .more_bytes = own + (total < SMALL_GROUP_BYTES ? shared : 0),
-        .row_bytes = row,
-    };
+    if (total < SMALL_GROUP_BYTES)
+        cost.more_page_bytes = cost.page_bytes;
+    segment->cost = cost;
 }
 
 pq_row_range pq_segment_range(const pq_segment *segment, pq_row_range rows)

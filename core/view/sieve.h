@@ -33,3 +33,8 @@ typedef struct {
 PQ_CHECKED pq_status pq_sieve_peek(pq_sieve *sieve, const pq_segment *segment, pq_row_range rows,
                                    const pq_cancel *cancel, pq_matches *out, pq_error *err);
 void pq_sieve_free(pq_sieve *sieve);
+
+/* cursor.c: the same for a morsel, by the cursor's own sieve, with no column decoded. If there are
+ * no matches, it moves the morsel's start to its end. */
+PQ_CHECKED pq_status pq_cursor_peek(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
+                                    pq_matches *out, pq_error *err);

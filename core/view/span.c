@@ -73,7 +73,7 @@ static pq_status slice_matches(const pq_view *view, const pq_cancel *cancel, pq_
     if (first < end)
         status = pq_count_locate(&count, view, first, open ? first + 1 : end, cancel, &found, err);
     *span = (pq_span){found.first, open ? span->end : found.end};
-    pq_buffer_free(&count.stretches);
+    pq_array_free(&count.stretches);
     return status;
 }
 
@@ -82,7 +82,7 @@ static pq_status count_matches(const pq_view *view, pq_span span, const pq_cance
 {
     pq_count count;
     PQ_TRY(pq_count_take(view, span, UINT64_MAX, cancel, &count, err));
-    pq_buffer_free(&count.stretches);
+    pq_array_free(&count.stretches);
     *out = count.matches;
     return PQ_OK;
 }

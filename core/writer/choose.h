@@ -1,8 +1,8 @@
 /* Which encoding pays, judged by encoding and compressing the first rows of a chunk. */
 #pragma once
 
-#include "writer/crew.h"
 #include "writer/dict_builder.h"
+#include "writer/encoder.h"
 
 /* The best encoding with no dictionary, and what the page would take in it. */
 typedef struct {

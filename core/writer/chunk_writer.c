@@ -3,6 +3,7 @@
  * stored as one page. The dictionary is given up at the first page that would overflow it. */
 #include "writer/chunk_writer.h"
 
+#include <assert.h>
 #include <libdeflate.h>
 
 #include "parquet/page_header.h"
@@ -107,6 +108,20 @@ static void empty_builder(const pq_chunk_writer *chunk, pq_page_builder *builder
     pq_page_builder_clear(builder);
 }
 
+/* Adding the same values in the same order gives each the same index. */
+static pq_status restore_dictionary(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
+{
+    pq_page_builder *values = &chunk->shed_dictionary;
+    if (!values->count)
+        return PQ_OK;
+    PQ_TRY(pq_page_builder_restore(values, err));
+    pq_dict_builder_add(&chunk->dictionary, &chunk->leaf->type, values, UINT32_MAX,
+                        &encoder->indices);
+    assert(chunk->dictionary.count == values->count);
+    pq_page_builder_free(values);
+    return PQ_OK;
+}
+
 static pq_status end_coded_page(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
 {
     if (!chunk->coded.rows)
@@ -187,6 +202,7 @@ static pq_status end_open_page(pq_chunk_writer *chunk, bool more_follow, pq_enco
     pq_page_builder *open = &chunk->open;
     __attribute__((cleanup(pq_stats_builder_free))) pq_stats_builder stats = {0};
     PQ_TRY(pq_page_builder_restore(open, err));
+    PQ_TRY(restore_dictionary(chunk, encoder, err));
     pq_stats_builder_find(&chunk->leaf->type, open, &stats);
     if (chunk->state != PQ_CHUNK_DIRECT)
         PQ_TRY(choose_state(chunk, more_follow, encoder, err));
@@ -216,7 +232,28 @@ pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supply, size_t 
 uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk)
 {
     return chunk->dictionary_page.size + chunk->data_pages.size + chunk->dictionary.values.size +
-           pq_page_builder_bytes(&chunk->coded) + pq_page_builder_bytes(&chunk->open);
+           pq_page_builder_bytes(&chunk->shed_dictionary) + pq_page_builder_bytes(&chunk->coded) +
+           pq_page_builder_bytes(&chunk->open);
+}
+
+pq_status pq_chunk_writer_shed(pq_chunk_writer *chunk, pq_error *err)
+{
+    if (chunk->dictionary.count) {
+        chunk->shed_dictionary =
+            (pq_page_builder){.count = chunk->dictionary.count, .values = chunk->dictionary.values};
+        chunk->dictionary.values = (pq_buffer){0};
+        pq_dict_builder_free(&chunk->dictionary);
+    }
+    pq_page_builder *builders[] = {&chunk->open, &chunk->coded, &chunk->shed_dictionary};
+    for (size_t i = 0; i < PQ_COUNT(builders); i++) {
+        if (!builders[i]->entries && !builders[i]->count)
+            pq_page_builder_free(builders[i]);
+        PQ_TRY(pq_page_builder_shelve(builders[i], 0, chunk->data_pages.spill, err));
+        PQ_TRY(pq_spool_shed(&builders[i]->shelf, err));
+    }
+    PQ_TRY(pq_spool_shed(&chunk->dictionary_page, err));
+    PQ_TRY(pq_spool_shed(&chunk->data_pages, err));
+    return pq_spool_shed(&chunk->hashes, err);
 }
 
 pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_encoder *encoder, pq_error *err)
@@ -224,6 +261,7 @@ pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_encoder *encoder, pq
     if (chunk->open.rows)
         PQ_TRY(end_open_page(chunk, false, encoder, err));
     pq_page_builder_free(&chunk->open);
+    PQ_TRY(restore_dictionary(chunk, encoder, err));
     if (chunk->state == PQ_CHUNK_CODED)
         PQ_TRY(end_dictionary(chunk, encoder, err));
     return chunk->has_bloom ? pq_bloom_write(&chunk->hashes, &chunk->bloom_filter, err) : PQ_OK;
@@ -241,6 +279,7 @@ void pq_chunk_writer_reset(pq_chunk_writer *chunk)
     pq_page_builder_free(&chunk->open);
     pq_page_builder_free(&chunk->coded);
     pq_dict_builder_free(&chunk->dictionary);
+    pq_page_builder_free(&chunk->shed_dictionary);
     *chunk = pq_chunk_writer_make(chunk->leaf, chunk->page_bytes, chunk->resident_bytes,
                                   chunk->has_bloom, chunk->hashes.spill);
 }

@@ -2,8 +2,8 @@
  * how they were divided among the calls. For one thread at a time. */
 #pragma once
 
-#include "writer/crew.h"
 #include "writer/dict_builder.h"
+#include "writer/encoder.h"
 #include "writer/page_list.h"
 #include "writer/spool.h"
 
@@ -30,6 +30,7 @@ typedef struct {
     pq_page_builder coded; /* the indices of earlier rows, until they fill a page */
     pq_stats_builder coded_stats;
     pq_dict_builder dictionary;
+    pq_page_builder shed_dictionary; /* its values, in its place, while they are on disk */
     pq_spool hashes;
 } pq_chunk_writer;
 
@@ -42,6 +43,9 @@ PQ_CHECKED pq_status pq_chunk_writer_add(pq_chunk_writer *chunk, pq_supply *supp
 
 /* Finished pages as they are stored, and the rest as it is in memory. */
 uint64_t pq_chunk_writer_bytes(const pq_chunk_writer *chunk);
+
+/* Moves to disk all that it can. That changes nothing of what it will write. */
+PQ_CHECKED pq_status pq_chunk_writer_shed(pq_chunk_writer *chunk, pq_error *err);
 
 /* Ends a chunk that has at least one row. */
 PQ_CHECKED pq_status pq_chunk_writer_finish(pq_chunk_writer *chunk, pq_encoder *encoder,

@@ -67,3 +67,16 @@ void pq_spool_free(pq_spool *spool)
     pq_array_free(&spool->pieces);
     spool->size = 0;
 }
+
+pq_status pq_spool_shed(pq_spool *spool, pq_error *err)
+{
+    PQ_EACH (piece, &spool->pieces) {
+        if (!piece->blob)
+            continue;
+        PQ_TRY(
+            pq_scratch_put(spool->spill->scratch, pq_blob_bytes(piece->blob), &piece->offset, err));
+        spool->spill->memory_left += (int64_t)piece->size;
+        pq_release(PQ_STEAL(piece->blob));
+    }
+    return PQ_OK;
+}

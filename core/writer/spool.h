@@ -32,3 +32,6 @@ typedef pq_status pq_spool_visit(void *context, pq_bytes piece, pq_error *err);
 PQ_CHECKED pq_status pq_spool_drain(pq_spool *spool, pq_spool_visit *visit, void *context,
                                     pq_error *err);
 void pq_spool_free(pq_spool *spool); /* and leaves it empty */
+
+/* Moves to disk what it has in memory. */
+PQ_CHECKED pq_status pq_spool_shed(pq_spool *spool, pq_error *err);

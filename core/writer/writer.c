@@ -3,12 +3,11 @@
  * its morsels, so the same rows always give the same row groups. */
 #include "writer/writer.h"
 
-#include "writer/feed.h"
 #include "writer/file_writer.h"
+#include "writer/input.h"
 #include "writer/out_schema.h"
 
 enum {
-    MORSEL_ROWS = 1 << 18,
     MAX_STEP_ROWS = 1 << 15,
     STEP_GROWTH = 7,   /* a step is at most this many times the rows that have been measured */
     CLOSE_ENOUGH = 64, /* a row group is full when it is within one part in this many */
@@ -17,7 +16,7 @@ enum {
     GROUP_ROWS = 1 << 22,
     NOMINAL_ROW_BYTES = 16,
 
-    WORKSPACE_PAGES = 4, /* a body, its indices, and the compressed copy */
+    ENCODER_PAGES = 4, /* a body, its indices, and the compressed copy */
     CODEC_BYTES = 2 << 20,
     BLOOM_ROW_BYTES = 2,
     OPEN_CHUNK_PAGES = 6, /* two page builders, and a dictionary with its table */
@@ -32,18 +31,14 @@ typedef struct {
     const pq_cancel *cancel;
     pq_runtime *runtime;
 
-    pq_lease lease;
-    uint64_t cursor_bytes; /* of the lease */
-    size_t resident_bytes;
-    pq_scan *scan;
-    size_t part; /* of the latest morsel */
-
     pq_out_schema out;
-    pq_crew crew;
+    pq_input *input;
+    pq_encoder *encoders;
+    unsigned threads;
     pq_spill *spill;
     pq_chunk_writer *chunks;
     size_t chunk_count;
-    pq_feed *feed;
+    atomic_size_t next_to_finish; /* of the chunks */
     pq_key_values key_values;
     pq_file_writer file;
     uint64_t group_rows;
@@ -51,45 +46,52 @@ typedef struct {
 
 static void writer_free(writer *w)
 {
-    pq_feed_free(w->feed);
-    pq_scan_free(w->scan);
+    pq_input_close(w->input);
     for (size_t i = 0; i < w->chunk_count; i++)
         pq_chunk_writer_reset(&w->chunks[i]);
     free(w->chunks);
     pq_file_writer_free(&w->file);
     pq_spill_free(w->spill);
-    pq_crew_free(&w->crew);
+    for (unsigned i = 0; i < w->threads; i++)
+        pq_encoder_free(&w->encoders[i]);
+    free(w->encoders);
     pq_key_values_free(&w->key_values);
     pq_out_schema_free(&w->out);
-    pq_lease_end(w->runtime->budget, &w->lease);
 }
 
 /* What a thread needs: an encoder, and room to build a row group's bloom filter. */
 static uint64_t thread_bytes(const writer *w, uint64_t page_bytes)
 {
     bool has_bloom = memchr(w->out.has_bloom, true, w->out.schema.root.leaf_count) != NULL;
-    return page_bytes * WORKSPACE_PAGES + CODEC_BYTES +
+    return page_bytes * ENCODER_PAGES + CODEC_BYTES +
            (has_bloom ? GROUP_ROWS * BLOOM_ROW_BYTES : 0);
 }
 
-/* Leases what the work needs, and as much as is reasonable for finished pages to wait in. */
-static pq_status take_memory(writer *w, size_t threads, uint64_t page_bytes, pq_error *err)
+typedef struct {
+    size_t resident_bytes;  /* of each unfinished page */
+    uint64_t waiting_bytes; /* of finished pages, which wait for the end of their row group */
+    uint64_t total_bytes;
+} memory_plan;
+
+/* What the work needs, and as much for finished pages as is reasonable. The rest is spilled. */
+static memory_plan plan_memory(const writer *w, pq_scan_cost cost, uint64_t page_bytes)
 {
-    pq_scan_cost cost;
-    PQ_TRY(pq_scan_estimate(w->scan, w->cancel, &cost, err));
-    w->cursor_bytes = cost.cursor_bytes;
     uint64_t capacity = pq_budget_look(w->runtime->budget).capacity_bytes;
+    uint64_t leaves = PQ_MAX(w->out.schema.root.leaf_count, 1);
     uint64_t group_bytes = PQ_MIN(w->options->row_group_bytes, UINT64_MAX / 4);
-    uint64_t open_bytes = w->out.schema.root.leaf_count * page_bytes * OPEN_CHUNK_PAGES;
-    uint64_t needed = cost.cursor_bytes + PQ_MIN(open_bytes, 2 * group_bytes) + PQ_SINK_BYTES +
-                      threads * thread_bytes(w, page_bytes);
-    /* Too many columns for a page of each: the unfinished pages are spilled too. */
-    uint64_t share = capacity / 4 / PQ_MAX(w->out.schema.root.leaf_count, 1);
-    w->resident_bytes = needed > capacity ? PQ_MAX(share, LEAST_RESIDENT_BYTES) : SIZE_MAX;
+    uint64_t open = PQ_MIN(leaves * page_bytes * OPEN_CHUNK_PAGES, 2 * group_bytes);
+    uint64_t fixed = PQ_SINK_BYTES + w->threads * thread_bytes(w, page_bytes);
+    uint64_t needed = pq_scan_cost_bytes(cost) + open + fixed;
+
+    memory_plan plan = {.resident_bytes = SIZE_MAX};
+    if (needed > capacity) { /* too many columns for a page of each */
+        plan.resident_bytes = PQ_MAX(capacity / 4 / leaves, LEAST_RESIDENT_BYTES);
+        open = PQ_MIN(open, capacity / 2);
+    }
     uint64_t spare = capacity - PQ_MIN(needed, capacity - capacity / 16);
-    uint64_t waiting = PQ_MIN(group_bytes + PQ_MIB, PQ_MIN(spare, capacity / 2));
-    w->spill = pq_spill_new(w->options->scratch, waiting);
-    return pq_lease_take(w->runtime->budget, &w->lease, needed + waiting, w->cancel, err);
+    plan.waiting_bytes = PQ_MIN(group_bytes + PQ_MIB, PQ_MIN(spare, capacity / 2));
+    plan.total_bytes = open + fixed + plan.waiting_bytes;
+    return plan;
 }
 
 static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
@@ -99,57 +101,40 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
         return pq_fail(err, PQ_INVALID, "page_size and row_group_size must be more than 0");
     PQ_TRY(pq_out_schema_build(w->shape, options->bloom_columns, options->bloom_required, &w->out,
                                err));
-    pq_span span;
-    PQ_TRY(pq_view_span(view, w->cancel, &span, err));
-    w->scan = pq_scan_new(view, span, true);
-
     const pq_schema *schema = &w->out.schema;
-    size_t threads = PQ_MIN(w->runtime->settings.threads, PQ_MAX(schema->root.leaf_count, 1));
-    size_t page_bytes = PQ_MIN(options->page_bytes, MAX_PAGE_TARGET);
-    PQ_TRY(take_memory(w, threads, page_bytes, err));
-    w->crew = pq_crew_make(pq_view_pool(view), threads, options->codec);
-    w->chunk_count = schema->root.leaf_count;
-    w->chunks = pq_alloc(w->chunk_count, sizeof *w->chunks);
-    for (size_t i = 0; i < w->chunk_count; i++)
-        w->chunks[i] = pq_chunk_writer_make(schema->leaves[i], page_bytes, w->resident_bytes,
-                                            w->out.has_bloom[i], w->spill);
-    w->feed = pq_feed_new(w->shape, &schema->root, w->chunks, &w->crew, w->cancel);
-    w->file = pq_file_writer_make(schema, options->codec, fd, w->spill, w->cancel);
-    return PQ_OK;
-}
+    size_t leaves = schema->root.leaf_count;
+    w->threads = (unsigned)PQ_MIN(w->runtime->settings.threads, PQ_MAX(leaves, 1));
+    w->encoders = pq_alloc(w->threads, sizeof *w->encoders);
+    for (unsigned i = 0; i < w->threads; i++)
+        w->encoders[i].compressor.codec = options->codec;
+    w->chunks = pq_alloc(leaves, sizeof *w->chunks);
 
-static pq_status next_morsel(writer *w, bool *ended, pq_error *err)
-{
+    pq_input_target target = {&schema->root, w->chunks, w->encoders, w->threads, &w->key_values};
     pq_scan_cost cost;
-    PQ_TRY(pq_scan_estimate(w->scan, w->cancel, &cost, err));
-    if (cost.cursor_bytes > w->cursor_bytes) {
-        pq_lease_overdraw(w->runtime->budget, &w->lease, cost.cursor_bytes - w->cursor_bytes);
-        w->cursor_bytes = cost.cursor_bytes;
-    }
-    pq_morsel morsel;
-    PQ_TRY(pq_scan_next(w->scan, MORSEL_ROWS, w->cancel, &morsel, err));
-    *ended = !morsel.segment;
-    w->part = morsel.span.first.part;
-    pq_feed_start(w->feed, morsel);
+    PQ_TRY(pq_input_open(view, target, w->cancel, &w->input, &cost, err));
+    size_t page_bytes = PQ_MIN(options->page_bytes, MAX_PAGE_TARGET);
+    memory_plan memory = plan_memory(w, cost, page_bytes);
+    pq_input_reserve(w->input, memory.total_bytes);
+    w->spill = pq_spill_new(options->scratch, memory.waiting_bytes);
+    for (size_t i = 0; i < leaves; i++)
+        w->chunks[w->chunk_count++] = pq_chunk_writer_make(
+            schema->leaves[i], page_bytes, memory.resident_bytes, w->out.has_bloom[i], w->spill);
+    w->file = pq_file_writer_make(schema, options->codec, fd, w->spill, w->cancel);
     return PQ_OK;
 }
 
 /* Adds `rows` rows to the row group, or all that are left. */
 static pq_status step(writer *w, size_t rows, bool *ended, pq_error *err)
 {
-    while (rows && !*ended) {
-        size_t fed;
-        PQ_TRY(pq_feed_rows(w->feed, rows, &fed, err));
-        if (fed)
-            PQ_TRY(pq_key_values_note(&w->key_values, w->shape, w->part, w->cancel, err));
-        w->group_rows += fed;
-        rows -= fed;
-        if (rows)
-            PQ_TRY(next_morsel(w, ended, err));
+    pq_input_step(w->input, rows);
+    pq_input_progress progress = {0};
+    while (!progress.step_is_over) {
+        PQ_TRY(pq_input_wait(w->input, &progress, err));
         if (w->options->progress)
-            w->options->progress(w->options->context, w->file.rows + w->group_rows,
-                                 w->file.sink.offset);
+            w->options->progress(w->options->context, progress.rows, w->file.sink.offset);
     }
+    w->group_rows = progress.rows - w->file.rows;
+    *ended = progress.ended;
     return PQ_OK;
 }
 
@@ -170,9 +155,12 @@ static size_t rows_to_add(const writer *w)
     return PQ_MIN(PQ_MIN(fit, allowed), PQ_MIN(rows * STEP_GROWTH, MAX_STEP_ROWS));
 }
 
-static pq_status finish_chunk(void *chunks, size_t index, pq_encoder *encoder, pq_error *err)
+static pq_status finish_chunks(void *context, size_t thread, pq_error *err)
 {
-    return pq_chunk_writer_finish((pq_chunk_writer *)chunks + index, encoder, err);
+    writer *w = context;
+    for (size_t chunk; (chunk = w->next_to_finish++) < w->chunk_count;)
+        PQ_TRY(pq_chunk_writer_finish(&w->chunks[chunk], &w->encoders[thread], err));
+    return PQ_OK;
 }
 
 static pq_status write_group(writer *w, bool *ended, pq_error *err)
@@ -182,7 +170,8 @@ static pq_status write_group(writer *w, bool *ended, pq_error *err)
         PQ_TRY(step(w, rows, ended, err));
     if (!w->group_rows)
         return PQ_OK;
-    PQ_TRY(pq_crew_for(&w->crew, w->chunk_count, finish_chunk, w->chunks, err));
+    w->next_to_finish = 0;
+    PQ_TRY(pq_pool_for(w->runtime->scan_pool, w->threads, finish_chunks, w, err));
     return pq_file_writer_add_group(&w->file, w->chunks, w->group_rows, err);
 }
 

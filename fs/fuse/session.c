@@ -152,8 +152,10 @@ pq_status pq_mount_serve(pq_mount *mount, const pq_cancel *stop, pq_error *err)
     while ((!failure || failure == ETIMEDOUT) && !fuse_session_exited(mount->session) &&
            !pq_cancel_requested(stop)) {
         bool idle = failure == ETIMEDOUT;
-        if (idle)
-            malloc_trim(0); /* a mount that is left alone should not sit on its buffers */
+        if (idle) { /* a mount that is left alone should not sit on its buffers */
+            pq_page_cache_clear(mount->runtime->pages);
+            malloc_trim(0);
+        }
         failure = receive(mount, &buffer, idle ? -1 : IDLE_MS, &usual);
         if (pq_clock_ms() >= signals_due_ms) {
             let_signals_in(&usual, &all);

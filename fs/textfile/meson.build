@@ -1,2 +1,2 @@
-tree_sources += files('crew.c', 'loan.c', 'passage.c', 'pump.c', 'seek_index.c', 'stream.c',
-  'textfile.c')
+tree_sources += files('loan.c', 'pump.c', 'pump_tasks.c', 'seek_index.c', 'stream.c',
+  'text_block.c', 'textfile.c')

@@ -1,6 +1,5 @@
-/* Makes a body's text from a checkpoint on: in parallel, in order, and a little ahead of whoever is
- * reading. It keeps what was read last, since the kernel reorders reads. Shared, and safe for any
- * thread. It holds a lease until it stops, which the budget may ask it to do at any time. */
+/* Makes a body's text from a checkpoint on, a little ahead of whoever is reading. It keeps what was
+ * read last, since the kernel reorders reads. Shared, and safe for any thread. */
 #pragma once
 
 #include "textfile/textfile_private.h"
@@ -9,7 +8,7 @@
 
 typedef struct pq_pump pq_pump;
 
-/* Waits for a lease. With `measuring` it keeps no text. Stop it before the last release. */
+/* With `measuring` it keeps no text. Stop it before the last release. */
 PQ_CHECKED pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
                                    const pq_cancel *cancel, pq_pump **out, pq_error *err);
 void pq_pump_stop(pq_pump *pump);   /* it does not wait */
@@ -33,6 +32,6 @@ PQ_CHECKED pq_status pq_pump_read(pq_pump *pump, pq_demand *demand, const pq_can
 /* The same if the demand can be met now; otherwise false. */
 bool pq_pump_try_read(pq_pump *pump, pq_demand demand, pq_loan *out);
 
-/* Runs until it has passed `offset`, reached the end, or been stopped. */
+/* Runs until it has passed `offset`, or reached the end. */
 PQ_CHECKED pq_status pq_pump_measure(pq_pump *pump, uint64_t offset, const pq_cancel *cancel,
                                      bool *passed, pq_error *err);

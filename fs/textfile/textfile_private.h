@@ -1,5 +1,5 @@
 /* The inside of a textfile, for the files of this directory. Its text is a header and then a body;
- * the index, the pumps and their passages know only the body. */
+ * the index, the pumps and their blocks know only the body. */
 #pragma once
 
 #include "textfile/seek_index.h"

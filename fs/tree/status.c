@@ -27,6 +27,7 @@ pq_status pq_compose_status(const pq_place *place, const pq_cancel *cancel, pq_b
         {"cache_written_bytes", runtime->counters.cache_written_bytes},
         {"memory_limit_bytes", runtime->settings.memory_bytes},
         {"scan_memory_bytes", budget.leased_bytes},
+        {"page_memory_bytes", pq_page_cache_bytes(runtime->pages)},
         {"cache_memory_bytes", pq_cache_bytes(runtime->cache)},
         {"nodes", count_nodes(tree)},
         {"open_files", tree->open_files},

@@ -128,8 +128,6 @@ pq_status pq_decompress(pq_codec codec, pq_bytes in, uint8_t *out, size_t size, 
     PQ_TRY(pq_codec_check(codec, err));
     /* A v2 page of nulls may have no bytes at all, which no codec accepts. */
     if (size && !decompressors[codec](in, out, size))
-        return pq_fail(err, PQ_CORRUPT,
-                       "%s data of %zu bytes does not decompress to the stated %zu",
-                       pq_codec_name(codec), in.size, size);
+        return pq_codec_fail(codec, in.size, size, err);
     return PQ_OK;
 }

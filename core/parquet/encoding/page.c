@@ -9,11 +9,11 @@ static void destroy(void *object)
     pq_page *page = object;
     pq_release(page->stored);
     pq_release(page->decompressed);
+    pq_release(page->large);
 }
 
-static pq_status check_crc(const pq_page_header *header, pq_bytes body, pq_error *err)
+pq_status pq_page_check_crc(const pq_page_header *header, uint32_t actual, pq_error *err)
 {
-    uint32_t actual = header->has_crc ? libdeflate_crc32(0, body.data, body.size) : header->crc;
     if (actual != header->crc)
         return pq_fail(err, PQ_CORRUPT, "the page's CRC is %08x, but its header says %08x", actual,
                        header->crc);
@@ -78,7 +78,8 @@ static pq_status count_rows(pq_page *page, pq_error *err)
 pq_status pq_page_open(const pq_page_format *format, const pq_page_header *header,
                        const pq_blob *owner, pq_bytes body, pq_page **out, pq_error *err)
 {
-    PQ_TRY(check_crc(header, body, err));
+    if (header->has_crc)
+        PQ_TRY(pq_page_check_crc(header, libdeflate_crc32(0, body.data, body.size), err));
     PQ_AUTO pq_page *page = pq_shared_new(sizeof *page, destroy);
     page->header = *header;
     page->values = body;

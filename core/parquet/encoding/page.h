@@ -14,6 +14,7 @@ typedef struct {
     bool starts_row; /* false if its first entry continues the row of the page before */
     const pq_blob *stored, *decompressed; /* what the above point into; either may be NULL */
     size_t memory_bytes;
+    struct pq_large_page *large; /* a reference, if the values are not here but come in pieces */
 } pq_page;
 
 /* How a chunk's pages are to be read. */
@@ -29,6 +30,10 @@ typedef struct {
 PQ_CHECKED pq_status pq_page_open(const pq_page_format *format, const pq_page_header *header,
                                   const pq_blob *owner, pq_bytes body, pq_page **out,
                                   pq_error *err);
+
+/* Holds the CRC of a page's whole body against its header, which has one. */
+PQ_CHECKED pq_status pq_page_check_crc(const pq_page_header *header, uint32_t actual,
+                                       pq_error *err);
 
 /* Decodes a dictionary page, and retains it. */
 PQ_CHECKED pq_status pq_dictionary_decode(const pq_page *page, const pq_type *type,

@@ -49,7 +49,7 @@ static void expect_view(const pq_view *view, const model *rows, uint64_t morsel_
         if (!morsel.segment)
             break;
         for (pq_batch batch = {.rows = 1}; batch.rows; at += batch.rows) {
-            assert_ok(pq_cursor_next(cursor, &morsel, NULL, &batch, &err));
+            assert_ok(pq_cursor_next(cursor, &morsel, SIZE_MAX, NULL, &batch, &err));
             assert_true(at + batch.rows <= count);
             for (size_t i = 0; i < batch.rows; i++) {
                 int32_t value = ((const int32_t *)batch.columns[0].vectors[0].values)[i];

@@ -72,7 +72,7 @@ static pq_status collect(void *out, pq_bytes piece, pq_error *err)
 static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, pq_buffer *out)
 {
     pq_error err;
-    pq_crew crew = pq_crew_make(NULL, 1, PQ_ZSTD);
+    pq_encoder encoder = {.compressor.codec = PQ_ZSTD};
     pq_spill *spill = pq_spill_new(NULL, PQ_MIB);
     pq_chunk_writer chunk = pq_chunk_writer_make(&c->leaf, PAGE_BYTES, PAGE_BYTES / 4, true, spill);
     for (size_t first = 0, end; first < ROWS; first = end) {
@@ -80,10 +80,10 @@ static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, 
         end = first + 1 + test_random(seed) % PQ_MIN(most_rows, ROWS - first);
         pq_supply supply = {.vector = vector_of(c, first, end, end % 2 ? &storage : NULL)};
         size_t half = (end - first) / 2;
-        assert_ok(pq_chunk_writer_add(&chunk, &supply, half, crew.encoders, &err));
-        assert_ok(pq_chunk_writer_add(&chunk, &supply, end - first - half, crew.encoders, &err));
+        assert_ok(pq_chunk_writer_add(&chunk, &supply, half, &encoder, &err));
+        assert_ok(pq_chunk_writer_add(&chunk, &supply, end - first - half, &encoder, &err));
     }
-    assert_ok(pq_chunk_writer_finish(&chunk, crew.encoders, &err));
+    assert_ok(pq_chunk_writer_finish(&chunk, &encoder, &err));
     assert_int_equal(chunk.pages.rows, ROWS);
     assert_int_equal(chunk.stats.values, c->row_value[ROWS]);
     assert_in_range(chunk.coded_pages, 1, chunk.pages.count - 1);
@@ -95,7 +95,7 @@ static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, 
     pq_page_list_offset_index(&chunk.pages, 4, out);
     pq_chunk_writer_reset(&chunk);
     pq_spill_free(spill);
-    pq_crew_free(&crew);
+    pq_encoder_free(&encoder);
 }
 
 static void batches_leave_no_trace(void **state)

@@ -1,0 +1,229 @@
+#include "base/page_cache.h"
+
+#include <assert.h>
+#include <uthash.h>
+#include <utlist.h>
+
+/* Even when leases take everything, this much is kept, out of the slack over -o memory. */
+#define LEAST_UNPINNED_BYTES (4 * PQ_MIB)
+
+/* What the allocator and the object's own header add to each entry. */
+enum { ENTRY_OVERHEAD_BYTES = 128 };
+
+/* Entries that are not pinned, the oldest first. */
+typedef struct {
+    pq_pin *entries;
+    uint64_t bytes;
+} shelf;
+
+/* An entry. All who pin one object hold the same. */
+struct pq_pin {
+    UT_hash_handle hh;
+    pq_page_cache *cache;
+    void *object; /* NULL while it loads */
+    size_t bytes;
+    atomic_size_t count;
+    shelf *shelf; /* NULL while it is pinned */
+    struct pq_pin *prev, *next;
+    uint8_t key[];
+};
+
+struct pq_page_cache {
+    pq_budget *budget;
+    uint64_t most_passed_bytes;
+
+    pthread_mutex_t lock;
+    pq_cond loaded;
+    pq_pin *by_key;
+    shelf passed, parked;
+    uint64_t pinned_bytes;
+};
+
+pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t passed_bytes)
+{
+    pq_page_cache *cache = pq_alloc(1, sizeof *cache);
+    cache->budget = budget;
+    cache->most_passed_bytes = passed_bytes;
+    pthread_mutex_init(&cache->lock, NULL);
+    pq_cond_init(&cache->loaded);
+    return cache;
+}
+
+void pq_page_cache_free(pq_page_cache *cache)
+{
+    pq_page_cache_clear(cache);
+    assert(!cache->by_key);
+    free(cache);
+}
+
+static uint64_t set_pinned(pq_page_cache *cache, uint64_t bytes)
+{
+    cache->pinned_bytes = bytes;
+    return pq_budget_page_room(cache->budget, bytes);
+}
+
+static void take_off_shelf(pq_pin *entry)
+{
+    DL_DELETE(entry->shelf->entries, entry);
+    entry->shelf->bytes -= entry->bytes;
+    entry->shelf = NULL;
+}
+
+/* Objects are destroyed with no lock held, so a dropped entry first goes on a list. */
+static void drop_oldest(pq_page_cache *cache, shelf *from, pq_pin **dropped)
+{
+    pq_pin *oldest = from->entries;
+    assert(oldest && cache->by_key);
+    take_off_shelf(oldest);
+    HASH_DEL(cache->by_key, oldest);
+    LL_PREPEND(*dropped, oldest);
+}
+
+static void free_entries(pq_pin *dropped)
+{
+    for (pq_pin *next; dropped; dropped = next) {
+        next = dropped->next;
+        pq_release(dropped->object);
+        free(dropped);
+    }
+}
+
+/* Gives what it dropped. Passed pages go last, since a reader is about to want some of them. */
+static pq_pin *keep_unpinned(pq_page_cache *cache, uint64_t bytes)
+{
+    pq_pin *dropped = NULL;
+    while (cache->passed.bytes > PQ_MIN(cache->most_passed_bytes, bytes))
+        drop_oldest(cache, &cache->passed, &dropped);
+    while (cache->passed.bytes + cache->parked.bytes > bytes)
+        drop_oldest(cache, &cache->parked, &dropped);
+    return dropped;
+}
+
+static pq_pin *make_room(pq_page_cache *cache, uint64_t pinned_bytes)
+{
+    uint64_t room = set_pinned(cache, pinned_bytes);
+    return keep_unpinned(cache, PQ_MAX(room - PQ_MIN(room, pinned_bytes), LEAST_UNPINNED_BYTES));
+}
+
+void pq_page_cache_trim(pq_page_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    pq_pin *dropped = make_room(cache, cache->pinned_bytes);
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(dropped);
+}
+
+void pq_page_cache_clear(pq_page_cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    pq_pin *dropped = keep_unpinned(cache, 0);
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(dropped);
+}
+
+uint64_t pq_page_cache_bytes(pq_page_cache *cache)
+{
+    PQ_LOCK(&cache->lock);
+    return cache->pinned_bytes + cache->passed.bytes + cache->parked.bytes;
+}
+
+/* Pins the entry for a key. If that is new, it has no object, and the caller must settle it. */
+static pq_status claim(pq_page_cache *cache, pq_bytes key, const pq_cancel *cancel, pq_pin **out,
+                       pq_error *err)
+{
+    PQ_LOCK(&cache->lock);
+    pq_pin *entry;
+    for (;;) {
+        HASH_FIND(hh, cache->by_key, key.data, key.size, entry);
+        if (!entry || entry->object)
+            break;
+        PQ_TRY(pq_cancel_wait(cancel, &cache->loaded, &cache->lock, err));
+    }
+    if (!entry) {
+        entry = pq_alloc(1, sizeof *entry + key.size);
+        entry->cache = cache;
+        memcpy(entry->key, key.data, key.size);
+        HASH_ADD_KEYPTR(hh, cache->by_key, entry->key, key.size, entry);
+    } else if (entry->shelf) {
+        take_off_shelf(entry);
+        set_pinned(cache, cache->pinned_bytes + entry->bytes);
+    }
+    entry->count++;
+    *out = entry;
+    return PQ_OK;
+}
+
+static pq_pin *settle(pq_page_cache *cache, pq_pin *entry, void *object)
+{
+    PQ_LOCK(&cache->lock);
+    pq_cond_wake(&cache->loaded);
+    entry->object = object;
+    if (object)
+        return entry;
+    assert(cache->by_key);
+    HASH_DEL(cache->by_key, entry);
+    set_pinned(cache, cache->pinned_bytes - entry->bytes);
+    free(entry);
+    return NULL;
+}
+
+pq_status pq_page_cache_pin(pq_page_cache *cache, pq_bytes key, pq_page_load *load, void *context,
+                            const pq_cancel *cancel, pq_pin **out, pq_error *err)
+{
+    *out = NULL;
+    PQ_TRY(claim(cache, key, cancel, out, err));
+    if ((*out)->object)
+        return PQ_OK;
+    void *object = NULL;
+    pq_status status = load(context, *out, &object, err);
+    assert(!object || (status == PQ_OK && (*out)->bytes));
+    *out = settle(cache, *out, object);
+    return status;
+}
+
+void *pq_pin_object(const pq_pin *pin)
+{
+    return pin ? pin->object : NULL;
+}
+
+size_t pq_pin_count(const pq_pin *pin)
+{
+    return pin->count;
+}
+
+void pq_pin_resize(pq_pin *pin, size_t bytes)
+{
+    pq_page_cache *cache = pin->cache;
+    bytes += sizeof *pin + ENTRY_OVERHEAD_BYTES;
+    pthread_mutex_lock(&cache->lock);
+    pq_pin *dropped = make_room(cache, cache->pinned_bytes - pin->bytes + bytes);
+    pin->bytes = bytes;
+    pthread_mutex_unlock(&cache->lock);
+    free_entries(dropped);
+}
+
+/* This drops nothing: the next load makes the room that it needs. */
+static void unpin(pq_pin *pin, shelf *onto)
+{
+    pq_page_cache *cache = pin->cache;
+    PQ_LOCK(&cache->lock);
+    assert(pin->count > 0 && !pin->shelf);
+    if (--pin->count)
+        return;
+    set_pinned(cache, cache->pinned_bytes - pin->bytes);
+    pin->shelf = onto;
+    DL_APPEND(onto->entries, pin);
+    onto->bytes += pin->bytes;
+}
+
+void pq_pin_pass(pq_pin *pin)
+{
+    if (pin)
+        unpin(pin, &pin->cache->passed);
+}
+
+void pq_pin_park(pq_pin *pin)
+{
+    if (pin)
+        unpin(pin, &pin->cache->parked);
+}
