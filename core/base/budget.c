@@ -9,7 +9,7 @@ enum { MOST_TIMES_PASSED = 8 };
 struct pq_budget {
     uint64_t capacity_bytes;
     _Atomic uint64_t pinned_bytes, own_bytes; /* the second is all that is held but pages */
-    atomic_size_t waiting;
+    atomic_size_t granted, waiting;
 
     pthread_mutex_t lock;
     pq_cond changed;
@@ -42,18 +42,22 @@ pq_budget_state pq_budget_look(pq_budget *budget)
     PQ_LOCK(&budget->lock);
     pq_budget_state state = {.capacity_bytes = budget->capacity_bytes,
                              .leased_bytes = budget->own_bytes + budget->page_bytes,
+                             .leases = budget->granted,
                              .waiting = budget->waiting};
     const pq_lease *lease;
-    DL_FOREACH (budget->holders, lease) {
-        state.leases++;
+    DL_FOREACH (budget->holders, lease)
         state.oversized |= total(lease->held) > budget->capacity_bytes;
-    }
     return state;
 }
 
 bool pq_budget_has_waiters(const pq_budget *budget)
 {
     return budget->waiting > 0;
+}
+
+bool pq_budget_is_shared(const pq_budget *budget)
+{
+    return budget->granted + budget->waiting > 1;
 }
 
 uint64_t pq_budget_page_room(pq_budget *budget, uint64_t pinned_bytes)
@@ -153,6 +157,7 @@ pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, pq_lease_size size,
     pq_cond_wake(&budget->changed);
     if (status == PQ_OK) {
         DL_APPEND(budget->holders, lease);
+        budget->granted++;
         hold(budget, lease, size);
         lease->granted = lease->has_had_turn = true;
     }
@@ -189,6 +194,7 @@ static void give_up(pq_budget *budget, pq_lease *lease, bool keeps)
     PQ_LOCK(&budget->lock);
     if (lease->granted)
         DL_DELETE(budget->holders, lease);
+    budget->granted -= lease->granted;
     if (budget->jumper == lease)
         budget->jumper = NULL;
     lease->granted = lease->leaving = false;

@@ -42,7 +42,10 @@ typedef struct {
 PQ_FRESH pq_budget *pq_budget_new(uint64_t capacity_bytes);
 void pq_budget_free(pq_budget *budget);
 pq_budget_state pq_budget_look(pq_budget *budget);
-bool pq_budget_has_waiters(const pq_budget *budget); /* takes no lock */
+
+/* These take no lock. The second says whether more than one scan holds a lease or waits for one. */
+bool pq_budget_has_waiters(const pq_budget *budget);
+bool pq_budget_is_shared(const pq_budget *budget);
 
 /* For the page cache, which says how much is pinned, and learns how much it may hold in all: what
  * the leases leave for pages. Pins beyond what was leased for them count as leased. It takes no

@@ -30,7 +30,7 @@ struct pq_pin {
 
 struct pq_page_cache {
     pq_budget *budget;
-    uint64_t most_passed_bytes;
+    uint64_t recent_bytes;
 
     pthread_mutex_t lock;
     pq_cond loaded;
@@ -39,11 +39,11 @@ struct pq_page_cache {
     uint64_t pinned_bytes;
 };
 
-pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t passed_bytes)
+pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t recent_bytes)
 {
     pq_page_cache *cache = pq_alloc(1, sizeof *cache);
     cache->budget = budget;
-    cache->most_passed_bytes = passed_bytes;
+    cache->recent_bytes = recent_bytes;
     pthread_mutex_init(&cache->lock, NULL);
     pq_cond_init(&cache->loaded);
     return cache;
@@ -88,11 +88,14 @@ static void free_entries(pq_pin *dropped)
     }
 }
 
-/* Gives what it dropped. Passed pages go last, since a reader is about to want some of them. */
+/* Gives what it dropped. The latest passed pages go last, since a worker is about to want them. */
 static pq_pin *keep_unpinned(pq_page_cache *cache, uint64_t bytes)
 {
     pq_pin *dropped = NULL;
-    while (cache->passed.bytes > PQ_MIN(cache->most_passed_bytes, bytes))
+    uint64_t most_passed = cache->recent_bytes;
+    if (pq_budget_is_shared(cache->budget))
+        most_passed = PQ_MAX(most_passed, bytes - PQ_MIN(bytes, cache->parked.bytes));
+    while (cache->passed.bytes > PQ_MIN(most_passed, bytes))
         drop_oldest(cache, &cache->passed, &dropped);
     while (cache->passed.bytes + cache->parked.bytes > bytes)
         drop_oldest(cache, &cache->parked, &dropped);

@@ -1,9 +1,11 @@
 /* Decoded pages and dictionaries, shared by every scan. It lives in the part of the budget that
  * leases leave for pages. Safe for any thread.
  *
- * What is pinned stays. What is not is of two kinds. A page that its reader has passed is kept only
- * a little while, for a reader just behind, so that a long scan does not fill memory. One that is
- * parked, because its reader stopped in the middle of it, is kept for as long as there is room. */
+ * What is pinned stays. What is not is of two kinds. A page is parked if its reader stopped in the
+ * middle of it, and is kept while there is room. A page is passed if its reader has gone beyond it.
+ * The most recent of those are kept for the workers just behind. Older ones are kept only while
+ * there are other scans, so that one long scan does not fill memory with pages that nobody wants.
+ */
 #pragma once
 
 #include "base/budget.h"
@@ -15,8 +17,8 @@ typedef struct pq_pin pq_pin;
  * before it allocates if it can. No lock is held. */
 typedef pq_status pq_page_load(void *context, pq_pin *pin, void **object, pq_error *err);
 
-/* `passed_bytes` is the most that passed pages may take. */
-PQ_FRESH pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t passed_bytes);
+/* `recent_bytes` is how much of the passed pages counts as recent. */
+PQ_FRESH pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t recent_bytes);
 void pq_page_cache_free(pq_page_cache *cache); /* when nothing is pinned */
 
 /* Gives NULL if the object is. Two misses for one key share one load. A failure is not remembered:

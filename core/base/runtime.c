@@ -5,7 +5,7 @@
 enum { MOST_SCAN_THREADS = 16, IO_THREADS = 32 };
 
 /* A thread may be a morsel or two behind the one that loads their pages. */
-#define PASSED_BYTES_PER_THREAD (8 * PQ_MIB)
+#define RECENT_BYTES_PER_THREAD (8 * PQ_MIB)
 
 static unsigned processors(void)
 {
@@ -30,7 +30,7 @@ pq_runtime *pq_runtime_new(pq_settings settings)
     runtime->log = pq_log_new(settings.log_sink);
     runtime->budget = pq_budget_new(10 * sixteenth);
     runtime->pages = pq_page_cache_new(
-        runtime->budget, PQ_MIN(2 * sixteenth, settings.threads * PASSED_BYTES_PER_THREAD));
+        runtime->budget, PQ_MIN(2 * sixteenth, settings.threads * RECENT_BYTES_PER_THREAD));
     runtime->cache = pq_cache_new(3 * sixteenth);
     runtime->fetch_limit_bytes = 3 * sixteenth;
     return runtime;
