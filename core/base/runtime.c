@@ -19,6 +19,8 @@ pq_runtime *pq_runtime_new(pq_settings settings)
         settings.memory_bytes = 256 * PQ_MIB;
     if (!settings.max_page_bytes)
         settings.max_page_bytes = 512 * PQ_MIB;
+    if (!settings.large_page_bytes)
+        settings.large_page_bytes = PQ_LARGE_PAGE_BYTES;
     if (!settings.threads)
         settings.threads = PQ_MIN(processors(), MOST_SCAN_THREADS);
 

@@ -8,11 +8,14 @@
 #include "base/page_cache.h"
 #include "base/pool.h"
 
+#define PQ_LARGE_PAGE_BYTES (4 * PQ_MIB)
+
 /* A zero means the default. */
 typedef struct {
-    uint64_t memory_bytes;   /* 256 MiB */
-    uint64_t max_page_bytes; /* of a page or a row: 512 MiB */
-    unsigned threads;        /* one for each processor that we may use, up to 16 */
+    uint64_t memory_bytes;     /* 256 MiB */
+    uint64_t max_page_bytes;   /* of a page or a row: 512 MiB */
+    uint64_t large_page_bytes; /* a page over this is decompressed in pieces */
+    unsigned threads;          /* one for each processor that we may use, up to 16 */
     bool no_prune;
     bool binary_hex; /* cells show binary as hex, so where/ takes it so */
     pq_log_sink log_sink;

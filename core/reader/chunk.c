@@ -291,7 +291,7 @@ static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *kn
 
     pq_take(&bytes, known ? 0 : header.header_bytes, &body);
     offset += header.header_bytes;
-    if (pq_page_is_large(&chunk->format, &header))
+    if (pq_page_is_large(chunk, &header))
         return pq_large_page_open(chunk, offset, &header, owner, bytes, cancel, out, err);
     pq_pin_resize(pin, header.uncompressed_bytes);
     if (!owner || bytes.size < header.compressed_bytes)

@@ -7,6 +7,7 @@
 
 enum { AHEAD_LEVELS = 4096, READ_ENTRIES = 64 * 1024 };
 #define READ_BUILT_BYTES (4 * PQ_MIB)
+#define READ_PIECE_BYTES (PQ_LARGE_PAGE_BYTES / PQ_PIECES_IN_A_LARGE_PAGE)
 
 pq_column *pq_column_new(void)
 {
@@ -321,7 +322,7 @@ static pq_status prepare_piece(pq_column *column, pq_error *err)
         return fail_in_page(column, err);
     uint64_t usual_bytes =
         PQ_MAX(page->header.uncompressed_bytes / count, piece->bytes.size / piece->count);
-    column->values.longest = usual_bytes * (READ_BUILT_BYTES / PQ_PIECE_BYTES);
+    column->values.longest = usual_bytes * (READ_BUILT_BYTES / READ_PIECE_BYTES);
     return PQ_OK;
 }
 

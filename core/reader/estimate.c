@@ -6,7 +6,7 @@
 #define NO_PAGE_IS_LARGER ((uint64_t)INT32_MAX)
 
 /* A stream, and the pieces that one batch can span. A page that is not split is smaller. */
-#define SPLIT_PAGE_BYTES (PQ_LARGE_PAGE_BYTES + 2 * PQ_PIECE_BYTES)
+#define SPLIT_PAGE_BYTES (PQ_LARGE_PAGE_BYTES + 2 * PQ_LARGE_PAGE_BYTES / PQ_PIECES_IN_A_LARGE_PAGE)
 
 static bool uses(const pq_chunk_info *info, pq_encoding encoding)
 {

@@ -1,12 +1,13 @@
 /* Opening a large page: checking its CRC, and reading its front. That is all that comes before the
  * values' own bytes: the levels, and under DELTA_LENGTH_BYTE_ARRAY the lengths. */
+#include <assert.h>
 #include <libdeflate.h>
 #include <utlist.h>
 
 #include "parquet/encoding/decompressor.h"
 #include "reader/large_page_private.h"
 
-#define FIRST_LENGTHS_BYTES (64 * PQ_KIB)
+enum { FIRST_LENGTHS_BYTES = 64 };
 
 bool pq_page_can_split(pq_codec codec, pq_encoding encoding)
 {
@@ -25,10 +26,10 @@ static pq_page_body body_of(const pq_page_format *format, const pq_page_header *
 }
 
 /* Anything unusual is left to pq_page_open(), which reads it whole or says what is wrong. */
-bool pq_page_is_large(const pq_page_format *format, const pq_page_header *header)
+bool pq_page_is_large(const pq_chunk *chunk, const pq_page_header *header)
 {
-    const pq_field *leaf = format->leaf;
-    pq_page_body body = body_of(format, header, 0);
+    const pq_field *leaf = chunk->format.leaf;
+    pq_page_body body = body_of(&chunk->format, header, 0);
     bool usual_levels = false;
     if (header->type == PQ_DATA_PAGE)
         usual_levels = (!leaf->rep || header->rep_encoding == PQ_RLE) &&
@@ -39,8 +40,8 @@ bool pq_page_is_large(const pq_page_format *format, const pq_page_header *header
     bool usual_type =
         leaf->type.physical == PQ_BYTE_ARRAY ||
         (leaf->type.physical != PQ_BOOLEAN && leaf->type.width && header->encoding == PQ_PLAIN);
-    return body.size > PQ_LARGE_PAGE_BYTES && usual_levels && usual_type &&
-           pq_page_can_split(body.codec, header->encoding);
+    return body.size > chunk->file->runtime->settings.large_page_bytes && usual_levels &&
+           usual_type && pq_page_can_split(body.codec, header->encoding);
 }
 
 static void destroy(void *object)
@@ -177,6 +178,9 @@ static pq_status attach(pq_page *page, opening *self, uint64_t values_offset, pq
     large->body = self->body;
     large->encoding = page->header.encoding;
     large->width = type->physical == PQ_BYTE_ARRAY ? 0 : type->width;
+    large->piece_bytes =
+        self->chunk->file->runtime->settings.large_page_bytes / PQ_PIECES_IN_A_LARGE_PAGE;
+    assert(large->piece_bytes);
     pthread_mutex_init(&large->lock, NULL);
     pq_cond_init(&large->returned);
 

@@ -5,8 +5,7 @@
 #include "base/array.h"
 #include "reader/chunk_private.h"
 
-#define PQ_LARGE_PAGE_BYTES (4 * PQ_MIB)
-#define PQ_PIECE_BYTES (512 * PQ_KIB)
+enum { PQ_PIECES_IN_A_LARGE_PAGE = 8 }; /* in the least that counts as one */
 
 typedef struct pq_large_page pq_large_page;
 
@@ -23,7 +22,7 @@ typedef struct {
 bool pq_page_can_split(pq_codec codec, pq_encoding encoding);
 
 /* Whether this one should be. */
-bool pq_page_is_large(const pq_page_format *format, const pq_page_header *header);
+bool pq_page_is_large(const pq_chunk *chunk, const pq_page_header *header);
 
 /* As pq_page_open(), for such a page, whose body is at `offset`. `known` is the start of that body,
  * within `owner`, or nothing. */

@@ -25,7 +25,7 @@ struct pq_large_page {
     pq_page_body body;
     pq_encoding encoding;
     uint32_t width; /* 0 for byte arrays */
-    uint64_t value_count;
+    uint64_t value_count, piece_bytes;
 
     pthread_mutex_t lock;
     pq_cond returned;

@@ -1,4 +1,4 @@
-/* Decoding a piece of a large page. It ends with the first value that brings it to PQ_PIECE_BYTES,
+/* Decoding a piece of a large page. It ends with the first value that brings it to `piece_bytes`,
  * so a page is always cut at the same places. */
 #include <assert.h>
 
@@ -45,7 +45,7 @@ static pq_status extend_to(reading *self, uint64_t size, pq_error *err)
 static pq_status read_fixed(reading *self, pq_error *err)
 {
     uint64_t width = self->large->width;
-    self->piece->count = PQ_MIN((PQ_PIECE_BYTES + width - 1) / width, self->most_values);
+    self->piece->count = PQ_MIN((self->large->piece_bytes + width - 1) / width, self->most_values);
     return extend_to(self, self->piece->count * width, err);
 }
 
@@ -53,9 +53,9 @@ static pq_status read_fixed(reading *self, pq_error *err)
 static pq_status read_plain_arrays(reading *self, pq_error *err)
 {
     pq_page_piece *piece = self->piece;
-    pq_buffer_room(&piece->bytes, PQ_PIECE_BYTES + USUAL_OVERHANG_BYTES);
-    PQ_TRY(extend_to(self, PQ_MIN(PQ_PIECE_BYTES, bytes_left(self)), err));
-    for (uint64_t end = 0; end < PQ_PIECE_BYTES && piece->count < self->most_values;) {
+    pq_buffer_room(&piece->bytes, self->large->piece_bytes + USUAL_OVERHANG_BYTES);
+    PQ_TRY(extend_to(self, PQ_MIN(self->large->piece_bytes, bytes_left(self)), err));
+    for (uint64_t end = 0; end < self->large->piece_bytes && piece->count < self->most_values;) {
         piece->count++;
         if (end + sizeof(uint32_t) > piece->bytes.size)
             PQ_TRY(extend_to(self, end + sizeof(uint32_t), err));
@@ -72,7 +72,8 @@ static pq_status read_delta_arrays(reading *self, pq_delta lengths, pq_error *er
 {
     pq_page_piece *piece = self->piece;
     uint64_t end = 0;
-    while (end < PQ_PIECE_BYTES && piece->count < PQ_MIN(self->most_values, MOST_ARRAYS)) {
+    while (end < self->large->piece_bytes &&
+           piece->count < PQ_MIN(self->most_values, MOST_ARRAYS)) {
         uint32_t size;
         PQ_TRY(pq_delta_read(&lengths, 1, sizeof size, &size, err));
         pq_array_push(&piece->arrays, (pq_bytes){NULL, size});

@@ -120,7 +120,7 @@ static pq_status load_piece(void *context, pq_pin *pin, void **object, pq_error 
     const request *r = context;
     if (!r->on_the_way && r->large->body.codec != PQ_UNCOMPRESSED)
         PQ_TRY(catch_up(r, err));
-    pq_pin_resize(pin, PQ_PIECE_BYTES);
+    pq_pin_resize(pin, r->large->piece_bytes);
     pq_stream_slot *slot;
     PQ_TRY(take_slot(r, &slot, err));
     pq_page_piece *piece = NULL;

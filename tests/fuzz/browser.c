@@ -1,16 +1,30 @@
 #include "browser.h"
 
 #include "check.h"
+#include "reader/large_page.h"
 
-fuzz_browser fuzz_browser_open(const char *source)
+static fuzz_browser open_with(const char *source, uint64_t large_page_bytes)
 {
-    fuzz_browser browser = {
-        .runtime = pq_runtime_new(
-            (pq_settings){.memory_bytes = 64 * PQ_MIB, .max_page_bytes = PQ_MIB, .threads = 1})};
+    fuzz_browser browser = {.runtime = pq_runtime_new((pq_settings){
+                                .memory_bytes = 64 * PQ_MIB,
+                                .max_page_bytes = PQ_MIB,
+                                .large_page_bytes = large_page_bytes,
+                                .threads = 1,
+                            })};
     const pq_tree_options options = {.writer = PQ_WRITER_DEFAULTS, .ttl_seconds = 3600};
     fuzz_ok(pq_tree_open(browser.runtime, source, &options, NULL, &browser.tree, &browser.err),
             &browser.err);
     return browser;
+}
+
+fuzz_browser fuzz_browser_open(const char *source)
+{
+    return open_with(source, 0);
+}
+
+fuzz_browser fuzz_browser_open_in_pieces(const char *source, size_t piece_bytes)
+{
+    return open_with(source, piece_bytes * PQ_PIECES_IN_A_LARGE_PAGE);
 }
 
 void fuzz_browser_close(fuzz_browser *browser)

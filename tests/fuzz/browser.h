@@ -15,6 +15,8 @@ typedef struct {
 #define FUZZ_AUTO_BROWSER __attribute__((cleanup(fuzz_browser_close)))
 
 fuzz_browser fuzz_browser_open(const char *source);
+/* The same, but even small pages are read as large ones are. */
+fuzz_browser fuzz_browser_open_in_pieces(const char *source, size_t piece_bytes);
 void fuzz_browser_close(fuzz_browser *browser);
 
 /* Lists a directory, or streams a file's first megabyte into `out`, which it first empties. False

@@ -26,12 +26,15 @@ static void subject_close(subject *it)
     pq_release(it->expected);
 }
 
-static bool read_tsv(pq_bytes contents, bool everything_else, pq_buffer *text)
+typedef enum { TSV_ALONE, TSV_IN_PIECES, EVERY_FILE } reading;
+
+static bool read_tsv(pq_bytes contents, reading how, pq_buffer *text)
 {
     PQ_AUTO_FREE char *path = fuzz_scratch_file(contents);
-    FUZZ_AUTO_BROWSER fuzz_browser browser = fuzz_browser_open(path);
+    FUZZ_AUTO_BROWSER fuzz_browser browser =
+        how == TSV_IN_PIECES ? fuzz_browser_open_in_pieces(path, 1) : fuzz_browser_open(path);
     bool whole = fuzz_browse(&browser, "data.tsv", text);
-    if (everything_else && browser.tree)
+    if (how == EVERY_FILE && browser.tree)
         fuzz_browse_everything(&browser, XXH3_64bits(contents.data, contents.size));
     unlink(path);
     return whole;
@@ -81,17 +84,17 @@ static bool acceptable(region where, bool whole, pq_bytes text, pq_bytes expecte
     }
 }
 
-static void damage_each_byte(const char *name, uint8_t mask, bool everything_else)
+static void damage_each_byte(const char *name, uint8_t mask, reading how)
 {
     __attribute__((cleanup(subject_close))) subject it = subject_open(name);
     PQ_AUTO pq_blob *copy = pq_blob_copy(pq_blob_bytes(it.fixture->contents));
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    assert_true(read_tsv(pq_blob_bytes(copy), false, &text));
+    assert_true(read_tsv(pq_blob_bytes(copy), how, &text));
     assert_true(pq_bytes_equal(pq_buffer_bytes(&text), pq_blob_bytes(it.expected)));
 
     for (size_t offset = 0; offset < copy->size; offset++) {
         copy->data[offset] ^= mask;
-        bool whole = read_tsv(pq_blob_bytes(copy), everything_else, &text);
+        bool whole = read_tsv(pq_blob_bytes(copy), how, &text);
         if (!acceptable(region_of(it.fixture, offset), whole, pq_buffer_bytes(&text),
                         pq_blob_bytes(it.expected)))
             fail_msg("%s, with byte %zu xor %#x, gave %s:\n%s", name, offset, mask,
@@ -107,7 +110,7 @@ static void a_cut_file_is_refused(void **state)
     PQ_AUTO_BUFFER pq_buffer text = {0};
     const pq_blob *contents = it.fixture->contents;
     for (size_t size = 0; size < contents->size; size++) {
-        assert_false(read_tsv((pq_bytes){contents->data, size}, false, &text));
+        assert_false(read_tsv((pq_bytes){contents->data, size}, TSV_ALONE, &text));
         assert_int_equal(text.size, 0);
     }
 }
@@ -115,8 +118,8 @@ static void a_cut_file_is_refused(void **state)
 static void every_file_of_a_damaged_table_can_be_asked_for(void **state)
 {
     (void)state;
-    damage_each_byte("tiny", 0x02, true);
-    damage_each_byte("tiny.bare", 0x80, true);
+    damage_each_byte("tiny", 0x02, EVERY_FILE);
+    damage_each_byte("tiny.bare", 0x80, EVERY_FILE);
 }
 
 static void damage_never_passes_for_data_where_the_format_can_tell(void **state)
@@ -126,8 +129,9 @@ static void damage_never_passes_for_data_where_the_format_can_tell(void **state)
                                         "duckdb",        "codecs.zstd_v2", "variant.shredded",
                                         "codecs.lz4_raw"};
     for (size_t i = 0; i < PQ_COUNT(names); i++) {
-        damage_each_byte(names[i], 0x01, false);
-        damage_each_byte(names[i], 0xFF, false);
+        damage_each_byte(names[i], 0x01, TSV_ALONE);
+        damage_each_byte(names[i], 0xFF, TSV_ALONE);
+        damage_each_byte(names[i], 0x10, TSV_IN_PIECES);
     }
 }
 

@@ -1,1 +1,1 @@
-units += ['budget', 'bytes', 'cache', 'log', 'pool']
+units += ['array', 'budget', 'bytes', 'cache', 'log', 'page_cache', 'pool']

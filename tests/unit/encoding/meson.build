@@ -1,1 +1,1 @@
-units += ['codec', 'integers', 'values']
+units += ['codec', 'decompressor', 'integers', 'values']

@@ -1,2 +1,2 @@
-units += ['faults', 'quirks']
+units += ['faults', 'large_pages', 'quirks']
 unit_sources += files('../../support/craft.c', 'reading.c')

@@ -121,6 +121,30 @@ static void readers_take_turns_when_memory_is_short(void **state)
     wander_together((pq_settings){.threads = 3, .memory_bytes = 32 * PQ_MIB});
 }
 
+static void readers_share_pages_that_come_in_pieces(void **state)
+{
+    wander_together((pq_settings){.threads = 3, .large_page_bytes = 32 * PQ_KIB});
+    wander_together(
+        (pq_settings){.threads = 3, .large_page_bytes = 32 * PQ_KIB, .memory_bytes = 8 * PQ_MIB});
+}
+
+/* One thread reads two streams by turns, as paste does, where only one of them fits. */
+static void a_paused_stream_makes_nothing_twice(void **state)
+{
+    pq_error err;
+    subject self;
+    begin(&self, (pq_settings){.threads = 2, .memory_bytes = 4 * PQ_MIB}, 0);
+    pq_stream *other = pq_stream_open(self.file);
+    for (uint64_t first = 0, second = 0; second < self.expected.size;) {
+        assert_ok(check_read(&self, self.shared, &first, 64 * PQ_KIB, false, &err));
+        assert_ok(check_read(&self, other, &second, 64 * PQ_KIB, false, &err));
+        assert_true(pq_budget_look(self.source.runtime->budget).leases <= 1);
+    }
+    assert_in_range(self.source.runtime->counters.bytes_read, 1, 3 * self.source.bytes.size);
+    pq_stream_close(other);
+    end(&self);
+}
+
 static void a_stream_reads_each_byte_of_the_source_about_once(void **state)
 {
     pq_error err;
@@ -199,6 +223,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(readers_agree_on_one_thread_or_many),
         cmocka_unit_test(readers_take_turns_when_memory_is_short),
+        cmocka_unit_test(readers_share_pages_that_come_in_pieces),
+        cmocka_unit_test(a_paused_stream_makes_nothing_twice),
         cmocka_unit_test(a_stream_reads_each_byte_of_the_source_about_once),
         cmocka_unit_test(damage_comes_after_the_good_rows_and_is_never_an_end),
         cmocka_unit_test(a_far_seek_finds_the_last_good_rows),
