@@ -1,11 +1,9 @@
+#include "base/array.h"
 #include "view/view.h"
 
 static void release_all(void *object)
 {
-    pq_buffer *holds = object;
-    for (size_t i = 0; i < holds->size / sizeof(void *); i++)
-        pq_release(((void **)holds->data)[i]);
-    pq_buffer_free(holds);
+    pq_references_free(object);
 }
 
 static bool may_read(const pq_view_shape *shape, size_t part)
@@ -33,14 +31,13 @@ pq_status pq_view_hold(const pq_view *view, const pq_cancel *cancel, void **out,
     const pq_view_shape *shape = pq_view_shape_of(view);
     pq_span span = pq_table_io(shape->table).round_trips ? (pq_span){0} : bound(view, cancel);
     size_t end = span.end.part + (span.end.row > 0);
-    PQ_AUTO pq_buffer *holds = pq_shared_new(sizeof *holds, release_all);
-    for (size_t part = span.first.part; part < end && holds->size / sizeof(void *) < PQ_MOST_HOLDS;
-         part++) {
+    PQ_AUTO pq_references *holds = pq_shared_new(sizeof *holds, release_all);
+    for (size_t part = span.first.part; part < end && holds->count < PQ_MOST_HOLDS; part++) {
         void *hold;
         if (!may_read(shape, part))
             continue;
         PQ_TRY(pq_table_part_hold(shape->table, part, &hold, err));
-        pq_buffer_add(holds, &hold, sizeof hold);
+        pq_array_push(holds, hold);
     }
     *out = PQ_STEAL(holds);
     return PQ_OK;

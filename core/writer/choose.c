@@ -29,12 +29,13 @@ void pq_encode_direct(pq_encoding encoding, const pq_type *type, pq_bytes values
         pq_buffer_add(out, values.data, values.size);
 }
 
-void pq_encode_indices(pq_bytes indices, size_t dictionary_count, pq_buffer *out)
+void pq_encode_indices(const uint32_t *indices, size_t count, size_t dictionary_count,
+                       pq_buffer *out)
 {
     /* A width of 0 is allowed, but readers disagree about what follows it. */
     unsigned width = pq_bit_width(PQ_MAX(dictionary_count, 2) - 1);
     pq_buffer_add_byte(out, (uint8_t)width);
-    pq_encode_runs((const uint32_t *)indices.data, indices.size / sizeof(uint32_t), width, out);
+    pq_encode_runs(indices, count, width, out);
 }
 
 static pq_status compressed_size(pq_encoder *encoder, pq_bytes bytes, size_t *out, pq_error *err)
@@ -76,12 +77,12 @@ pq_status pq_choose_direct(const pq_type *type, const pq_page_builder *builder, 
 
 /* If values are drawn from a fixed set, each half of a page brings fewer new ones than the half
  * before, by a steady ratio. The sum of that series is the size of the set. */
-static bool stops_growing(const pq_dict_builder *dictionary, pq_bytes indices, size_t limit_bytes)
+static bool stops_growing(const pq_dict_builder *dictionary, const pq_indices *indices,
+                          size_t limit_bytes)
 {
-    const uint32_t *index = (const uint32_t *)indices.data;
     size_t early = 0;
-    for (size_t i = 0; i < indices.size / sizeof *index / 2; i++)
-        early = PQ_MAX(early, (size_t)index[i] + 1);
+    for (size_t i = 0; i < indices->count / 2; i++)
+        early = PQ_MAX(early, (size_t)indices->items[i] + 1);
     size_t late = dictionary->count - early;
     if (late >= early)
         return false;
@@ -94,8 +95,8 @@ pq_status pq_choose_dictionary(const pq_dict_builder *dictionary, size_t limit_b
                                bool more_follow, size_t direct_bytes, pq_encoder *encoder,
                                bool *out, pq_error *err)
 {
-    pq_bytes indices = pq_buffer_bytes(&encoder->indices);
-    size_t count = indices.size / sizeof(uint32_t);
+    const pq_indices *indices = &encoder->indices;
+    size_t count = indices->count;
     /* Nulls alone tell nothing, and a dictionary can still be given up. */
     *out = !count && more_follow;
     if (dictionary->count == count)
@@ -104,7 +105,7 @@ pq_status pq_choose_dictionary(const pq_dict_builder *dictionary, size_t limit_b
     size_t index_bytes;
     size_t value_bytes;
     encoder->body.size = 0;
-    pq_encode_indices(indices, dictionary->count, &encoder->body);
+    pq_encode_indices(indices->items, count, dictionary->count, &encoder->body);
     PQ_TRY(compressed_size(encoder, pq_buffer_bytes(&encoder->body), &index_bytes, err));
     PQ_TRY(compressed_size(encoder, pq_buffer_bytes(&dictionary->values), &value_bytes, err));
     if (more_follow && stops_growing(dictionary, indices, limit_bytes))

@@ -21,4 +21,5 @@ PQ_CHECKED pq_status pq_choose_dictionary(const pq_dict_builder *dictionary, siz
 
 /* A page's values: from a page builder's, in an encoding chosen above, or from indices. */
 void pq_encode_direct(pq_encoding encoding, const pq_type *type, pq_bytes values, pq_buffer *out);
-void pq_encode_indices(pq_bytes indices, size_t dictionary_count, pq_buffer *out);
+void pq_encode_indices(const uint32_t *indices, size_t count, size_t dictionary_count,
+                       pq_buffer *out);

@@ -77,7 +77,8 @@ static pq_status add_data_page(pq_chunk_writer *chunk, const pq_page_builder *bu
     if (leaf->def)
         pq_encode_levels(pq_buffer_bytes(&builder->def), leaf->def, body);
     if (encoding == PQ_RLE_DICTIONARY)
-        pq_encode_indices(pq_buffer_bytes(&builder->values), chunk->dictionary.count, body);
+        pq_encode_indices((const uint32_t *)builder->values.data, builder->count,
+                          chunk->dictionary.count, body);
     else
         pq_encode_direct(encoding, &leaf->type, pq_buffer_bytes(&builder->values), body);
 
@@ -158,12 +159,13 @@ static pq_status add_coded(pq_chunk_writer *chunk, const pq_stats_builder *stats
 {
     const pq_page_builder *open = &chunk->open;
     pq_page_builder *coded = &chunk->coded;
-    size_t more = open->def.size + open->rep.size + encoder->indices.size;
+    size_t index_bytes = encoder->indices.count * sizeof(uint32_t);
+    size_t more = open->def.size + open->rep.size + index_bytes;
     if (pq_page_builder_bytes(coded) + more > chunk->page_bytes)
         PQ_TRY(end_coded_page(chunk, encoder, err));
     pq_buffer_add(&coded->def, open->def.data, open->def.size);
     pq_buffer_add(&coded->rep, open->rep.data, open->rep.size);
-    pq_buffer_add(&coded->values, encoder->indices.data, encoder->indices.size);
+    pq_buffer_add(&coded->values, encoder->indices.items, index_bytes);
     coded->rows += open->rows;
     coded->entries += open->entries;
     coded->count += open->count;

@@ -29,7 +29,7 @@ SPECIALISED size_t first_slot(const uint8_t *at, size_t size, unsigned slot_bits
 SPECIALISED uint32_t *find_slot(const pq_dict_builder *dictionary, const uint8_t *at, size_t size,
                                 bool variable)
 {
-    const uint32_t *offsets = (const uint32_t *)dictionary->offsets.data;
+    const uint32_t *offsets = dictionary->offsets.items;
     size_t mask = ((size_t)1 << dictionary->slot_bits) - 1;
     for (size_t i = first_slot(at, size, dictionary->slot_bits);; i = (i + 1) & mask) {
         uint32_t *slot = &dictionary->slots[i];
@@ -60,7 +60,7 @@ static void insert(pq_dict_builder *dictionary, uint32_t *slot, pq_bytes value, 
 {
     uint32_t offset = (uint32_t)dictionary->values.size;
     if (variable)
-        pq_buffer_add(&dictionary->offsets, &offset, sizeof offset);
+        pq_array_push(&dictionary->offsets, offset);
     pq_buffer_add(&dictionary->values, value.data, value.size);
     *slot = (uint32_t)++dictionary->count;
     if (dictionary->count * 3 > (size_t)1 << dictionary->slot_bits)
@@ -98,19 +98,19 @@ static bool add_by_type(pq_dict_builder *dictionary, const pq_type *type,
 }
 
 bool pq_dict_builder_add(pq_dict_builder *dictionary, const pq_type *type,
-                         const pq_page_builder *page, uint32_t limit_bytes, pq_buffer *indices)
+                         const pq_page_builder *page, uint32_t limit_bytes, pq_indices *indices)
 {
     size_t count = dictionary->count;
     size_t size = dictionary->values.size;
     if (!dictionary->slots)
         grow(dictionary, type->physical == PQ_BYTE_ARRAY, type->width);
-    indices->size = 0;
-    uint32_t *out = pq_buffer_extend(indices, page->count * sizeof *out);
+    indices->count = 0;
+    uint32_t *out = pq_array_extend(indices, page->count);
     if (add_by_type(dictionary, type, page, limit_bytes, out))
         return true;
 
     free(dictionary->slots);
-    pq_buffer_free(&dictionary->offsets);
+    pq_array_free(&dictionary->offsets);
     *dictionary = (pq_dict_builder){.count = count, .values = dictionary->values};
     dictionary->values.size = size;
     return false;
@@ -119,7 +119,7 @@ bool pq_dict_builder_add(pq_dict_builder *dictionary, const pq_type *type,
 void pq_dict_builder_free(pq_dict_builder *dictionary)
 {
     pq_buffer_free(&dictionary->values);
-    pq_buffer_free(&dictionary->offsets);
+    pq_array_free(&dictionary->offsets);
     free(dictionary->slots);
     *dictionary = (pq_dict_builder){0};
 }

@@ -5,6 +5,6 @@ void pq_encoder_free(pq_encoder *encoder)
     pq_codec codec = encoder->compressor.codec;
     pq_compressor_free(&encoder->compressor);
     pq_buffer_free(&encoder->body);
-    pq_buffer_free(&encoder->indices);
+    pq_array_free(&encoder->indices);
     *encoder = (pq_encoder){.compressor.codec = codec};
 }

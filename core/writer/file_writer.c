@@ -4,19 +4,9 @@
 
 #define MAGIC "PAR1"
 
+/* How far the footer has come through the chunks. */
 typedef struct {
-    uint64_t rows, uncompressed_bytes;
-    pq_extent pages;
-} group_entry;
-
-/* Each is the size of the chunk's share of a buffer or spool, which holds all chunks in order. */
-typedef struct {
-    size_t description, column_index, offset_index;
-} chunk_entry;
-
-/* How far the footer has come through those. */
-typedef struct {
-    const chunk_entry *entry;
+    const pq_written_chunk *entry;
     pq_bytes descriptions;
     int64_t column_index, offset_index;
 } reading;
@@ -38,8 +28,8 @@ pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int 
 void pq_file_writer_free(pq_file_writer *file)
 {
     pq_buffer_free(&file->sink.pending);
-    pq_buffer_free(&file->groups);
-    pq_buffer_free(&file->chunks);
+    pq_array_free(&file->groups);
+    pq_array_free(&file->chunks);
     pq_buffer_free(&file->descriptions);
     pq_spool_free(&file->column_indexes);
     pq_spool_free(&file->offset_indexes);
@@ -63,8 +53,9 @@ static pq_status record_chunk(pq_file_writer *file, const pq_chunk_writer *chunk
                  file->codec, place);
     pq_page_list_column_index(&chunk->pages, &chunk->leaf->type, &column_index);
     pq_page_list_offset_index(&chunk->pages, place->data_pages.offset, &offset_index);
-    chunk_entry entry = {file->descriptions.size - start, column_index.size, offset_index.size};
-    pq_buffer_add(&file->chunks, &entry, sizeof entry);
+    pq_written_chunk entry = {file->descriptions.size - start, column_index.size,
+                              offset_index.size};
+    pq_array_push(&file->chunks, entry);
     PQ_TRY(pq_spool_add(&file->column_indexes, pq_buffer_bytes(&column_index), err));
     return pq_spool_add(&file->offset_indexes, pq_buffer_bytes(&offset_index), err);
 }
@@ -75,7 +66,7 @@ pq_status pq_file_writer_add_group(pq_file_writer *file, pq_chunk_writer *chunks
     size_t count = file->schema->root.leaf_count;
     pq_sink *sink = &file->sink;
     PQ_AUTO_FREE pq_chunk_place *places = pq_alloc(count, sizeof *places);
-    group_entry group = {.rows = rows, .pages.offset = (int64_t)sink->offset};
+    pq_written_group group = {.rows = rows, .pages.offset = (int64_t)sink->offset};
     for (size_t i = 0; i < count; i++) {
         PQ_TRY(
             pq_sink_add_spool(sink, &chunks[i].dictionary_page, &places[i].dictionary_page, err));
@@ -88,14 +79,14 @@ pq_status pq_file_writer_add_group(pq_file_writer *file, pq_chunk_writer *chunks
         PQ_TRY(record_chunk(file, &chunks[i], &places[i], err));
         pq_chunk_writer_reset(&chunks[i]);
     }
-    pq_buffer_add(&file->groups, &group, sizeof group);
+    pq_array_push(&file->groups, group);
     file->rows += rows;
     return check_footer_size(file->descriptions.size, err);
 }
 
 static void put_chunk_entry(pq_thrift_writer *t, reading *at)
 {
-    const chunk_entry *entry = at->entry++;
+    const pq_written_chunk *entry = at->entry++;
     pq_bytes description = {0};
     pq_take(&at->descriptions, entry->description, &description);
     pq_thrift_put_struct(t, PQ_THRIFT_ITEM);
@@ -114,8 +105,8 @@ static void put_chunk_entry(pq_thrift_writer *t, reading *at)
 
 static void put_groups(pq_thrift_writer *t, int id, const pq_file_writer *file, reading at)
 {
-    const group_entry *groups = (const group_entry *)file->groups.data;
-    size_t count = file->groups.size / sizeof *groups;
+    const pq_written_group *groups = file->groups.items;
+    size_t count = file->groups.count;
     size_t leaves = file->schema->root.leaf_count;
     pq_thrift_put_list(t, id, PQ_PUT_STRUCT, count);
     for (size_t i = 0; i < count; i++) {
@@ -157,7 +148,7 @@ pq_status pq_file_writer_finish(pq_file_writer *file, const pq_key_values *pairs
     PQ_TRY(pq_sink_add_spool(&file->sink, &file->offset_indexes, &offset_indexes, err));
 
     PQ_AUTO_BUFFER pq_buffer footer = {0};
-    reading start = {(const chunk_entry *)file->chunks.data, pq_buffer_bytes(&file->descriptions),
+    reading start = {file->chunks.items, pq_buffer_bytes(&file->descriptions),
                      column_indexes.offset, offset_indexes.offset};
     put_footer(file, pairs, start, &footer);
     PQ_TRY(check_footer_size(footer.size, err));

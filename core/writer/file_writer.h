@@ -7,13 +7,25 @@
 #include "writer/sink.h"
 
 typedef struct {
+    uint64_t rows, uncompressed_bytes;
+    pq_extent pages;
+} pq_written_group;
+
+/* Each is the size of the chunk's share of a buffer or spool, which holds all chunks in order. */
+typedef struct {
+    size_t description, column_index, offset_index;
+} pq_written_chunk;
+
+typedef struct {
     const pq_schema *schema;
     pq_codec codec;
     pq_sink sink;
     uint64_t rows;
 
     /* What the end of the file will need. */
-    pq_buffer groups, chunks, descriptions;
+    PQ_ARRAY(pq_written_group) groups;
+    PQ_ARRAY(pq_written_chunk) chunks;
+    pq_buffer descriptions;
     pq_spool column_indexes, offset_indexes;
 } pq_file_writer;
 

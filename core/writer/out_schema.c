@@ -1,12 +1,13 @@
 #include "writer/out_schema.h"
 
+#include "base/array.h"
 #include "parquet/names.h"
 #include "writer/annotate.h"
 
 typedef struct {
     pq_out_schema *out;
     uint32_t leaf_count;
-    pq_buffer bloom_fields; /* of const pq_field *, the table's */
+    PQ_ARRAY(const pq_field *) bloom_fields; /* the table's */
     pq_error *err;
 } builder;
 
@@ -49,16 +50,15 @@ static pq_status find_bloom_fields(builder *b, const pq_view_shape *shape, const
             return pq_fail(b->err, PQ_INVALID, "-o bloom: %s is boolean, and can have no filter",
                            name);
         if (field)
-            pq_buffer_add(&b->bloom_fields, (const void *)&field, sizeof(const pq_field *));
+            pq_array_push(&b->bloom_fields, field);
     }
     return PQ_OK;
 }
 
 static bool wants_bloom(const builder *b, const pq_field *leaf)
 {
-    const pq_field *const *fields = (const pq_field *const *)b->bloom_fields.data;
-    for (size_t i = 0; i < b->bloom_fields.size / sizeof(const pq_field *); i++)
-        if (is_within(leaf, fields[i]))
+    PQ_EACH (field, &b->bloom_fields)
+        if (is_within(leaf, *field))
             return leaf->type.physical != PQ_BOOLEAN;
     return false;
 }
@@ -142,7 +142,7 @@ pq_status pq_out_schema_build(const pq_view_shape *shape, const char *bloom_colu
         find_bloom_fields(&b, shape, bloom_columns ? bloom_columns : "", bloom_required);
     if (status == PQ_OK)
         status = build_root(&b, shape);
-    pq_buffer_free(&b.bloom_fields);
+    pq_array_free(&b.bloom_fields);
     return status;
 }
 

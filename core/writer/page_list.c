@@ -5,11 +5,6 @@
 
 enum { UNORDERED, ASCENDING, DESCENDING }; /* BoundaryOrder */
 
-typedef struct {
-    uint64_t first_row;
-    size_t stored_bytes;
-} place;
-
 static void note_direction(pq_page_list *list, const pq_type *type, const pq_stats_bound *before,
                            const pq_stats_bound *after)
 {
@@ -28,7 +23,7 @@ static void add_bound(pq_buffer *items, const pq_stats_bound *bound)
 void pq_page_list_add(pq_page_list *list, const pq_type *type, uint64_t rows, size_t stored_bytes,
                       const pq_stats_builder *stats)
 {
-    pq_buffer_add(&list->places, &(place){list->rows, stored_bytes}, sizeof(place));
+    pq_array_push(&list->extents, (pq_page_extent){list->rows, stored_bytes});
     list->count++;
     list->rows += rows;
     list->lacks_bounds |=
@@ -77,25 +72,24 @@ void pq_page_list_column_index(const pq_page_list *list, const pq_type *type, pq
 
 void pq_page_list_offset_index(const pq_page_list *list, int64_t first_offset, pq_buffer *out)
 {
-    const place *places = (const place *)list->places.data;
     int64_t offset = first_offset;
     pq_thrift_writer t = {.out = out};
     pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
     pq_thrift_put_list(&t, 1, PQ_PUT_STRUCT, list->count);
-    for (size_t i = 0; i < list->count; i++) {
+    PQ_EACH (page, &list->extents) {
         pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
         pq_thrift_put_i64(&t, 1, offset);
-        pq_thrift_put_i32(&t, 2, (int32_t)places[i].stored_bytes);
-        pq_thrift_put_i64(&t, 3, (int64_t)places[i].first_row);
+        pq_thrift_put_i32(&t, 2, (int32_t)page->stored_bytes);
+        pq_thrift_put_i64(&t, 3, (int64_t)page->first_row);
         pq_thrift_put_end(&t);
-        offset += (int64_t)places[i].stored_bytes;
+        offset += (int64_t)page->stored_bytes;
     }
     pq_thrift_put_end(&t);
 }
 
 void pq_page_list_free(pq_page_list *list)
 {
-    pq_buffer_free(&list->places);
+    pq_array_free(&list->extents);
     pq_buffer_free(&list->null_pages);
     pq_buffer_free(&list->mins);
     pq_buffer_free(&list->maxes);

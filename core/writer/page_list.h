@@ -3,11 +3,16 @@
 
 #include "writer/stats_builder.h"
 
+typedef struct {
+    uint64_t first_row;
+    size_t stored_bytes;
+} pq_page_extent;
+
 /* A zeroed list is empty. */
 typedef struct {
     size_t count;
     uint64_t rows;
-    pq_buffer places;
+    PQ_ARRAY(pq_page_extent) extents;
     pq_buffer null_pages, mins, maxes, null_counts, nan_counts; /* as items of Thrift lists */
     pq_stats_builder last;                                      /* of the last page with bounds */
     bool rises, falls, lacks_bounds;

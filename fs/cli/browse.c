@@ -56,8 +56,8 @@ typedef struct {
 
 static pq_status write_loan(output *out, pq_loan *loan, pq_error *err)
 {
-    struct iovec *piece = (struct iovec *)loan->pieces.data;
-    for (size_t left = loan->pieces.size / sizeof *piece; left;) {
+    struct iovec *piece = loan->pieces.items;
+    for (size_t left = loan->pieces.count; left;) {
         PQ_TRY(pq_cancel_check(out->command->cancel, err));
         ssize_t result = writev(STDOUT_FILENO, piece, (int)PQ_MIN(left, IOV_MAX));
         if (result < 0 && errno != EINTR) {

@@ -47,7 +47,7 @@ static pq_status store_last_byte(pq_request *request, pq_handle *handle, uint64_
     if (loan.size != 1)
         return pq_fail(err, PQ_IO, "a file of %" PRIu64 " bytes ended early", size);
     struct fuse_bufvec byte = FUSE_BUFVEC_INIT(1);
-    byte.buf[0].mem = ((const struct iovec *)loan.pieces.data)->iov_base;
+    byte.buf[0].mem = loan.pieces.items[0].iov_base;
     int result = fuse_lowlevel_notify_store(request->mount->session, request->arguments.id,
                                             (off_t)(size - 1), &byte, FUSE_BUF_NO_SPLICE);
     return result ? pq_fail_errno(err, -result, "cannot tell the kernel a file's size") : PQ_OK;
@@ -93,15 +93,13 @@ void pq_fuse_open(fuse_req_t req, fuse_ino_t id, struct fuse_file_info *info)
 
 static void reply_with_loan(fuse_req_t req, const pq_loan *loan)
 {
-    const struct iovec *pieces = (const struct iovec *)loan->pieces.data;
-    size_t count = loan->pieces.size / sizeof *pieces;
+    size_t count = loan->pieces.count;
     if (count && count < IOV_MAX) {
-        fuse_reply_iov(req, pieces, (int)count);
+        fuse_reply_iov(req, loan->pieces.items, (int)count);
         return;
     }
     PQ_AUTO_BUFFER pq_buffer joined = {0};
-    for (size_t i = 0; i < count; i++)
-        pq_buffer_add(&joined, pieces[i].iov_base, pieces[i].iov_len);
+    pq_loan_copy(loan, &joined);
     fuse_reply_buf(req, (const char *)joined.data, joined.size);
 }
 

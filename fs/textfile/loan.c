@@ -2,19 +2,20 @@
 
 void pq_loan_add(pq_loan *loan, const void *owner, pq_bytes piece)
 {
-    struct iovec vector = {(void *)piece.data, piece.size};
-    const void *reference = pq_retain(owner);
-    pq_buffer_add(&loan->pieces, &vector, sizeof vector);
-    pq_buffer_add(&loan->owners, &reference, sizeof reference);
+    pq_array_push(&loan->pieces, (struct iovec){(void *)piece.data, piece.size});
+    pq_references_add(&loan->owners, owner);
     loan->size += piece.size;
+}
+
+void pq_loan_copy(const pq_loan *loan, pq_buffer *out)
+{
+    PQ_EACH (piece, &loan->pieces)
+        pq_buffer_add(out, piece->iov_base, piece->iov_len);
 }
 
 void pq_loan_end(pq_loan *loan)
 {
-    void *const *owners = (void *const *)loan->owners.data;
-    for (size_t i = 0; i < loan->owners.size / sizeof *owners; i++)
-        pq_release(owners[i]);
-    pq_buffer_free(&loan->pieces);
-    pq_buffer_free(&loan->owners);
+    pq_references_free(&loan->owners);
+    pq_array_free(&loan->pieces);
     loan->size = 0;
 }

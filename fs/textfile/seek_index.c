@@ -1,11 +1,13 @@
 #include "textfile/seek_index.h"
 
+#include "base/array.h"
+
 enum { CHECKPOINTS_PER_E_FOLD = 16384 };
 
 struct pq_seek_index {
     pthread_mutex_t lock;
     pq_cond changed;
-    pq_buffer checkpoints; /* the first is at offset 0 */
+    PQ_ARRAY(pq_checkpoint) checkpoints; /* the first is at offset 0 */
     pq_checkpoint furthest;
     bool finished, claimed;
     uint64_t size, header_size;
@@ -14,7 +16,7 @@ struct pq_seek_index {
 static void destroy(void *object)
 {
     pq_seek_index *index = object;
-    pq_buffer_free(&index->checkpoints);
+    pq_array_free(&index->checkpoints);
 }
 
 pq_seek_index *pq_seek_index_new(void)
@@ -22,14 +24,8 @@ pq_seek_index *pq_seek_index_new(void)
     pq_seek_index *index = pq_shared_new(sizeof *index, destroy);
     pthread_mutex_init(&index->lock, NULL);
     pq_cond_init(&index->changed);
-    pq_buffer_add(&index->checkpoints, &index->furthest, sizeof index->furthest);
+    pq_array_push(&index->checkpoints, index->furthest);
     return index;
-}
-
-static pq_checkpoint *all(const pq_seek_index *index, size_t *count)
-{
-    *count = index->checkpoints.size / sizeof(pq_checkpoint);
-    return (pq_checkpoint *)index->checkpoints.data;
 }
 
 void pq_seek_index_add(pq_seek_index *index, pq_checkpoint checkpoint)
@@ -39,14 +35,12 @@ void pq_seek_index_add(pq_seek_index *index, pq_checkpoint checkpoint)
         return;
     index->furthest = checkpoint;
 
-    size_t count;
-    pq_checkpoint *last = all(index, &count);
-    last += count - 1;
+    pq_checkpoint *last = &index->checkpoints.items[index->checkpoints.count - 1];
     uint64_t spacing = PQ_MAX(PQ_CHECKPOINT_BYTES / 2, last->offset / CHECKPOINTS_PER_E_FOLD);
     if (checkpoint.offset == last->offset)
         *last = checkpoint; /* past rows that a filter refused */
     else if (checkpoint.offset >= last->offset + spacing)
-        pq_buffer_add(&index->checkpoints, &checkpoint, sizeof checkpoint);
+        pq_array_push(&index->checkpoints, checkpoint);
 }
 
 pq_checkpoint pq_seek_index_find(pq_seek_index *index, uint64_t offset)
@@ -54,8 +48,8 @@ pq_checkpoint pq_seek_index_find(pq_seek_index *index, uint64_t offset)
     PQ_LOCK(&index->lock);
     if (!index->finished && offset >= index->furthest.offset)
         return index->furthest;
-    size_t low = 0, high;
-    const pq_checkpoint *checkpoints = all(index, &high);
+    size_t low = 0, high = index->checkpoints.count;
+    const pq_checkpoint *checkpoints = index->checkpoints.items;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
         if (checkpoints[middle].offset <= offset)
@@ -113,8 +107,7 @@ void pq_seek_index_encode(pq_seek_index *index, pq_buffer *out)
 {
     PQ_LOCK(&index->lock);
     pq_buffer_add(out, (uint64_t[]){index->size, index->header_size}, 2 * sizeof(uint64_t));
-    size_t count;
-    for (const pq_checkpoint *at = all(index, &count); count--; at++)
+    PQ_EACH (at, &index->checkpoints)
         pq_buffer_add(out, (uint64_t[]){at->offset, at->position.part, at->position.row},
                       3 * sizeof(uint64_t));
 }

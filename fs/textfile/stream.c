@@ -170,12 +170,10 @@ static pq_status read_body(pq_stream *stream, pq_demand *demand, const pq_cancel
 /* Many small files give many small pieces, but a reply can have only so many. */
 static void tidy(pq_loan *loan)
 {
-    size_t count = loan->pieces.size / sizeof(struct iovec);
-    if (count <= MOST_LOAN_PIECES)
+    if (loan->pieces.count <= MOST_LOAN_PIECES)
         return;
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    for (const struct iovec *piece = (const struct iovec *)loan->pieces.data; count--; piece++)
-        pq_buffer_add(&text, piece->iov_base, piece->iov_len);
+    pq_loan_copy(loan, &text);
     PQ_AUTO pq_blob *joined = pq_blob_copy(pq_buffer_bytes(&text));
     pq_loan_end(loan);
     pq_loan_add(loan, joined, pq_blob_bytes(joined));

@@ -6,6 +6,7 @@
 
 #include <sys/uio.h>
 
+#include "base/array.h"
 #include "text/rows.h"
 #include "view/view.h"
 
@@ -15,12 +16,13 @@ typedef struct pq_stream pq_stream;
 /* Bytes that were read, lent without a copy until pq_loan_end(). Zero it first. */
 typedef struct {
     size_t size;
-    pq_buffer pieces; /* of struct iovec */
-    pq_buffer owners; /* of shared objects */
+    PQ_ARRAY(struct iovec) pieces;
+    pq_references owners;
 } pq_loan;
 
 void pq_loan_add(pq_loan *loan, const void *owner, pq_bytes piece); /* retains `owner` */
-void pq_loan_end(pq_loan *loan);                                    /* and leaves it empty */
+void pq_loan_copy(const pq_loan *loan, pq_buffer *out);
+void pq_loan_end(pq_loan *loan); /* and leaves it empty */
 
 /* Makes one, with the index that the runtime's cache or the disk cache has under `key`, which
  * must cover all that the text depends on. It reads nothing of the source. `options` and

@@ -48,9 +48,7 @@ static pq_status stream(pq_handle *handle, pq_buffer *out, pq_error *err)
         before = out->size;
         __attribute__((cleanup(pq_loan_end))) pq_loan loan = {0};
         PQ_TRY(pq_handle_read(handle, out->size, PQ_MIB, true, NULL, &loan, err));
-        const struct iovec *pieces = (const struct iovec *)loan.pieces.data;
-        for (size_t i = 0; i < loan.pieces.size / sizeof *pieces; i++)
-            pq_buffer_add(out, pieces[i].iov_base, pieces[i].iov_len);
+        pq_loan_copy(&loan, out);
     }
     return PQ_OK;
 }

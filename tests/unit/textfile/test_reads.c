@@ -70,8 +70,8 @@ static pq_status check_read(const subject *self, pq_stream *stream, uint64_t *of
     size_t most = PQ_MIN(size, self->expected.size - PQ_MIN(*offset, self->expected.size));
     if (loan.size > most || loan.size < (eager ? most > 0 : most))
         return pq_fail(err, PQ_IO, "%zu bytes came where %zu were due", loan.size, most);
-    const struct iovec *pieces = (const struct iovec *)loan.pieces.data;
-    for (size_t i = 0; i < loan.pieces.size / sizeof *pieces; *offset += pieces[i++].iov_len)
+    const struct iovec *pieces = loan.pieces.items;
+    for (size_t i = 0; i < loan.pieces.count; *offset += pieces[i++].iov_len)
         if (memcmp(pieces[i].iov_base, self->expected.data + *offset, pieces[i].iov_len))
             return pq_fail(err, PQ_IO, "wrong bytes after %zu", (size_t)*offset);
     return PQ_OK;

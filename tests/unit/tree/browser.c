@@ -48,9 +48,7 @@ pq_status read_all(pq_handle *handle, pq_buffer *out, pq_error *err)
     for (size_t got = 1; got;) {
         pq_loan loan = {0};
         pq_status status = pq_handle_read(handle, out->size, 5000, false, NULL, &loan, err);
-        const struct iovec *pieces = (const struct iovec *)loan.pieces.data;
-        for (size_t i = 0; i < loan.pieces.size / sizeof *pieces; i++)
-            pq_buffer_add(out, pieces[i].iov_base, pieces[i].iov_len);
+        pq_loan_copy(&loan, out);
         got = loan.size;
         pq_loan_end(&loan);
         PQ_TRY(status);
