@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 from typing import Any, Callable
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -141,6 +142,22 @@ def write_parts(path: Path, files: int) -> None:
                        folder / f"part-{number}.parquet")
 
 
+def write_large_pages(path: Path, rows: int) -> None:
+    """Two strings of 1 kB in each row, which DuckDB's defaults put in pages of 100 MiB."""
+    duckdb.sql("COPY (SELECT repeat(md5(i::VARCHAR), 32) AS a, repeat(md5((-1 - i)::VARCHAR), 32)"
+               f" AS b FROM range({max(1, rows * 245_760 // 5_000_000)}) t(i)) TO '{path}'"
+               " (FORMAT parquet)")
+
+
+def write_two_tables(path: Path, rows: int) -> None:
+    """The integers' pages are of 1 MiB, as pyarrow wrote them until it limited their rows."""
+    path.mkdir()
+    pq.write_table(events(rows // 2), path / "events.parquet", row_group_size=rows // 10)
+    rng = np.random.default_rng(13)
+    integers = {f"c{i}": rng.integers(0, 2 ** 40, rows * 2 // 5) for i in range(60)}
+    pq.write_table(pa.table(integers), path / "integers.parquet", max_rows_per_page=2 ** 20)
+
+
 def file(table: Callable[[int], pa.Table], divisor: int = 1, group_rows: int = GROUP_ROWS,
          **options: Any) -> Callable[[Path, int], None]:
     return lambda path, rows: pq.write_table(table(max(1, rows // divisor)), path,
@@ -160,6 +177,8 @@ WRITERS: dict[str, Callable[[Path, int], None]] = {
     "lineitem.parquet": file(lineitem, 2),
     "taxi.parquet": file(taxi, 2, compression="zstd"),
     "long-text.parquet": file(long_text, 40, group_rows=20_000),
+    "large-pages.parquet": write_large_pages,
+    "two-tables": write_two_tables,
     "parts.few": lambda path, rows: write_parts(path, max(1, rows // 5000)),
     "parts.many": lambda path, rows: write_parts(path, max(10, rows // 500)),
 }
