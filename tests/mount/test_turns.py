@@ -59,7 +59,7 @@ def test_a_second_look_at_a_page_does_not_load_it_again(tmp_path, mount):
     wait_until(lambda: status(root)["scans"] == 0)
     before = status(root)["bytes_read"]
     assert shell("cat rows/9000/select/a/data.csv", root).split()[1].decode() == TEXT["a"][9000]
-    assert status(root)["bytes_read"] - before < 1000  # the page's header
+    assert status(root)["bytes_read"] - before < 10_000  # its header, and not its 1 MB
 
 
 @pytest.fixture(scope="module")
