@@ -1,4 +1,4 @@
-/* What a kind of store implements. Private to this directory. */
+/* What a kind of store implements. Private to core/store. */
 #pragma once
 
 #include "store/store.h"

@@ -1,12 +1,15 @@
 core_sources += files(
-  'store.c', 'listing.c', 'path.c', 'filename.c', 'local.c', 'hold.c', 'public.c', 'walk.c',
-  'disk_cache.c', 'cache_entry.c', 'cache_space.c', 'scratch.c',
-  'fetcher.c', 'fetch_queue.c', 'span.c',
-  'http.c', 'transfer.c', 'reply.c', 'url.c', 'lexer.c', 'xml.c', 'settings_file.c',
-  'remote.c', 'remote_stat.c', 'remote_read.c', 'remote_copy.c', 'remote_blame.c', 'witnesses.c',
-  'web.c', 'web_index.c', 'hub.c', 'hub_address.c', 'hub_pages.c', 'hub_tree.c',
-  's3.c', 's3_address.c', 's3_page.c', 'sigv4.c', 'aws_keys.c', 'aws_keyring.c', 'aws_profile.c',
-  'command.c')
+  'filename.c', 'lexer.c', 'listing.c', 'path.c', 'settings_file.c', 'store.c',
+  'local/hold.c', 'local/local.c', 'local/public.c', 'local/walk.c',
+  'cache/disk_cache.c', 'cache/entry.c', 'cache/scratch.c', 'cache/space.c',
+  'fetch/fetcher.c', 'fetch/queue.c', 'fetch/span.c',
+  'http/client.c', 'http/reply.c', 'http/transfer.c', 'http/url.c', 'http/xml.c',
+  'remote/blame.c', 'remote/copy.c', 'remote/read.c', 'remote/remote.c', 'remote/stat.c',
+  'remote/witnesses.c',
+  'web/index.c', 'web/web.c',
+  's3/address.c', 's3/command.c', 's3/keyring.c', 's3/keys.c', 's3/page.c', 's3/profile.c',
+  's3/s3.c', 's3/sigv4.c',
+  'hub/address.c', 'hub/hub.c', 'hub/pages.c', 'hub/tree.c')
 
 core_deps += [dependency('libcurl', version: '>= 7.87'), dependency('libcrypto'),
               dependency('expat'), dependency('jansson')]

@@ -2,10 +2,10 @@
 #include <xxhash.h>
 
 #include "store/backend.h"
+#include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/listing.h"
 #include "store/path.h"
-#include "store/url.h"
 
 #define FILE_SCHEME "file://"
 

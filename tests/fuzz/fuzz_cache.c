@@ -1,7 +1,7 @@
 /* What the disk cache hands back: a sealed entry, and the seek index or the mtimes that may be
  * inside one. The input is offered to each, since a fuzzer would never get through the seal. */
 #include "fuzz.h"
-#include "store/cache_entry.h"
+#include "store/cache/entry.h"
 #include "textfile/seek_index.h"
 #include "tree/mtimes.h"
 

@@ -2,14 +2,14 @@
  * file names, the partitions in paths, header files, AWS's files, and what a credential_process is
  * and prints. The first byte chooses the parser. Nothing is fetched or run. */
 #include "fuzz.h"
-#include "store/aws_keys.h"
-#include "store/command.h"
 #include "store/filename.h"
-#include "store/hub_pages.h"
+#include "store/http/reply.h"
+#include "store/hub/pages.h"
 #include "store/lexer.h"
 #include "store/pages.h"
 #include "store/path.h"
-#include "store/reply.h"
+#include "store/s3/command.h"
+#include "store/s3/keys.h"
 #include "store/settings_file.h"
 #include "table/hive.h"
 #include "table/managed.h"

@@ -1,9 +1,9 @@
 /* From SOURCE and settings to URLs, as strings: nothing here makes a request. */
 #include "support/folder.h"
 
-#include "store/hub_address.h"
-#include "store/s3_address.h"
-#include "store/url.h"
+#include "store/http/url.h"
+#include "store/hub/address.h"
+#include "store/s3/address.h"
 
 static int start_in_an_empty_home(void **state)
 {

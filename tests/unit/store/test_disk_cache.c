@@ -4,7 +4,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "store/cache_entry.h"
+#include "store/cache/entry.h"
 #include "store/disk_cache.h"
 
 #define CAPACITY_BYTES (256 * PQ_KIB)

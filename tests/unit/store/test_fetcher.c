@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "store/fetcher.h"
+#include "store/fetch/fetcher.h"
 
 #define FILE_BYTES (16 * PQ_MIB)
 #define MEMORY_BYTES (2 * PQ_MIB)

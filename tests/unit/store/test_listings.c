@@ -1,7 +1,7 @@
 /* The listings that servers send. Times are from `date -u -d ... +%s`. */
 #include "support/unit.h"
 
-#include "store/hub_pages.h"
+#include "store/hub/pages.h"
 #include "store/pages.h"
 
 /* Each entry as "name/" or "name:size", and "@time" if it has one. */

@@ -1,8 +1,8 @@
 /* What a reply's headers mean. */
 #include "support/unit.h"
 
+#include "store/http/reply.h"
 #include "store/lexer.h"
-#include "store/reply.h"
 
 static pq_reply reply_of(const char *head)
 {

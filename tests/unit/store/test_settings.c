@@ -1,8 +1,8 @@
 /* The files and commands that people write by hand. */
 #include "support/unit.h"
 
-#include "store/aws_keys.h"
-#include "store/command.h"
+#include "store/s3/command.h"
+#include "store/s3/keys.h"
 #include "store/settings_file.h"
 
 static void headers_are_tidied(void **state)

@@ -1,8 +1,8 @@
 /* The signatures are those of the worked examples in Amazon's S3 API reference. */
 #include "support/unit.h"
 
-#include "store/sigv4.h"
-#include "store/url.h"
+#include "store/http/url.h"
+#include "store/s3/sigv4.h"
 
 #define BUCKET "https://examplebucket.s3.amazonaws.com"
 enum { MAY_24_2013 = 1369353600 };

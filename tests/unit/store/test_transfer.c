@@ -5,7 +5,7 @@
 #include <curl/curl.h>
 #include <sched.h>
 
-#include "store/transfer.h"
+#include "store/http/transfer.h"
 
 static atomic_bool performing, woken;
 static atomic_int first_sleep_ms;

@@ -1,0 +1,213 @@
+/* The readers' half of the fetcher. A read covers its ranges with spans, joins each as a reader,
+ * which puts the idle ones in line, and copies from each as it arrives. */
+#include "store/fetch/queue.h"
+
+#define LARGEST_SPAN_BYTES PQ_MIB
+#define LEAST_SPAN_BYTES PQ_TAIL_BYTES
+
+/* One span's share of one range. */
+typedef struct {
+    pq_span *span;
+    pq_range range;
+} share;
+
+pq_fetcher *pq_fetcher_new(uint64_t memory_bytes, pq_disk_cache *disk, pq_fetch *fetch,
+                           void *context)
+{
+    pq_fetcher *fetcher = pq_alloc(1, sizeof *fetcher);
+    fetcher->fetch = fetch;
+    fetcher->context = context;
+    fetcher->disk = disk;
+    fetcher->pool = pq_pool_new(PQ_FETCH_THREADS);
+    fetcher->memory_bytes = memory_bytes;
+    pthread_mutex_init(&fetcher->lock, NULL);
+    pq_cond_init(&fetcher->loaded);
+    return fetcher;
+}
+
+void pq_fetcher_free(pq_fetcher *fetcher)
+{
+    if (!fetcher)
+        return;
+    pq_pool_free(fetcher->pool); /* which finishes the writes to the disk cache */
+    while (fetcher->spent)
+        pq_span_evict(fetcher->spent);
+    free(fetcher);
+}
+
+/* With no `pieces`, it gives NULL for a file that is not yet known. */
+static pq_fetched_file *enter(pq_fetcher *fetcher, const char *path, const pq_stat *stat,
+                              pq_buffer *pieces)
+{
+    PQ_LOCK(&fetcher->lock);
+    pq_fetched_file *file;
+    HASH_FIND(hh, fetcher->files, &stat->version, sizeof stat->version, file);
+    if (!file && !pieces)
+        return NULL;
+    if (!file) {
+        file = pq_alloc(1, sizeof *file);
+        *file = (pq_fetched_file){.fetcher = fetcher, .path = pq_strdup(path), .stat = *stat};
+        pq_span_map_restore(&file->map, (pq_piece *)pieces->data, pieces->size / sizeof(pq_piece),
+                            stat->size);
+        HASH_ADD(hh, fetcher->files, stat.version, sizeof stat->version, file);
+    }
+    file->holds++;
+    file->opens++;
+    return file;
+}
+
+pq_fetched_file *pq_fetcher_open(pq_fetcher *fetcher, const char *path, const pq_stat *stat)
+{
+    pq_fetched_file *known = enter(fetcher, path, stat, NULL);
+    if (known)
+        return known;
+    PQ_AUTO_BUFFER pq_buffer pieces = {0};
+    pq_bytes key = {(const uint8_t *)&stat->version, sizeof stat->version};
+    pq_disk_cache_pieces(fetcher->disk, key, &pieces);
+    return enter(fetcher, path, stat, &pieces);
+}
+
+void pq_fetcher_close(pq_fetched_file *file)
+{
+    pq_fetcher *fetcher = file->fetcher;
+    PQ_LOCK(&fetcher->lock);
+    if (--file->opens == 0) {
+        for (size_t i = 0; i < file->map.count; i++) {
+            pq_span *span = file->map.spans[i];
+            if (!span->expected)
+                continue;
+            span->expected = 0;
+            pq_span_settle(span);
+        }
+        pq_span_map_prune(&file->map);
+    }
+    pq_fetched_file_drop(file);
+    pq_fetcher_advance(fetcher);
+}
+
+static uint64_t span_bytes(const pq_fetcher *fetcher)
+{
+    return PQ_MAX(PQ_MIN(fetcher->memory_bytes / 32, LARGEST_SPAN_BYTES), LEAST_SPAN_BYTES);
+}
+
+/* Divides the ranges among spans, in the order given. The result lasts while the file is open. */
+static size_t divide(pq_fetched_file *file, const pq_range *ranges, size_t count, pq_buffer *shares)
+{
+    pq_span_map *map = &file->map;
+    pq_span_map_cover(map, ranges, count, span_bytes(file->fetcher), file->stat.size);
+    for (size_t r = 0; r < count; r++) {
+        for (size_t i = pq_span_map_find(map, ranges[r].offset); i < map->count; i++) {
+            share part = {map->spans[i], pq_span_clip(map->spans[i], ranges[r])};
+            if (!part.range.size)
+                break;
+            if (!part.span->file)
+                part.span->file = file;
+            pq_buffer_add(shares, &part, sizeof part);
+        }
+    }
+    return shares->size / sizeof(share);
+}
+
+void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count)
+{
+    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_LOCK(&file->fetcher->lock);
+    size_t parts = divide(file, ranges, count, &shares);
+    for (size_t i = 0; i < parts; i++) {
+        const share *part = (const share *)shares.data + i;
+        pq_span *span = part->span;
+        span->expected = PQ_MIN(span->expected + part->range.size, span->size);
+        if (!span->readers)
+            free(PQ_STEAL(span->failure));
+        pq_span_settle(span);
+    }
+    pq_fetcher_advance(file->fetcher);
+}
+
+static pq_status copy_when_ready(pq_fetcher *fetcher, const share *part, const pq_cancel *cancel,
+                                 pq_error *err)
+{
+    pq_span *span = part->span;
+    while (span->state != PQ_SPAN_READY) {
+        if (span->failure) {
+            *err = *span->failure;
+            return pq_error_status(err);
+        }
+        PQ_TRY(pq_cancel_wait(cancel, &fetcher->loaded, &fetcher->lock, err));
+    }
+    span->expected -= PQ_MIN(span->expected, part->range.size);
+    pthread_mutex_unlock(&fetcher->lock);
+    memcpy(part->range.into, span->bytes->data + (part->range.offset - span->offset),
+           part->range.size);
+    pthread_mutex_lock(&fetcher->lock);
+    return PQ_OK;
+}
+
+static void join(pq_span *span)
+{
+    span->readers++;
+    free(PQ_STEAL(span->failure));
+    pq_span_settle(span);
+}
+
+static void leave(pq_span *span)
+{
+    span->readers--;
+    pq_span_settle(span);
+}
+
+pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t count,
+                          const pq_cancel *cancel, pq_error *err)
+{
+    pq_fetcher *fetcher = file->fetcher;
+    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_LOCK(&fetcher->lock);
+    size_t total = divide(file, ranges, count, &shares), joined = 0, done = 0;
+    const share *parts = (const share *)shares.data;
+
+    /* A very large read holds only a window of spans at a time. */
+    pq_status status = PQ_OK;
+    for (uint64_t window = 0; done < total && status == PQ_OK; done++) {
+        for (; joined < total && window <= fetcher->memory_bytes / 4; joined++) {
+            join(parts[joined].span);
+            window += parts[joined].range.size;
+        }
+        pq_fetcher_advance(fetcher);
+        status = copy_when_ready(fetcher, &parts[done], cancel, err);
+        leave(parts[done].span);
+        window -= parts[done].range.size;
+    }
+    for (; done < joined; done++)
+        leave(parts[done].span);
+    pq_fetcher_advance(fetcher);
+    return status;
+}
+
+/* Says whether any of the bytes are new to the disk cache. */
+static bool fill(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
+{
+    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_LOCK(&file->fetcher->lock);
+    size_t parts = divide(file, &(pq_range){.offset = offset, .size = bytes.size}, 1, &shares);
+    bool any_new = false;
+    for (size_t i = 0; i < parts; i++) {
+        const share *part = (const share *)shares.data + i;
+        pq_span *span = part->span;
+        if (span->state != PQ_SPAN_IDLE || part->range.size != span->size)
+            continue;
+        pq_span_fill(span,
+                     pq_blob_copy((pq_bytes){bytes.data + (span->offset - offset), span->size}));
+        if (!span->stored.size && file->fetcher->disk) {
+            span->stored = (pq_piece){offset, bytes.size};
+            any_new = true;
+        }
+    }
+    pq_fetcher_advance(file->fetcher);
+    return any_new;
+}
+
+void pq_fetcher_keep(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
+{
+    if (fill(file, offset, bytes))
+        pq_disk_cache_put_piece(file->fetcher->disk, pq_fetched_file_key(file), offset, bytes);
+}

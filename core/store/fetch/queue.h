@@ -1,0 +1,51 @@
+/* The fetcher's state, and the half of it that decides what to load and what to drop. Every call
+ * here needs the lock. */
+#pragma once
+
+#include <uthash.h>
+
+#include "store/fetch/fetcher.h"
+#include "store/fetch/span.h"
+
+struct pq_fetched_file {
+    UT_hash_handle hh; /* by stat.version */
+    pq_fetcher *fetcher;
+    char *path;
+    pq_stat stat;
+    pq_span_map map;
+    size_t holds; /* one for each open, and one for each span that is loading or ready */
+    size_t opens;
+};
+
+struct pq_fetcher {
+    pq_fetch *fetch;
+    void *context;
+    pq_disk_cache *disk;
+    pq_pool *pool;
+    uint64_t memory_bytes;
+
+    pthread_mutex_t lock;
+    pq_cond loaded;
+    pq_fetched_file *files;
+    pq_span *urgent, *ahead; /* idle: waited for, and asked for ahead */
+    pq_span *spent, *fresh;  /* ready, with no reader: read, and still expected to be */
+    uint64_t held_bytes;
+    unsigned running;
+};
+
+enum { PQ_FETCH_THREADS = 48 };
+
+/* Puts a span where it now belongs. Call it after any change to the span. */
+void pq_span_settle(pq_span *span);
+
+/* Starts what there are threads and memory for. */
+void pq_fetcher_advance(pq_fetcher *fetcher);
+
+void pq_span_fill(pq_span *idle, pq_blob *bytes); /* takes the reference */
+void pq_span_evict(pq_span *ready);               /* may free its file */
+void pq_fetched_file_drop(pq_fetched_file *file); /* one hold */
+
+static inline pq_bytes pq_fetched_file_key(const pq_fetched_file *file)
+{
+    return (pq_bytes){(const uint8_t *)&file->stat.version, sizeof file->stat.version};
+}

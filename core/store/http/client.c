@@ -1,0 +1,344 @@
+#include "store/http/client.h"
+
+#include <errno.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "store/http/url.h"
+#include "store/lexer.h"
+#include "store/path.h"
+#include "store/settings_file.h"
+
+#define ROUTE_CACHE_BYTES (2 * PQ_MIB)
+#define LARGEST_DOCUMENT_BYTES (64 * PQ_MIB)
+
+enum {
+    MOST_REDIRECTS = 10,
+    MOST_RECOVERIES = 3,
+    MOST_WRONG_REPLIES = 10,
+    FIRST_CONTACT_TRIES = 3, /* a mistyped host should not take the whole timeout to report */
+    FIRST_BACKOFF_MS = 40,
+    LONGEST_BACKOFF_MS = 2000,
+    LEAST_STALL_MS = 1000,
+};
+
+struct pq_http {
+    pq_runtime *runtime;
+    pq_http_service service;
+    pq_transfers *transfers;
+    char *headers;
+    uint64_t timeout_ms;
+    pq_cache *routes; /* a URL to the blob of where its redirects end */
+    atomic_bool has_answered;
+    _Atomic uint64_t quota_returns_ms;
+
+    pthread_mutex_t lock;
+    char *authorization; /* NULL for none */
+};
+
+/* One request, through all its tries. */
+typedef struct {
+    pq_http *http;
+    const pq_request *request;
+    const pq_cancel *cancel;
+    pq_reply *reply;
+    uint64_t deadline_ms;
+    unsigned failures, recoveries, wrong_replies;
+    pq_fault fault;      /* of the latest failure */
+    char *authorization; /* of the latest try; NULL for none */
+} call;
+
+static pq_status read_headers(const char *typed, pq_buffer *headers, pq_error *err)
+{
+    PQ_AUTO_FREE char *path = pq_path_of_setting(typed);
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    if (pq_settings_file_read(path, &text, err) != PQ_OK)
+        return pq_fail_at(err, "header_file");
+    if (pq_header_file_parse(pq_buffer_bytes(&text), headers, err) != PQ_OK)
+        return pq_fail_at(err, "header_file %s", path);
+    return PQ_OK;
+}
+
+static char *choose_ca_file(const pq_store_options *options, const pq_http_service *service)
+{
+    const char *choices[] = {options->ca_file, service->ca_file, pq_environment("CURL_CA_BUNDLE"),
+                             pq_environment("SSL_CERT_FILE")};
+    for (size_t i = 0; i < PQ_COUNT(choices); i++)
+        if (choices[i])
+            return pq_path_of_setting(choices[i]);
+    return NULL;
+}
+
+pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
+                      const pq_http_service *service, pq_http **out, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer headers = {0};
+    if (options->header_file)
+        PQ_TRY(read_headers(options->header_file, &headers, err));
+    const char *given = pq_buffer_text(&headers);
+    PQ_AUTO_FREE char *ca_file = choose_ca_file(options, service);
+    if (options->ca_file && access(ca_file, R_OK) != 0)
+        return pq_fail_errno(err, errno, "ca_file %s", options->ca_file);
+
+    PQ_AUTO_FREE pq_http *http = pq_alloc(1, sizeof *http);
+    PQ_TRY(pq_transfers_new(&runtime->counters, ca_file, &http->transfers, err));
+    http->runtime = runtime;
+    http->service = *service;
+    http->headers = pq_strdup(given);
+    pthread_mutex_init(&http->lock, NULL);
+    if (pq_lex_starts(given, "Authorization:") || strcasestr(given, "\nAuthorization:"))
+        http->service.reauthorize = NULL;
+    else if (service->authorization)
+        http->authorization = pq_strdup(service->authorization);
+    http->timeout_ms = pq_http_timeout_ms(options);
+    http->routes = pq_cache_new(ROUTE_CACHE_BYTES);
+    *out = PQ_STEAL(http);
+    return PQ_OK;
+}
+
+void pq_http_free(pq_http *http)
+{
+    if (!http)
+        return;
+    pq_transfers_free(http->transfers);
+    pq_cache_free(http->routes);
+    free(http->headers);
+    free(http->authorization);
+    free(http);
+}
+
+const char *pq_http_headers(const pq_http *http)
+{
+    return http->headers;
+}
+
+static uint64_t time_left_ms(const call *self)
+{
+    uint64_t now = pq_clock_ms();
+    return self->deadline_ms > now ? self->deadline_ms - now : 0;
+}
+
+/* The first try gives up early, since a fresh connection often cures a stall. Later ones wait
+ * longer, for a server that is only slow. */
+static uint64_t stall_ms(const call *self)
+{
+    uint64_t patience = self->http->timeout_ms / (self->failures ? 2 : 4);
+    return PQ_MAX(PQ_MIN(patience, time_left_ms(self)), LEAST_STALL_MS);
+}
+
+static pq_status exchange(call *self, const char *url, const char *home, const char *signature,
+                          pq_error *err)
+{
+    pq_http *http = self->http;
+    const pq_request *request = self->request;
+    PQ_AUTO_FREE char *origin = pq_url_origin(url);
+    PQ_AUTO_BUFFER pq_buffer headers = {0};
+    pq_buffer_printf(&headers, "Accept-Encoding: identity\n%s", signature);
+    if (request->range)
+        pq_buffer_printf(&headers, "Range: bytes=%s\n", request->range);
+    if (origin && home && strcmp(origin, home) == 0) {
+        pq_buffer_add_text(&headers, http->headers);
+        if (self->authorization)
+            pq_buffer_printf(&headers, "Authorization: %s\n", self->authorization);
+        PQ_TRY(pq_sleep_until(http->quota_returns_ms, self->cancel, err));
+    }
+    pq_exchange one = {url,           pq_buffer_text(&headers), request->most_bytes, stall_ms(self),
+                       request->sink, request->context};
+    pq_reply_free(self->reply);
+    pq_status status =
+        pq_transfer(http->transfers, &one, self->cancel, self->reply, &self->fault, err);
+    if (self->reply->status)
+        http->has_answered = true;
+    if (request->has_fallback && pq_reply_succeeded(self->reply))
+        self->fault = PQ_FAULT_LASTING;
+    return status;
+}
+
+static pq_status follow(call *self, const char *home, pq_error *err)
+{
+    const pq_request *request = self->request;
+    for (unsigned hops = 0; self->reply->redirect; hops++) {
+        PQ_AUTO_FREE char *next = pq_strdup(self->reply->redirect);
+        PQ_AUTO_FREE char *origin = pq_url_origin(next);
+        self->fault = PQ_FAULT_LASTING;
+        if (!origin)
+            return pq_fail(err, PQ_IO, "the server redirects to a URL that is not http or https");
+        if (pq_lex_starts(self->reply->url, "https:") && !pq_lex_starts(origin, "https:"))
+            return pq_fail(err, PQ_IO, "the server redirects from https to http, which is unsafe");
+        if (request->stop_at && request->stop_at(request->context, self->reply))
+            break;
+        if (hops == MOST_REDIRECTS)
+            return pq_fail(err, PQ_IO, "the server redirects more than %d times", MOST_REDIRECTS);
+        PQ_TRY(exchange(self, next, home, "", err));
+    }
+    return PQ_OK;
+}
+
+static void learn_route(const call *self, const char *url)
+{
+    if (self->request->route == PQ_ROUTE_DIRECT || !pq_reply_succeeded(self->reply))
+        return;
+    pq_cache_drop(self->http->routes, pq_bytes_of(url));
+    const char *end = self->reply->url;
+    if (strcmp(url, end) == 0 || pq_reply_is_html(self->reply)) /* a login is not the file's home */
+        return;
+    PQ_AUTO pq_blob *route = pq_blob_copy((pq_bytes){(const uint8_t *)end, strlen(end) + 1});
+    pq_cache_put(self->http->routes, pq_bytes_of(url), route, route->size);
+}
+
+/* False if there is no route, or it has expired or failed, and is now forgotten. */
+static bool try_route(call *self, const char *url, const char *home, pq_error *err)
+{
+    if (self->request->route != PQ_ROUTE_REMEMBERED)
+        return false;
+    PQ_AUTO pq_blob *route = pq_cache_peek(self->http->routes, pq_bytes_of(url));
+    if (!route)
+        return false;
+    if (exchange(self, (const char *)route->data, home, "", err) == PQ_OK &&
+        pq_reply_succeeded(self->reply))
+        return true;
+    pq_cache_drop(self->http->routes, pq_bytes_of(url));
+    return false;
+}
+
+static void free_attempt(pq_attempt *attempt)
+{
+    pq_buffer_free(&attempt->url);
+    pq_buffer_free(&attempt->signature);
+    pq_release(attempt->basis);
+}
+
+static void take_authorization(call *self)
+{
+    PQ_LOCK(&self->http->lock);
+    free(self->authorization);
+    self->authorization = self->http->authorization ? pq_strdup(self->http->authorization) : NULL;
+}
+
+/* Says whether there is another authorization than the one that was refused. */
+static bool reauthorize(const call *self)
+{
+    pq_http *http = self->http;
+    if (!http->service.reauthorize || (self->reply->status != 401 && self->reply->status != 403))
+        return false;
+    PQ_AUTO_FREE char *fresh = http->service.reauthorize(http->service.context);
+    if (!fresh || (self->authorization && strcmp(fresh, self->authorization) == 0))
+        return false;
+    PQ_LOCK(&http->lock);
+    free(http->authorization);
+    http->authorization = PQ_STEAL(fresh);
+    return true;
+}
+
+static pq_status ask(call *self, bool *recovered, pq_error *err)
+{
+    const pq_http_service *service = &self->http->service;
+    const char *target = self->request->target;
+    __attribute__((cleanup(free_attempt))) pq_attempt attempt = {0};
+    self->fault = PQ_FAULT_LASTING;
+    if (service->prepare)
+        PQ_TRY(service->prepare(service->context, target, self->cancel, &attempt, err));
+    const char *url = attempt.url.size ? pq_buffer_text(&attempt.url) : target;
+    PQ_AUTO_FREE char *home = service->origin ? pq_strdup(service->origin) : pq_url_origin(url);
+    take_authorization(self);
+    if (try_route(self, url, home, err))
+        return PQ_OK;
+
+    PQ_TRY(exchange(self, url, home, pq_buffer_text(&attempt.signature), err));
+    *recovered = service->recover && !pq_reply_succeeded(self->reply) &&
+                 self->recoveries < MOST_RECOVERIES &&
+                 service->recover(service->context, target, &attempt, self->reply, self->cancel);
+    if (*recovered)
+        return PQ_OK;
+    PQ_TRY(follow(self, home, err));
+    learn_route(self, url);
+    *recovered = self->recoveries < MOST_RECOVERIES && reauthorize(self);
+    return PQ_OK;
+}
+
+/* 520 to 524 are Cloudflare's ways to say that the server behind it failed. */
+static bool asks_for_retry(const pq_reply *reply)
+{
+    static const long passing[] = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524};
+    for (size_t i = 0; i < PQ_COUNT(passing); i++)
+        if (reply->status == passing[i])
+            return true;
+    static const char s3_timeout[] = "<Code>RequestTimeout</Code>";
+    return reply->status == 400 && reply->body.size &&
+           memmem(reply->body.data, reply->body.size, s3_timeout, strlen(s3_timeout));
+}
+
+static pq_status try_once(call *self, pq_error *err)
+{
+    for (bool recovered = true; recovered; self->recoveries += recovered) {
+        recovered = false;
+        PQ_TRY(ask(self, &recovered, err));
+    }
+    const pq_request *request = self->request;
+    self->fault = PQ_FAULT_PASSING;
+    if (asks_for_retry(self->reply))
+        return pq_reply_fail(self->reply, err);
+    if (!request->check || !pq_reply_succeeded(self->reply))
+        return PQ_OK;
+    pq_status status = request->check(request->context, self->reply, err);
+    if (status != PQ_IO || ++self->wrong_replies == MOST_WRONG_REPLIES)
+        self->fault = PQ_FAULT_LASTING;
+    return status;
+}
+
+static uint64_t backoff_ms(unsigned failures)
+{
+    uint64_t most = PQ_MIN((uint64_t)FIRST_BACKOFF_MS << PQ_MIN(failures, 16), LONGEST_BACKOFF_MS);
+    uint16_t chance = 0;
+    return getrandom(&chance, sizeof chance, GRND_NONBLOCK) > 0 ? most - chance % (most / 2) : most;
+}
+
+/* Waits for the next try, or gives the failure back with the reason for stopping. */
+static pq_status pause_or_give_up(call *self, pq_error *err)
+{
+    uint64_t wait_ms = backoff_ms(self->failures++), left_ms = time_left_ms(self);
+    uint64_t quota_ms = pq_reply_rate_limit_ms(self->reply);
+    uint64_t asked_ms = quota_ms ? quota_ms : pq_reply_retry_after_ms(self->reply);
+    if (self->request->once || self->fault == PQ_FAULT_LASTING ||
+        (self->fault == PQ_FAULT_UNREACHABLE && !self->http->has_answered &&
+         self->failures == FIRST_CONTACT_TRIES))
+        return pq_error_status(err);
+    if (asked_ms > left_ms)
+        return pq_fail(err, PQ_IO, "%s; it asks for a wait of %llu s, which -o timeout forbids",
+                       err->message, (unsigned long long)asked_ms / 1000);
+    if (!left_ms)
+        return pq_fail(err, PQ_IO, "%s; gave up after %u tries in %llu s (-o timeout)",
+                       err->message, self->failures,
+                       (unsigned long long)self->http->timeout_ms / 1000);
+    if (quota_ms)
+        self->http->quota_returns_ms = pq_clock_ms() + quota_ms;
+    self->http->runtime->counters.retries++;
+    return pq_sleep_until(pq_clock_ms() + PQ_MIN(asked_ms + wait_ms, left_ms), self->cancel, err);
+}
+
+pq_status pq_http_get(pq_http *http, const pq_request *request, const pq_cancel *cancel,
+                      pq_reply *reply, pq_error *err)
+{
+    call self = {.http = http,
+                 .request = request,
+                 .cancel = cancel,
+                 .reply = reply,
+                 .deadline_ms = pq_clock_ms() + http->timeout_ms};
+    pq_status status = PQ_OK;
+    while (status == PQ_OK && try_once(&self, err) != PQ_OK)
+        status = pause_or_give_up(&self, err);
+    free(self.authorization);
+    return status;
+}
+
+pq_status pq_http_get_document(pq_http *http, const char *target, const pq_cancel *cancel,
+                               pq_reply *reply, pq_error *err)
+{
+    pq_request request = {.target = target, .most_bytes = LARGEST_DOCUMENT_BYTES};
+    PQ_TRY(pq_http_get(http, &request, cancel, reply, err));
+    if (reply->status != 200)
+        return pq_reply_fail(reply, err);
+    if (reply->cut)
+        return pq_fail(err, PQ_LIMIT, "the listing is over the limit of 64 MiB");
+    return PQ_OK;
+}

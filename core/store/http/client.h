@@ -1,0 +1,75 @@
+/* A GET that is seen through: redirects followed, faults retried until a deadline, and credentials
+ * sent to their own origin only. Safe for any thread. */
+#pragma once
+
+#include "store/http/transfer.h"
+#include "store/store.h"
+
+typedef struct pq_http pq_http;
+
+/* One try at a request, as a service prepares it. */
+typedef struct {
+    pq_buffer url;
+    pq_buffer signature; /* header lines that are good for this URL alone */
+    void *basis;         /* shared, or NULL: what it was prepared from, for `recover` */
+} pq_attempt;
+
+/* What a service adds to plain HTTP. Any function may be NULL. */
+typedef struct {
+    void *context;
+
+    /* Turns a request's target into a URL. It is called again for each try. */
+    pq_status (*prepare)(void *context, const char *target, const pq_cancel *cancel,
+                         pq_attempt *attempt, pq_error *err);
+
+    /* Sees a reply that did not succeed, and says whether it has mended the cause. */
+    bool (*recover)(void *context, const char *target, const pq_attempt *attempt,
+                    const pq_reply *reply, const pq_cancel *cancel);
+
+    /* After a 401 or 403: gives `authorization` as it should be now, for the caller to free. */
+    char *(*reauthorize)(void *context);
+
+    const char *origin;        /* that gets the user's headers; NULL for that of any prepared URL */
+    const char *authorization; /* that header's value, unless the header file has one; or NULL */
+    const char *ca_file;       /* unless the option names one; or NULL */
+} pq_http_service;
+
+typedef enum {
+    PQ_ROUTE_DIRECT,     /* start from the target */
+    PQ_ROUTE_LEARN,      /* the same, and remember where its redirects lead */
+    PQ_ROUTE_REMEMBERED, /* start from where they led, for as long as that is accepted */
+} pq_route;
+
+typedef struct {
+    const char *target;
+    const char *range; /* "0-99" or "-100"; NULL for all */
+    uint64_t most_bytes;
+    pq_route route;
+    bool once;         /* no failure is retried */
+    bool has_fallback; /* so a successful reply that is malformed or cut is not asked for again */
+
+    /* Each of these may be NULL. */
+    pq_sink *sink;
+    bool (*stop_at)(void *context, const pq_reply *redirect); /* true: give it, do not follow it */
+    pq_status (*check)(void *context, const pq_reply *success, pq_error *err); /* PQ_IO: retry */
+    void *context;
+} pq_request;
+
+PQ_CHECKED pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
+                                 const pq_http_service *service, pq_http **out, pq_error *err);
+void pq_http_free(pq_http *http); /* accepts NULL */
+
+const char *pq_http_headers(const pq_http *http); /* the user's, as lines */
+
+/* Gives the last reply, which may be a refusal that no retry would change, such as a 404. */
+PQ_CHECKED pq_status pq_http_get(pq_http *http, const pq_request *request, const pq_cancel *cancel,
+                                 pq_reply *reply, pq_error *err);
+
+/* The whole of a listing or the like. Anything but a 200 fails. */
+PQ_CHECKED pq_status pq_http_get_document(pq_http *http, const char *target,
+                                          const pq_cancel *cancel, pq_reply *reply, pq_error *err);
+
+static inline uint64_t pq_http_timeout_ms(const pq_store_options *options)
+{
+    return (uint64_t)(options->timeout_seconds ? options->timeout_seconds : 60) * 1000;
+}

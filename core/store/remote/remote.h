@@ -1,0 +1,106 @@
+/* What the three remote services share. A service names files and lists directories; from a file's
+ * target on, everything is plain HTTP. Private to core/store.
+ *
+ * A version's high half is its mark (see pq_reply_mark), which every reply must bear. Its low half
+ * tells the file from all others. */
+#pragma once
+
+#include "store/backend.h"
+#include "store/fetch/fetcher.h"
+#include "store/http/client.h"
+#include "store/remote/witnesses.h"
+
+typedef struct pq_remote pq_remote;
+
+typedef enum {
+    PQ_VERSIONS_GUESSED, /* validators may be coarse or absent, so some contents count too */
+    PQ_VERSIONS_TAGGED,  /* a strong ETag is enough, and listings may give it */
+    PQ_VERSIONS_PINNED,  /* a target's contents never change */
+} pq_versioning;
+
+typedef struct {
+    size_t size; /* of the service's own struct, which starts with a pq_remote */
+    pq_versioning versioning;
+
+    /* Sets the name first, and then `identity` and `http`. `close` is called even if it fails. */
+    pq_status (*open)(pq_remote *remote, const char *source, const pq_store_options *options,
+                      const pq_cancel *cancel, pq_error *err);
+    void (*close)(pq_remote *remote);
+    char *(*target)(const pq_remote *remote, const char *path); /* of a file, for pq_request */
+    pq_status (*stat)(pq_remote *remote, const char *path, const pq_cancel *cancel, pq_stat *out,
+                      pq_error *err);
+    pq_status (*list)(pq_remote *remote, unsigned levels_above, const char *path,
+                      const pq_cancel *cancel, pq_listing *into, pq_error *err);
+
+    /* Whether the root can be listed now. NULL if rights are never given by directory. */
+    pq_status (*check_root)(pq_remote *remote, const pq_cancel *cancel, pq_error *err);
+    const char *(*advice)(const pq_remote *remote); /* for when access is denied; may give NULL */
+} pq_service;
+
+extern const pq_service pq_web_service, pq_s3_service, pq_hub_service;
+
+struct pq_remote {
+    pq_store base;
+    const pq_service *service;
+    char *identity; /* of the root, the same in every mount */
+    pq_http *http;
+    pq_fetcher *fetcher;
+    pq_disk_cache *disk;
+    pq_witnesses *witnesses;
+    pq_cache *downloads;  /* so that two readers share one; it keeps nothing */
+    struct timespec time; /* for what has none of its own */
+    struct timespec opened;
+    atomic_bool has_suffix_ranges, ignores_ranges; /* as last seen */
+    atomic_bool listed_tags_differ; /* from those of replies, so files are probed for a version */
+};
+
+/* `evidence` is whatever else tells versions apart, and may be empty. */
+pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size, uint64_t mark,
+                            time_t mtime, pq_bytes evidence);
+pq_stat pq_remote_directory_stat(const pq_remote *remote);
+
+/* Asks for a file's tail, keeps it, and learns the rest from the reply. A redirect to the same name
+ * with a slash after it means a directory. */
+PQ_CHECKED pq_status pq_remote_probe(pq_remote *remote, const char *path, const pq_cancel *cancel,
+                                     pq_stat *out, pq_error *err);
+
+/* As pq_http_get(), for when only the head of the reply matters. */
+PQ_CHECKED pq_status pq_remote_get_first_byte(pq_remote *remote, const char *path, bool once,
+                                              const pq_cancel *cancel, pq_reply *reply,
+                                              pq_error *err);
+
+/* For a service with no real directories: a probe, or else a directory if `look_beneath` succeeds,
+ * which gives PQ_NOT_FOUND if nothing has the path as a prefix. */
+typedef pq_status pq_look_beneath(pq_remote *remote, const char *path, const pq_cancel *cancel,
+                                  pq_error *err);
+PQ_CHECKED pq_status pq_remote_probe_key(pq_remote *remote, const char *path,
+                                         pq_look_beneath *look_beneath, const pq_cancel *cancel,
+                                         pq_stat *out, pq_error *err);
+
+/* The fetcher's source, with a pq_remote as its context. */
+pq_fetch pq_remote_fetch;
+
+/* Fails if a successful reply is of another version than `stat`, or is not the stored bytes. */
+PQ_CHECKED pq_status pq_remote_check_version(pq_remote *remote, const pq_stat *stat,
+                                             const pq_reply *reply, pq_error *err);
+PQ_CHECKED pq_status pq_remote_check_encoding(const pq_reply *reply, pq_error *err);
+PQ_CHECKED pq_status pq_remote_check_range(const pq_reply *reply, pq_piece asked, pq_error *err);
+pq_status pq_remote_fail_read(const pq_reply *refusal, pq_error *err);
+pq_status pq_remote_fail_page(pq_error *err); /* a web page came in place of what was asked for */
+
+/* For a server that ignores Range: reads from a whole copy in the disk cache, made if need be. */
+PQ_CHECKED pq_status pq_remote_read_copy(pq_remote *remote, const char *path, const pq_stat *stat,
+                                         pq_range range, const pq_cancel *cancel, pq_error *err);
+
+/* Finds a size that such a server does not state, by making the copy. */
+PQ_CHECKED pq_status pq_remote_measure_copy(pq_remote *remote, const char *path, pq_stat *stat,
+                                            const pq_cancel *cancel, pq_error *err);
+
+typedef enum { PQ_ASKED_FILE, PQ_ASKED_DIRECTORY, PQ_ASKED_ABOVE } pq_remote_subject;
+
+/* Every status leaves the store through here, and may become another, with advice. */
+PQ_CHECKED pq_status pq_remote_blame(pq_remote *remote, pq_remote_subject subject, const char *path,
+                                     pq_status status, const pq_cancel *cancel, pq_error *err);
+
+enum { PQ_MOST_LISTING_PAGES = 10000 };
+#define PQ_SIZE_UNKNOWN UINT64_MAX

@@ -1,0 +1,22 @@
+/* The keys that sign requests to S3, from the places where AWS's own tools look for them, except
+ * those that need the network. */
+#pragma once
+
+#include <time.h>
+
+#include "base/cancel.h"
+#include "store/s3/profile.h"
+
+/* Shared and frozen. */
+typedef struct {
+    char *id, *secret;           /* both NULL if there are none, and requests go unsigned */
+    char *token;                 /* may be NULL */
+    time_t renew_at, expires_at; /* 0 for never */
+} pq_aws_keys;
+
+/* Reads the files again, and runs any credential_process for at most `timeout_ms`. */
+PQ_CHECKED pq_status pq_aws_keys_load(const pq_aws_place *place, uint64_t timeout_ms,
+                                      const pq_cancel *cancel, pq_aws_keys **out, pq_error *err);
+
+/* Reads what a credential_process printed. An error never quotes it. */
+PQ_CHECKED pq_status pq_aws_keys_parse(pq_bytes json, time_t now, pq_aws_keys **out, pq_error *err);

@@ -1,0 +1,103 @@
+/* A page of ListObjectsV2. */
+#include "store/http/reply.h"
+#include "store/http/url.h"
+#include "store/http/xml.h"
+#include "store/lexer.h"
+#include "store/pages.h"
+
+typedef struct {
+    const char *prefix;
+    pq_listing *into;
+    pq_page_summary *summary;
+    bool encoded, is_listing, truncated;
+
+    /* Of the element that is being read. */
+    pq_buffer key;
+    pq_stat stat;
+    bool sized;
+} s3_reader;
+
+static pq_entry *add_key(pq_listing *into, pq_bytes key, const char *prefix,
+                         pq_page_summary *summary)
+{
+    summary->keys++;
+    pq_bytes name = key, front;
+    if (pq_take(&name, strlen(prefix), &front) && pq_bytes_is(front, prefix))
+        return pq_listing_add_or_omit(into, name);
+    pq_listing_omit(into, key, "is listed, but is not beneath it");
+    return NULL;
+}
+
+static void read_field(s3_reader *self, const char *name, const char *text)
+{
+    if (!strcmp(name, "Key") || !strcmp(name, "Prefix")) {
+        self->key.size = 0;
+        if (self->encoded)
+            pq_url_decode(&self->key, pq_bytes_of(text), true);
+        else
+            pq_buffer_add_text(&self->key, text);
+    } else if (!strcmp(name, "Size")) {
+        self->sized = pq_lex_number(&text, &self->stat.size) && !*text;
+    } else if (!strcmp(name, "ETag")) {
+        self->stat.version.high = pq_lex_starts(text, "W/") ? 0 : pq_etag_mark(text);
+    } else if (!strcmp(name, "LastModified")) {
+        self->stat.mtime.tv_sec = pq_lex_time(text);
+    }
+}
+
+static void end_entry(s3_reader *self)
+{
+    pq_bytes key = pq_buffer_bytes(&self->key);
+    if (pq_bytes_is(key, self->prefix)) { /* the marker that some tools make for a directory */
+        self->summary->keys++;
+        return;
+    }
+    bool is_directory = key.size && key.data[key.size - 1] == '/';
+    key.size -= is_directory;
+    pq_entry *entry = add_key(self->into, key, self->prefix, self->summary);
+    if (!entry)
+        return;
+    entry->stat = is_directory ? (pq_stat){.is_directory = true} : self->stat;
+    entry->partial = !is_directory && (!self->sized || !self->stat.version.high);
+}
+
+static void read_element(void *context, const pq_xml_element *element)
+{
+    s3_reader *self = context;
+    const char *name = element->name;
+    if (element->depth == 0)
+        self->is_listing = !strcmp(name, "ListBucketResult");
+    if (element->depth == 2)
+        read_field(self, name, element->text);
+    if (element->depth != 1)
+        return;
+    if (!strcmp(name, "Contents") || !strcmp(name, "CommonPrefixes"))
+        end_entry(self);
+    else if (!strcmp(name, "IsTruncated"))
+        self->truncated = !strcmp(element->text, "true");
+    else if (!strcmp(name, "NextContinuationToken") && *element->text && !self->summary->next)
+        self->summary->next = pq_strdup(element->text);
+    self->key.size = 0;
+    self->stat = (pq_stat){0};
+    self->sized = false;
+}
+
+pq_status pq_s3_page_parse(pq_bytes page, const char *prefix, pq_listing *into,
+                           pq_page_summary *summary, pq_error *err)
+{
+    /* A server may ignore encoding-type, and says whether it did after the keys. */
+    PQ_AUTO_FREE char *encoding = pq_xml_find(page, "EncodingType");
+    *summary = (pq_page_summary){0};
+    s3_reader self = {prefix, into, summary, .encoded = encoding && !strcmp(encoding, "url")};
+    pq_status status = pq_xml_read(page, read_element, &self, err);
+    pq_buffer_free(&self.key);
+    if (status == PQ_OK && !self.is_listing)
+        status = pq_fail(err, PQ_CORRUPT, "the server's answer is not a bucket's listing");
+    if (status == PQ_OK && self.truncated && !summary->next)
+        status = pq_fail(err, PQ_UNSUPPORTED,
+                         "the listing is cut short and has no continuation token: the server "
+                         "lacks ListObjectsV2");
+    if (status != PQ_OK || !self.truncated)
+        free(PQ_STEAL(summary->next));
+    return status;
+}

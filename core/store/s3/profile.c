@@ -1,0 +1,122 @@
+#include "store/s3/profile.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "store/lexer.h"
+#include "store/path.h"
+#include "store/settings_file.h"
+
+char *pq_aws_variable(const char *first, const char *second)
+{
+    const char *names[] = {first, second};
+    for (size_t i = 0; i < PQ_COUNT(names) && names[i]; i++) {
+        const char *value = pq_environment(names[i]);
+        pq_bytes trimmed = pq_lex_trim(pq_bytes_of(value ? value : ""));
+        if (trimmed.size)
+            return pq_lex_copy(trimmed);
+    }
+    return NULL;
+}
+
+static char *find_file(const char *variable, const char *usual)
+{
+    PQ_AUTO_FREE char *chosen = pq_aws_variable(variable, NULL);
+    return chosen ? pq_path_of_setting(chosen) : pq_path_home(usual);
+}
+
+/* A descriptor and not a path, since our own mount may come to cover the directory. It keeps that
+ * file system busy, so it is held only for a profile that has a command to run. */
+static int hold_directory(const pq_aws_place *place)
+{
+    PQ_AUTO_PROFILE pq_aws_profile profile = {0};
+    pq_error unused; /* the next read meets it again */
+    if (pq_aws_profile_read(place, &profile, &unused) != PQ_OK)
+        return -1;
+    PQ_AUTO_FREE char *command = pq_aws_profile_get(&profile, "credential_process");
+    return command ? open(".", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
+pq_aws_place pq_aws_place_find(const char *profile_option)
+{
+    char *name = profile_option ? pq_strdup(profile_option)
+                                : pq_aws_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE");
+    pq_aws_place place = {
+        .name = name ? name : pq_strdup("default"),
+        .config_path = find_file("AWS_CONFIG_FILE", ".aws/config"),
+        .credentials_path = find_file("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
+        .from_option = profile_option != NULL,
+        .named = name && (profile_option || strcmp(name, "default") != 0),
+    };
+    place.directory_fd = hold_directory(&place);
+    return place;
+}
+
+void pq_aws_place_free(pq_aws_place *place)
+{
+    if (place->directory_fd >= 0)
+        close(place->directory_fd);
+    free(place->name);
+    free(place->config_path);
+    free(place->credentials_path);
+}
+
+void pq_aws_profile_free(pq_aws_profile *profile)
+{
+    pq_buffer_free(&profile->config);
+    pq_buffer_free(&profile->credentials);
+}
+
+static pq_status read_file(const char *path, pq_buffer *text, pq_aws_profile *profile,
+                           pq_error *err)
+{
+    pq_status status = path ? pq_settings_file_read(path, text, err) : PQ_OK;
+    if (status == PQ_DENIED || status == PQ_IO)
+        pq_error_set(&profile->unreadable, PQ_IO, "%s", err->message);
+    else if (status != PQ_OK && status != PQ_NOT_FOUND)
+        return pq_fail(err, PQ_IO, "%s", err->message);
+    return PQ_OK;
+}
+
+pq_status pq_aws_profile_check_readable(const pq_aws_profile *profile, pq_error *err)
+{
+    if (profile->unreadable.status != PQ_OK)
+        *err = profile->unreadable;
+    return profile->unreadable.status;
+}
+
+pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profile *out, pq_error *err)
+{
+    out->place = place;
+    PQ_TRY(read_file(place->config_path, &out->config, out, err));
+    PQ_TRY(read_file(place->credentials_path, &out->credentials, out, err));
+    PQ_AUTO_FREE char *section = pq_aws_profile_get(out, NULL);
+    if (place->named && !section)
+        PQ_TRY(pq_aws_profile_check_readable(out, err));
+    if (place->named && !section)
+        return pq_fail(err, PQ_INVALID, "the profile %s is in neither %s nor %s", place->name,
+                       place->config_path ? place->config_path : "~/.aws/config",
+                       place->credentials_path ? place->credentials_path : "~/.aws/credentials");
+    return PQ_OK;
+}
+
+char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key)
+{
+    return pq_aws_file_get(pq_buffer_bytes(&profile->credentials), profile->place->name, NULL, key);
+}
+
+char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key)
+{
+    pq_bytes text = pq_buffer_bytes(&profile->config);
+    PQ_AUTO_FREE char *section = pq_format("profile %s", profile->place->name);
+    char *value = pq_aws_file_get(text, section, parent, key);
+    if (value || strcmp(profile->place->name, "default") != 0)
+        return value;
+    return pq_aws_file_get(text, "default", parent, key);
+}
+
+char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key)
+{
+    char *value = pq_aws_profile_credential(profile, key);
+    return value ? value : pq_aws_profile_config(profile, NULL, key);
+}
