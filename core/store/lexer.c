@@ -23,6 +23,11 @@ bool pq_lex_starts(const char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool pq_lex_is(pq_bytes text, const char *word)
+{
+    return text.size == strlen(word) && !strncasecmp((const char *)text.data, word, text.size);
+}
+
 bool pq_lex_line(pq_bytes *text, pq_bytes *line)
 {
     if (!text->size)

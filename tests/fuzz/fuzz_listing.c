@@ -3,14 +3,16 @@
  * and prints. The first byte chooses the parser. Nothing is fetched or run. */
 #include "fuzz.h"
 #include "store/filename.h"
+#include "store/http/headers.h"
 #include "store/http/reply.h"
 #include "store/hub/pages.h"
 #include "store/lexer.h"
-#include "store/pages.h"
 #include "store/path.h"
 #include "store/s3/command.h"
+#include "store/s3/ini.h"
 #include "store/s3/keys.h"
-#include "store/settings_file.h"
+#include "store/s3/page.h"
+#include "store/web/index.h"
 #include "table/hive.h"
 #include "table/managed.h"
 
@@ -35,7 +37,7 @@ static bool web_index(pq_bytes text, pq_error *err)
 static bool s3_page(pq_bytes text, pq_error *err)
 {
     PQ_AUTO pq_listing *listing = pq_listing_new();
-    pq_page_summary summary = {0};
+    pq_s3_page summary = {0};
     pq_status status = pq_s3_page_parse(text, "d/", listing, &summary, err);
     free(summary.next);
     return check_listing(listing, status, err);
@@ -115,8 +117,8 @@ static bool header_file(pq_bytes text, pq_error *err)
 static bool aws_file(pq_bytes text, pq_error *err)
 {
     (void)err;
-    free(pq_aws_file_get(text, "profile p", "s3", "addressing_style"));
-    PQ_AUTO_FREE char *line = pq_aws_file_get(text, "profile p", NULL, "credential_process");
+    free(pq_aws_ini_get(text, "profile p", "s3", "addressing_style"));
+    PQ_AUTO_FREE char *line = pq_aws_ini_get(text, "profile p", NULL, "credential_process");
     PQ_AUTO_BUFFER pq_buffer words = {0};
     return line && pq_command_split(line, &words);
 }

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/path.h"

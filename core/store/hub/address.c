@@ -1,5 +1,6 @@
 #include "store/hub/address.h"
 
+#include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/path.h"

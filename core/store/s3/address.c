@@ -4,7 +4,7 @@
 
 #include "store/http/url.h"
 #include "store/lexer.h"
-#include "store/settings_file.h"
+#include "store/s3/ini.h"
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define NAME_LETTERS HOST_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -50,8 +50,7 @@ static char *configured_endpoint(const pq_aws_profile *profile)
     PQ_AUTO_FREE char *services = pq_aws_profile_get(profile, "services");
     if (!endpoint && services) {
         PQ_AUTO_FREE char *section = pq_format("services %s", services);
-        endpoint =
-            pq_aws_file_get(pq_buffer_bytes(&profile->config), section, "s3", "endpoint_url");
+        endpoint = pq_aws_ini_get(pq_buffer_bytes(&profile->config), section, "s3", "endpoint_url");
     }
     return endpoint ? endpoint : pq_aws_profile_get(profile, "endpoint_url");
 }

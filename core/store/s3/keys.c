@@ -2,9 +2,9 @@
 
 #include <jansson.h>
 
+#include "store/http/headers.h"
 #include "store/lexer.h"
 #include "store/s3/command.h"
-#include "store/settings_file.h"
 
 enum { RENEW_EARLY_SECONDS = 15 * 60 };
 

@@ -1,14 +1,14 @@
-/* A page of ListObjectsV2. */
+#include "store/s3/page.h"
+
 #include "store/http/reply.h"
 #include "store/http/url.h"
 #include "store/http/xml.h"
 #include "store/lexer.h"
-#include "store/pages.h"
 
 typedef struct {
     const char *prefix;
     pq_listing *into;
-    pq_page_summary *summary;
+    pq_s3_page *summary;
     bool encoded, is_listing, truncated;
 
     /* Of the element that is being read. */
@@ -17,8 +17,7 @@ typedef struct {
     bool sized;
 } s3_reader;
 
-static pq_entry *add_key(pq_listing *into, pq_bytes key, const char *prefix,
-                         pq_page_summary *summary)
+static pq_entry *add_key(pq_listing *into, pq_bytes key, const char *prefix, pq_s3_page *summary)
 {
     summary->keys++;
     pq_bytes name = key, front;
@@ -82,12 +81,12 @@ static void read_element(void *context, const pq_xml_element *element)
     self->sized = false;
 }
 
-pq_status pq_s3_page_parse(pq_bytes page, const char *prefix, pq_listing *into,
-                           pq_page_summary *summary, pq_error *err)
+pq_status pq_s3_page_parse(pq_bytes page, const char *prefix, pq_listing *into, pq_s3_page *summary,
+                           pq_error *err)
 {
     /* A server may ignore encoding-type, and says whether it did after the keys. */
     PQ_AUTO_FREE char *encoding = pq_xml_find(page, "EncodingType");
-    *summary = (pq_page_summary){0};
+    *summary = (pq_s3_page){0};
     s3_reader self = {prefix, into, summary, .encoded = encoding && !strcmp(encoding, "url")};
     pq_status status = pq_xml_read(page, read_element, &self, err);
     pq_buffer_free(&self.key);

@@ -5,6 +5,7 @@
 
 #include "store/lexer.h"
 #include "store/path.h"
+#include "store/s3/ini.h"
 #include "store/settings_file.h"
 
 char *pq_aws_variable(const char *first, const char *second)
@@ -102,17 +103,17 @@ pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profile *out, pq
 
 char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key)
 {
-    return pq_aws_file_get(pq_buffer_bytes(&profile->credentials), profile->place->name, NULL, key);
+    return pq_aws_ini_get(pq_buffer_bytes(&profile->credentials), profile->place->name, NULL, key);
 }
 
 char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key)
 {
     pq_bytes text = pq_buffer_bytes(&profile->config);
     PQ_AUTO_FREE char *section = pq_format("profile %s", profile->place->name);
-    char *value = pq_aws_file_get(text, section, parent, key);
+    char *value = pq_aws_ini_get(text, section, parent, key);
     if (value || strcmp(profile->place->name, "default") != 0)
         return value;
-    return pq_aws_file_get(text, "default", parent, key);
+    return pq_aws_ini_get(text, "default", parent, key);
 }
 
 char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key)

@@ -31,7 +31,7 @@ PQ_CHECKED pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profi
 /* For when something was not found: fails if it may be in a file that could not be read. */
 PQ_CHECKED pq_status pq_aws_profile_check_readable(const pq_aws_profile *profile, pq_error *err);
 
-/* Each gives text for the caller to free, or NULL. See pq_aws_file_get() for `parent`. */
+/* Each gives text for the caller to free, or NULL. See pq_aws_ini_get() for `parent`. */
 char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key);
 char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key);
 char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key); /* from either */

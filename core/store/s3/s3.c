@@ -4,11 +4,11 @@
 
 #include "store/http/url.h"
 #include "store/http/xml.h"
-#include "store/pages.h"
 #include "store/path.h"
 #include "store/remote/remote.h"
 #include "store/s3/address.h"
 #include "store/s3/keyring.h"
+#include "store/s3/page.h"
 #include "store/s3/sigv4.h"
 
 typedef struct {
@@ -126,7 +126,7 @@ static char *prefix_of(const char *root, const char *path)
 
 static pq_status list_page(pq_remote *remote, const char *prefix, const char *token,
                            unsigned most_keys, const pq_cancel *cancel, pq_listing *into,
-                           pq_page_summary *summary, pq_error *err)
+                           pq_s3_page *summary, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer query = {0};
     pq_buffer_add_text(&query, "/?");
@@ -212,7 +212,7 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     PQ_AUTO_FREE char *token = NULL;
     size_t keys = 0;
     for (unsigned pages = 0; !pages || token; pages++) {
-        pq_page_summary page;
+        pq_s3_page page;
         PQ_TRY(list_page(remote, prefix, token, 1000, cancel, into, &page, err));
         bool endless = (token && same_text(token, page.next)) || pages == PQ_MOST_LISTING_PAGES;
         free(token);
@@ -232,7 +232,7 @@ static pq_status look_beneath(pq_remote *remote, const char *path, const pq_canc
 {
     PQ_AUTO_FREE char *prefix = prefix_of(((s3_store *)remote)->address.key, path);
     PQ_AUTO pq_listing *unused = pq_listing_new();
-    pq_page_summary page;
+    pq_s3_page page;
     PQ_TRY(list_page(remote, prefix, NULL, 1, cancel, unused, &page, err));
     PQ_AUTO_FREE char *more = page.next;
     return page.keys || more || !*prefix ? PQ_OK : fail_absent(err);

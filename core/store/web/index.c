@@ -1,5 +1,6 @@
-/* Directory indexes. In HTML the names come from the links, since nginx and Apache cut the ones
- * that they show. */
+/* In HTML the names come from the links, since nginx and Apache cut the ones that they show. */
+#include "store/web/index.h"
+
 #include <ctype.h>
 #include <jansson.h>
 #include <utf8proc.h>
@@ -8,7 +9,6 @@
 #include "store/http/url.h"
 #include "store/http/xml.h"
 #include "store/lexer.h"
-#include "store/pages.h"
 
 enum { MOST_DETAIL_BYTES = 400 };
 

@@ -4,9 +4,9 @@
 #include "store/filename.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
-#include "store/pages.h"
 #include "store/path.h"
 #include "store/remote/remote.h"
+#include "store/web/index.h"
 
 typedef struct {
     pq_remote remote;

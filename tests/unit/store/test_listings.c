@@ -2,7 +2,8 @@
 #include "support/unit.h"
 
 #include "store/hub/pages.h"
-#include "store/pages.h"
+#include "store/s3/page.h"
+#include "store/web/index.h"
 
 /* Each entry as "name/" or "name:size", and "@time" if it has one. */
 static void assert_entries(pq_listing *listing, const char *expected)
@@ -103,7 +104,7 @@ static void reads_a_page_of_a_bucket(void **state)
         "<CommonPrefixes><Prefix>p//</Prefix></CommonPrefixes>"
         "<EncodingType>url</EncodingType></ListBucketResult>";
     pq_error err;
-    pq_page_summary summary;
+    pq_s3_page summary;
     PQ_AUTO pq_listing *listing = pq_listing_new();
     assert_ok(pq_s3_page_parse(pq_bytes_of(page), "p/", listing, &summary, &err));
     assert_entries(listing, "a b+&:7@1706702400 | both:5 | marker/");
@@ -118,7 +119,7 @@ static void keys_are_decoded_only_if_the_server_encoded_them(void **state)
 {
     (void)state;
     pq_error err;
-    pq_page_summary summary;
+    pq_s3_page summary;
     PQ_AUTO pq_listing *listing = pq_listing_new();
     pq_bytes page = pq_bytes_of(
         "<ListBucketResult><Contents><Key>a+%41</Key><Size>1</Size></Contents></ListBucketResult>");
@@ -131,7 +132,7 @@ static void a_page_that_is_not_whole_is_an_error(void **state)
 {
     (void)state;
     pq_error err;
-    pq_page_summary summary;
+    pq_s3_page summary;
     PQ_AUTO pq_listing *into = pq_listing_new();
 #define PARSE(function, text) function(pq_bytes_of(text), "", into, &summary, &err)
     assert_fails(PARSE(pq_s3_page_parse, "<ListBucketResult><Contents>"), PQ_CORRUPT, "XML");
