@@ -62,8 +62,8 @@ typedef struct {
     bool is_prefix; /* a directory of a bucket, which may prove to have no keys */
 
     /* Of a local entry; zero for any other. */
-    unsigned links;   /* 1 for a link, 2 for a link to a link, and so on */
-    pq_version place; /* unless it is partial: a hash of its path with every link resolved */
+    unsigned links;            /* 1 for a link, 2 for a link to a link, and so on */
+    pq_version real_path_hash; /* of its path with every link resolved; unset if it is partial */
 } pq_entry;
 
 /* Shared and frozen; sorted by strcmp. Links are followed. */

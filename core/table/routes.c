@@ -9,7 +9,7 @@
 /* Where routes end: one entry of one directory. Two hard links are two ends. */
 typedef struct pq_route_end {
     UT_hash_handle hh;
-    pq_version place;
+    pq_version real_path_hash;
     unsigned fewest_links; /* in the last step of any route to it */
     const char *linkless;  /* the name of the route with no link at all, if there is one */
 } route_end;
@@ -40,11 +40,11 @@ const pq_route *pq_routes_add(pq_routes *routes, const pq_route *parent, const c
                               const pq_entry *entry)
 {
     route_end *end;
-    HASH_FIND(hh, routes->ends, &entry->place, sizeof entry->place, end);
+    HASH_FIND(hh, routes->ends, &entry->real_path_hash, sizeof entry->real_path_hash, end);
     if (!end) {
         end = pq_arena_alloc(&routes->arena, 1, sizeof *end);
-        *end = (route_end){.place = entry->place, .fewest_links = UINT_MAX};
-        HASH_ADD(hh, routes->ends, place, sizeof end->place, end);
+        *end = (route_end){.real_path_hash = entry->real_path_hash, .fewest_links = UINT_MAX};
+        HASH_ADD(hh, routes->ends, real_path_hash, sizeof end->real_path_hash, end);
     }
     unsigned total_links = entry->links + (parent ? parent->total_links : 0);
     end->fewest_links = PQ_MIN(end->fewest_links, entry->links);
@@ -66,7 +66,7 @@ const char *pq_routes_enter(pq_routes *routes, const pq_route *directory)
     PQ_AUTO_FREE char *inside = pq_format("%s/", directory->name);
     PQ_AUTO_BUFFER pq_buffer description = {0};
     pq_partition_marks(inside, &description);
-    pq_buffer_add(&description, &directory->end->place, sizeof(pq_version));
+    pq_buffer_add(&description, &directory->end->real_path_hash, sizeof(pq_version));
     pq_buffer_add(&description, &directory->links, sizeof directory->links);
     pq_version key = pq_version_of(pq_buffer_bytes(&description));
     route_visit *visit;

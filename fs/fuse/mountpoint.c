@@ -9,7 +9,7 @@
 
 #include "store/path.h"
 
-static pq_status create(const char *path, pq_mountpoint *place, pq_error *err)
+static pq_status create(const char *path, pq_mountpoint *mountpoint, pq_error *err)
 {
     PQ_AUTO_FREE char *whole = pq_path_absolute(path);
     for (const char *end = whole; *end;) {
@@ -19,9 +19,9 @@ static pq_status create(const char *path, pq_mountpoint *place, pq_error *err)
         if (failure)
             free(directory);
         else
-            pq_buffer_add(&place->created, &directory, sizeof directory);
+            pq_buffer_add(&mountpoint->created, &directory, sizeof directory);
         if (failure && failure != EEXIST) {
-            pq_mountpoint_undo(place);
+            pq_mountpoint_undo(mountpoint);
             return pq_fail_errno(err, failure, "cannot create the mount point %s", path);
         }
     }
@@ -61,18 +61,18 @@ pq_status pq_mountpoint_prepare(const char *path, pq_mountpoint *out, pq_error *
     return out->path ? PQ_OK : pq_fail_errno(err, errno, "the mount point %s", path);
 }
 
-void pq_mountpoint_undo(const pq_mountpoint *place)
+void pq_mountpoint_undo(const pq_mountpoint *mountpoint)
 {
-    char *const *created = (char *const *)place->created.data;
-    for (size_t i = place->created.size / sizeof *created; i--;)
+    char *const *created = (char *const *)mountpoint->created.data;
+    for (size_t i = mountpoint->created.size / sizeof *created; i--;)
         rmdir(created[i]);
 }
 
-void pq_mountpoint_free(pq_mountpoint *place)
+void pq_mountpoint_free(pq_mountpoint *mountpoint)
 {
-    char *const *created = (char *const *)place->created.data;
-    for (size_t i = 0; i < place->created.size / sizeof *created; i++)
+    char *const *created = (char *const *)mountpoint->created.data;
+    for (size_t i = 0; i < mountpoint->created.size / sizeof *created; i++)
         free(created[i]);
-    pq_buffer_free(&place->created);
-    free(place->path);
+    pq_buffer_free(&mountpoint->created);
+    free(mountpoint->path);
 }

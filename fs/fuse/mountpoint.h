@@ -12,5 +12,5 @@ typedef struct {
  * it whether or not this succeeds. */
 PQ_CHECKED pq_status pq_mountpoint_prepare(const char *path, pq_mountpoint *out, pq_error *err);
 
-void pq_mountpoint_undo(const pq_mountpoint *place); /* removes what was created */
-void pq_mountpoint_free(pq_mountpoint *place);
+void pq_mountpoint_undo(const pq_mountpoint *mountpoint); /* removes what was created */
+void pq_mountpoint_free(pq_mountpoint *mountpoint);

@@ -1,13 +1,13 @@
-/* The readers' half of the fetcher. A read covers its ranges with spans, joins each as a reader,
+/* The readers' half of the fetcher. A read covers its ranges with blocks, joins each as a reader,
  * which puts the idle ones in line, and copies from each as it arrives. */
 #include "store/fetch/queue.h"
 
-#define LARGEST_SPAN_BYTES PQ_MIB
-#define LEAST_SPAN_BYTES PQ_TAIL_BYTES
+#define LARGEST_BLOCK_BYTES PQ_MIB
+#define LEAST_BLOCK_BYTES PQ_TAIL_BYTES
 
-/* One span's share of one range. */
+/* One block's share of one range. */
 typedef struct {
-    pq_span *span;
+    pq_fetch_block *block;
     pq_range range;
 } share;
 
@@ -31,7 +31,7 @@ void pq_fetcher_free(pq_fetcher *fetcher)
         return;
     pq_pool_free(fetcher->pool); /* which finishes the writes to the disk cache */
     while (fetcher->spent)
-        pq_span_evict(fetcher->spent);
+        pq_fetch_block_evict(fetcher->spent);
     free(fetcher);
 }
 
@@ -47,8 +47,8 @@ static pq_fetched_file *enter(pq_fetcher *fetcher, const char *path, const pq_st
     if (!file) {
         file = pq_alloc(1, sizeof *file);
         *file = (pq_fetched_file){.fetcher = fetcher, .path = pq_strdup(path), .stat = *stat};
-        pq_span_map_restore(&file->map, (pq_piece *)pieces->data, pieces->size / sizeof(pq_piece),
-                            stat->size);
+        pq_block_map_restore(&file->map, (pq_piece *)pieces->data, pieces->size / sizeof(pq_piece),
+                             stat->size);
         HASH_ADD(hh, fetcher->files, stat.version, sizeof stat->version, file);
     }
     file->holds++;
@@ -73,35 +73,35 @@ void pq_fetcher_close(pq_fetched_file *file)
     PQ_LOCK(&fetcher->lock);
     if (--file->opens == 0) {
         for (size_t i = 0; i < file->map.count; i++) {
-            pq_span *span = file->map.spans[i];
-            if (!span->expected)
+            pq_fetch_block *block = file->map.blocks[i];
+            if (!block->expected)
                 continue;
-            span->expected = 0;
-            pq_span_settle(span);
+            block->expected = 0;
+            pq_fetch_block_settle(block);
         }
-        pq_span_map_prune(&file->map);
+        pq_block_map_prune(&file->map);
     }
     pq_fetched_file_drop(file);
     pq_fetcher_advance(fetcher);
 }
 
-static uint64_t span_bytes(const pq_fetcher *fetcher)
+static uint64_t block_bytes(const pq_fetcher *fetcher)
 {
-    return PQ_MAX(PQ_MIN(fetcher->memory_bytes / 32, LARGEST_SPAN_BYTES), LEAST_SPAN_BYTES);
+    return PQ_MAX(PQ_MIN(fetcher->memory_bytes / 32, LARGEST_BLOCK_BYTES), LEAST_BLOCK_BYTES);
 }
 
-/* Divides the ranges among spans, in the order given. The result lasts while the file is open. */
+/* Divides the ranges among blocks, in the order given. The result lasts while the file is open. */
 static size_t divide(pq_fetched_file *file, const pq_range *ranges, size_t count, pq_buffer *shares)
 {
-    pq_span_map *map = &file->map;
-    pq_span_map_cover(map, ranges, count, span_bytes(file->fetcher), file->stat.size);
+    pq_block_map *map = &file->map;
+    pq_block_map_cover(map, ranges, count, block_bytes(file->fetcher), file->stat.size);
     for (size_t r = 0; r < count; r++) {
-        for (size_t i = pq_span_map_find(map, ranges[r].offset); i < map->count; i++) {
-            share part = {map->spans[i], pq_span_clip(map->spans[i], ranges[r])};
+        for (size_t i = pq_block_map_find(map, ranges[r].offset); i < map->count; i++) {
+            share part = {map->blocks[i], pq_fetch_block_clip(map->blocks[i], ranges[r])};
             if (!part.range.size)
                 break;
-            if (!part.span->file)
-                part.span->file = file;
+            if (!part.block->file)
+                part.block->file = file;
             pq_buffer_add(shares, &part, sizeof part);
         }
     }
@@ -115,11 +115,11 @@ void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t c
     size_t parts = divide(file, ranges, count, &shares);
     for (size_t i = 0; i < parts; i++) {
         const share *part = (const share *)shares.data + i;
-        pq_span *span = part->span;
-        span->expected = PQ_MIN(span->expected + part->range.size, span->size);
-        if (!span->readers)
-            free(PQ_STEAL(span->failure));
-        pq_span_settle(span);
+        pq_fetch_block *block = part->block;
+        block->expected = PQ_MIN(block->expected + part->range.size, block->size);
+        if (!block->readers)
+            free(PQ_STEAL(block->failure));
+        pq_fetch_block_settle(block);
     }
     pq_fetcher_advance(file->fetcher);
 }
@@ -127,33 +127,33 @@ void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t c
 static pq_status copy_when_ready(pq_fetcher *fetcher, const share *part, const pq_cancel *cancel,
                                  pq_error *err)
 {
-    pq_span *span = part->span;
-    while (span->state != PQ_SPAN_READY) {
-        if (span->failure) {
-            *err = *span->failure;
+    pq_fetch_block *block = part->block;
+    while (block->state != PQ_BLOCK_READY) {
+        if (block->failure) {
+            *err = *block->failure;
             return pq_error_status(err);
         }
         PQ_TRY(pq_cancel_wait(cancel, &fetcher->loaded, &fetcher->lock, err));
     }
-    span->expected -= PQ_MIN(span->expected, part->range.size);
+    block->expected -= PQ_MIN(block->expected, part->range.size);
     pthread_mutex_unlock(&fetcher->lock);
-    memcpy(part->range.into, span->bytes->data + (part->range.offset - span->offset),
+    memcpy(part->range.into, block->bytes->data + (part->range.offset - block->offset),
            part->range.size);
     pthread_mutex_lock(&fetcher->lock);
     return PQ_OK;
 }
 
-static void join(pq_span *span)
+static void join(pq_fetch_block *block)
 {
-    span->readers++;
-    free(PQ_STEAL(span->failure));
-    pq_span_settle(span);
+    block->readers++;
+    free(PQ_STEAL(block->failure));
+    pq_fetch_block_settle(block);
 }
 
-static void leave(pq_span *span)
+static void leave(pq_fetch_block *block)
 {
-    span->readers--;
-    pq_span_settle(span);
+    block->readers--;
+    pq_fetch_block_settle(block);
 }
 
 pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t count,
@@ -165,20 +165,20 @@ pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t 
     size_t total = divide(file, ranges, count, &shares), joined = 0, done = 0;
     const share *parts = (const share *)shares.data;
 
-    /* A very large read holds only a window of spans at a time. */
+    /* A very large read holds only a window of blocks at a time. */
     pq_status status = PQ_OK;
     for (uint64_t window = 0; done < total && status == PQ_OK; done++) {
         for (; joined < total && window <= fetcher->memory_bytes / 4; joined++) {
-            join(parts[joined].span);
+            join(parts[joined].block);
             window += parts[joined].range.size;
         }
         pq_fetcher_advance(fetcher);
         status = copy_when_ready(fetcher, &parts[done], cancel, err);
-        leave(parts[done].span);
+        leave(parts[done].block);
         window -= parts[done].range.size;
     }
     for (; done < joined; done++)
-        leave(parts[done].span);
+        leave(parts[done].block);
     pq_fetcher_advance(fetcher);
     return status;
 }
@@ -192,13 +192,13 @@ static bool fill(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
     bool any_new = false;
     for (size_t i = 0; i < parts; i++) {
         const share *part = (const share *)shares.data + i;
-        pq_span *span = part->span;
-        if (span->state != PQ_SPAN_IDLE || part->range.size != span->size)
+        pq_fetch_block *block = part->block;
+        if (block->state != PQ_BLOCK_IDLE || part->range.size != block->size)
             continue;
-        pq_span_fill(span,
-                     pq_blob_copy((pq_bytes){bytes.data + (span->offset - offset), span->size}));
-        if (!span->stored.size && file->fetcher->disk) {
-            span->stored = (pq_piece){offset, bytes.size};
+        pq_fetch_block_fill(
+            block, pq_blob_copy((pq_bytes){bytes.data + (block->offset - offset), block->size}));
+        if (!block->stored.size && file->fetcher->disk) {
+            block->stored = (pq_piece){offset, bytes.size};
             any_new = true;
         }
     }

@@ -4,16 +4,16 @@
 
 #include <uthash.h>
 
+#include "store/fetch/block.h"
 #include "store/fetch/fetcher.h"
-#include "store/fetch/span.h"
 
 struct pq_fetched_file {
     UT_hash_handle hh; /* by stat.version */
     pq_fetcher *fetcher;
     char *path;
     pq_stat stat;
-    pq_span_map map;
-    size_t holds; /* one for each open, and one for each span that is loading or ready */
+    pq_block_map map;
+    size_t holds; /* one for each open, and one for each block that is loading or ready */
     size_t opens;
 };
 
@@ -27,23 +27,23 @@ struct pq_fetcher {
     pthread_mutex_t lock;
     pq_cond loaded;
     pq_fetched_file *files;
-    pq_span *urgent, *ahead; /* idle: waited for, and asked for ahead */
-    pq_span *spent, *fresh;  /* ready, with no reader: read, and still expected to be */
+    pq_fetch_block *urgent, *ahead; /* idle: waited for, and asked for ahead */
+    pq_fetch_block *spent, *fresh;  /* ready, with no reader: read, and still expected to be */
     uint64_t held_bytes;
     unsigned running;
 };
 
 enum { PQ_FETCH_THREADS = 48 };
 
-/* Puts a span where it now belongs. Call it after any change to the span. */
-void pq_span_settle(pq_span *span);
+/* Puts a block where it now belongs. Call it after any change to the block. */
+void pq_fetch_block_settle(pq_fetch_block *block);
 
 /* Starts what there are threads and memory for. */
 void pq_fetcher_advance(pq_fetcher *fetcher);
 
-void pq_span_fill(pq_span *idle, pq_blob *bytes); /* takes the reference */
-void pq_span_evict(pq_span *ready);               /* may free its file */
-void pq_fetched_file_drop(pq_fetched_file *file); /* one hold */
+void pq_fetch_block_fill(pq_fetch_block *idle, pq_blob *bytes); /* takes the reference */
+void pq_fetch_block_evict(pq_fetch_block *ready);               /* may free its file */
+void pq_fetched_file_drop(pq_fetched_file *file);               /* one hold */
 
 static inline pq_bytes pq_fetched_file_key(const pq_fetched_file *file)
 {

@@ -10,7 +10,7 @@
 #include "store/path.h"
 #include "store/settings_file.h"
 
-#define ROUTE_CACHE_BYTES (2 * PQ_MIB)
+#define FINAL_URL_CACHE_BYTES (2 * PQ_MIB)
 #define LARGEST_DOCUMENT_BYTES (64 * PQ_MIB)
 
 enum {
@@ -29,7 +29,7 @@ struct pq_http {
     pq_transfers *transfers;
     char *headers;
     uint64_t timeout_ms;
-    pq_cache *routes; /* a URL to the blob of where its redirects end */
+    pq_cache *final_urls; /* a URL to the blob of where its redirects end */
     atomic_bool has_answered;
     _Atomic uint64_t quota_returns_ms;
 
@@ -40,7 +40,7 @@ struct pq_http {
 /* One request, through all its tries. */
 typedef struct {
     pq_http *http;
-    const pq_request *request;
+    const pq_http_request *request;
     const pq_cancel *cancel;
     pq_reply *reply;
     uint64_t deadline_ms;
@@ -92,7 +92,7 @@ pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
     else if (service->authorization)
         http->authorization = pq_strdup(service->authorization);
     http->timeout_ms = pq_http_timeout_ms(options);
-    http->routes = pq_cache_new(ROUTE_CACHE_BYTES);
+    http->final_urls = pq_cache_new(FINAL_URL_CACHE_BYTES);
     *out = PQ_STEAL(http);
     return PQ_OK;
 }
@@ -102,7 +102,7 @@ void pq_http_free(pq_http *http)
     if (!http)
         return;
     pq_transfers_free(http->transfers);
-    pq_cache_free(http->routes);
+    pq_cache_free(http->final_urls);
     free(http->headers);
     free(http->authorization);
     free(http);
@@ -131,7 +131,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
                           pq_error *err)
 {
     pq_http *http = self->http;
-    const pq_request *request = self->request;
+    const pq_http_request *request = self->request;
     PQ_AUTO_FREE char *origin = pq_url_origin(url);
     PQ_AUTO_BUFFER pq_buffer headers = {0};
     pq_buffer_printf(&headers, "Accept-Encoding: identity\n%s", signature);
@@ -143,8 +143,12 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
             pq_buffer_printf(&headers, "Authorization: %s\n", self->authorization);
         PQ_TRY(pq_sleep_until(http->quota_returns_ms, self->cancel, err));
     }
-    pq_exchange one = {url,           pq_buffer_text(&headers), request->most_bytes, stall_ms(self),
-                       request->sink, request->context};
+    pq_exchange one = {url,
+                       pq_buffer_text(&headers),
+                       request->most_bytes,
+                       stall_ms(self),
+                       request->receiver,
+                       request->context};
     pq_reply_free(self->reply);
     pq_status status =
         pq_transfer(http->transfers, &one, self->cancel, self->reply, &self->fault, err);
@@ -157,7 +161,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
 
 static pq_status follow(call *self, const char *home, pq_error *err)
 {
-    const pq_request *request = self->request;
+    const pq_http_request *request = self->request;
     for (unsigned hops = 0; self->reply->redirect; hops++) {
         PQ_AUTO_FREE char *next = pq_strdup(self->reply->redirect);
         PQ_AUTO_FREE char *origin = pq_url_origin(next);
@@ -175,30 +179,30 @@ static pq_status follow(call *self, const char *home, pq_error *err)
     return PQ_OK;
 }
 
-static void learn_route(const call *self, const char *url)
+static void remember_final_url(const call *self, const char *url)
 {
-    if (self->request->route == PQ_ROUTE_DIRECT || !pq_reply_succeeded(self->reply))
+    if (self->request->redirects == PQ_REDIRECTS_FOLLOW || !pq_reply_succeeded(self->reply))
         return;
-    pq_cache_drop(self->http->routes, pq_bytes_of(url));
+    pq_cache_drop(self->http->final_urls, pq_bytes_of(url));
     const char *end = self->reply->url;
     if (strcmp(url, end) == 0 || pq_reply_is_html(self->reply)) /* a login is not the file's home */
         return;
-    PQ_AUTO pq_blob *route = pq_blob_copy((pq_bytes){(const uint8_t *)end, strlen(end) + 1});
-    pq_cache_put(self->http->routes, pq_bytes_of(url), route, route->size);
+    PQ_AUTO pq_blob *final_url = pq_blob_copy((pq_bytes){(const uint8_t *)end, strlen(end) + 1});
+    pq_cache_put(self->http->final_urls, pq_bytes_of(url), final_url, final_url->size);
 }
 
-/* False if there is no route, or it has expired or failed, and is now forgotten. */
-static bool try_route(call *self, const char *url, const char *home, pq_error *err)
+/* False if none is remembered, or if it has expired or failed, which forgets it. */
+static bool try_final_url(call *self, const char *url, const char *home, pq_error *err)
 {
-    if (self->request->route != PQ_ROUTE_REMEMBERED)
+    if (self->request->redirects != PQ_REDIRECTS_REUSE)
         return false;
-    PQ_AUTO pq_blob *route = pq_cache_peek(self->http->routes, pq_bytes_of(url));
-    if (!route)
+    PQ_AUTO pq_blob *final_url = pq_cache_peek(self->http->final_urls, pq_bytes_of(url));
+    if (!final_url)
         return false;
-    if (exchange(self, (const char *)route->data, home, "", err) == PQ_OK &&
+    if (exchange(self, (const char *)final_url->data, home, "", err) == PQ_OK &&
         pq_reply_succeeded(self->reply))
         return true;
-    pq_cache_drop(self->http->routes, pq_bytes_of(url));
+    pq_cache_drop(self->http->final_urls, pq_bytes_of(url));
     return false;
 }
 
@@ -242,7 +246,7 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
     const char *url = attempt.url.size ? pq_buffer_text(&attempt.url) : target;
     PQ_AUTO_FREE char *home = service->origin ? pq_strdup(service->origin) : pq_url_origin(url);
     take_authorization(self);
-    if (try_route(self, url, home, err))
+    if (try_final_url(self, url, home, err))
         return PQ_OK;
 
     PQ_TRY(exchange(self, url, home, pq_buffer_text(&attempt.signature), err));
@@ -252,7 +256,7 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
     if (*recovered)
         return PQ_OK;
     PQ_TRY(follow(self, home, err));
-    learn_route(self, url);
+    remember_final_url(self, url);
     *recovered = self->recoveries < MOST_RECOVERIES && reauthorize(self);
     return PQ_OK;
 }
@@ -275,7 +279,7 @@ static pq_status try_once(call *self, pq_error *err)
         recovered = false;
         PQ_TRY(ask(self, &recovered, err));
     }
-    const pq_request *request = self->request;
+    const pq_http_request *request = self->request;
     self->fault = PQ_FAULT_PASSING;
     if (asks_for_retry(self->reply))
         return pq_reply_fail(self->reply, err);
@@ -317,7 +321,7 @@ static pq_status pause_or_give_up(call *self, pq_error *err)
     return pq_sleep_until(pq_clock_ms() + PQ_MIN(asked_ms + wait_ms, left_ms), self->cancel, err);
 }
 
-pq_status pq_http_get(pq_http *http, const pq_request *request, const pq_cancel *cancel,
+pq_status pq_http_get(pq_http *http, const pq_http_request *request, const pq_cancel *cancel,
                       pq_reply *reply, pq_error *err)
 {
     call self = {.http = http,
@@ -335,7 +339,7 @@ pq_status pq_http_get(pq_http *http, const pq_request *request, const pq_cancel 
 pq_status pq_http_get_document(pq_http *http, const char *target, const pq_cancel *cancel,
                                pq_reply *reply, pq_error *err)
 {
-    pq_request request = {.target = target, .most_bytes = LARGEST_DOCUMENT_BYTES};
+    pq_http_request request = {.target = target, .most_bytes = LARGEST_DOCUMENT_BYTES};
     PQ_TRY(pq_http_get(http, &request, cancel, reply, err));
     if (reply->status != 200)
         return pq_reply_fail(reply, err);

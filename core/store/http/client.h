@@ -35,25 +35,25 @@ typedef struct {
 } pq_http_service;
 
 typedef enum {
-    PQ_ROUTE_DIRECT,     /* start from the target */
-    PQ_ROUTE_LEARN,      /* the same, and remember where its redirects lead */
-    PQ_ROUTE_REMEMBERED, /* start from where they led, for as long as that is accepted */
-} pq_route;
+    PQ_REDIRECTS_FOLLOW,   /* start from the target */
+    PQ_REDIRECTS_REMEMBER, /* the same, and remember where its redirects lead */
+    PQ_REDIRECTS_REUSE,    /* start from where they led, for as long as that is accepted */
+} pq_redirect_policy;
 
 typedef struct {
     const char *target;
     const char *range; /* "0-99" or "-100"; NULL for all */
     uint64_t most_bytes;
-    pq_route route;
+    pq_redirect_policy redirects;
     bool once;         /* no failure is retried */
     bool has_fallback; /* so a successful reply that is malformed or cut is not asked for again */
 
     /* Each of these may be NULL. */
-    pq_sink *sink;
+    pq_http_receiver *receiver;
     bool (*stop_at)(void *context, const pq_reply *redirect); /* true: give it, do not follow it */
     pq_status (*check)(void *context, const pq_reply *success, pq_error *err); /* PQ_IO: retry */
     void *context;
-} pq_request;
+} pq_http_request;
 
 PQ_CHECKED pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
                                  const pq_http_service *service, pq_http **out, pq_error *err);
@@ -62,8 +62,8 @@ void pq_http_free(pq_http *http); /* accepts NULL */
 const char *pq_http_headers(const pq_http *http); /* the user's, as lines */
 
 /* Gives the last reply, which may be a refusal that no retry would change, such as a 404. */
-PQ_CHECKED pq_status pq_http_get(pq_http *http, const pq_request *request, const pq_cancel *cancel,
-                                 pq_reply *reply, pq_error *err);
+PQ_CHECKED pq_status pq_http_get(pq_http *http, const pq_http_request *request,
+                                 const pq_cancel *cancel, pq_reply *reply, pq_error *err);
 
 /* The whole of a listing or the like. Anything but a 200 fails. */
 PQ_CHECKED pq_status pq_http_get_document(pq_http *http, const char *target,

@@ -67,9 +67,9 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
     bool success = pq_reply_succeeded(reply);
     uint64_t room = (success ? exchange->most_bytes : MOST_ERROR_BYTES) - reply->received;
     pq_bytes kept = {(const uint8_t *)data, PQ_MIN(size, room)};
-    if (!success || !exchange->sink)
+    if (!success || !exchange->receiver)
         pq_buffer_add(&reply->body, kept.data, kept.size);
-    else if (!exchange->sink(exchange->context, reply, kept))
+    else if (!exchange->receiver(exchange->context, reply, kept))
         kept.size = 0;
     reply->received += kept.size;
     reply->cut = kept.size < size;

@@ -44,7 +44,7 @@ static bool leads_to_cdn(void *context, const pq_reply *redirect)
 static pq_status resolve(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const resolution *self = context;
-    pq_request request = {.target = self->url, .stop_at = leads_to_cdn, .context = self->hub};
+    pq_http_request request = {.target = self->url, .stop_at = leads_to_cdn, .context = self->hub};
     PQ_AUTO_REPLY pq_reply reply = {0};
     PQ_TRY(pq_http_get(self->hub->remote.http, &request, self->cancel, &reply, err));
     if (!reply.redirect && reply.status != 200)

@@ -128,7 +128,7 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
     entry->stat = stat;
     entry->partial = partial;
     entry->links = walk.links;
-    entry->place = pq_version_of(pq_buffer_bytes(&walk.path));
+    entry->real_path_hash = pq_version_of(pq_buffer_bytes(&walk.path));
     entry->is_broken = broken;
 }
 

@@ -100,12 +100,12 @@ static pq_status make_copy(download *self, pq_reply *reply, pq_error *err)
                "%s: the server ignores Range, so the whole file is downloaded into the cache",
                name);
     PQ_AUTO_FREE char *target = remote->service->target(remote, self->path);
-    pq_request request = {.target = target,
-                          .most_bytes = most,
-                          .route = PQ_ROUTE_REMEMBERED,
-                          .sink = take,
-                          .check = check,
-                          .context = self};
+    pq_http_request request = {.target = target,
+                               .most_bytes = most,
+                               .redirects = PQ_REDIRECTS_REUSE,
+                               .receiver = take,
+                               .check = check,
+                               .context = self};
     pq_status status = pq_http_get(remote->http, &request, self->cancel, reply, err);
     if (status == PQ_OK && reply->status != 200)
         status = pq_remote_fail_read(reply, err);

@@ -127,13 +127,13 @@ pq_status pq_remote_fetch(void *context, const char *path, const pq_stat *stat, 
                  range.offset + range.size - 1);
         PQ_AUTO_FREE char *target = remote->service->target(remote, path);
         wanted self = {remote, stat, range, 0};
-        pq_request request = {.target = target,
-                              .range = bytes,
-                              .most_bytes = range.size,
-                              .route = PQ_ROUTE_REMEMBERED,
-                              .sink = take,
-                              .check = check,
-                              .context = &self};
+        pq_http_request request = {.target = target,
+                                   .range = bytes,
+                                   .most_bytes = range.size,
+                                   .redirects = PQ_REDIRECTS_REUSE,
+                                   .receiver = take,
+                                   .check = check,
+                                   .context = &self};
         PQ_AUTO_REPLY pq_reply reply = {0};
         pq_status status = pq_http_get(remote->http, &request, cancel, &reply, err);
         if (status == PQ_OK && !pq_reply_succeeded(&reply))

@@ -26,7 +26,7 @@ typedef struct {
     pq_status (*open)(pq_remote *remote, const char *source, const pq_store_options *options,
                       const pq_cancel *cancel, pq_error *err);
     void (*close)(pq_remote *remote);
-    char *(*target)(const pq_remote *remote, const char *path); /* of a file, for pq_request */
+    char *(*target)(const pq_remote *remote, const char *path); /* of a file, for pq_http_request */
     pq_status (*stat)(pq_remote *remote, const char *path, const pq_cancel *cancel, pq_stat *out,
                       pq_error *err);
     pq_status (*list)(pq_remote *remote, unsigned levels_above, const char *path,

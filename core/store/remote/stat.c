@@ -105,14 +105,14 @@ static pq_status check_tail(void *context, const pq_reply *reply, pq_error *err)
 static pq_status ask(probe *self, const char *range,
                      pq_status (*check)(void *, const pq_reply *, pq_error *), pq_error *err)
 {
-    pq_request request = {.target = self->target,
-                          .range = range,
-                          .most_bytes = PQ_TAIL_BYTES,
-                          .route = PQ_ROUTE_LEARN,
-                          .has_fallback = *range == '-',
-                          .stop_at = adds_slash,
-                          .check = check,
-                          .context = self};
+    pq_http_request request = {.target = self->target,
+                               .range = range,
+                               .most_bytes = PQ_TAIL_BYTES,
+                               .redirects = PQ_REDIRECTS_REMEMBER,
+                               .has_fallback = *range == '-',
+                               .stop_at = adds_slash,
+                               .check = check,
+                               .context = self};
     return pq_http_get(self->remote->http, &request, self->cancel, &self->reply, err);
 }
 
@@ -244,7 +244,7 @@ pq_status pq_remote_get_first_byte(pq_remote *remote, const char *path, bool onc
                                    const pq_cancel *cancel, pq_reply *reply, pq_error *err)
 {
     PQ_AUTO_FREE char *target = remote->service->target(remote, path);
-    pq_request request = {.target = target, .range = "0-0", .most_bytes = 1, .once = once};
+    pq_http_request request = {.target = target, .range = "0-0", .most_bytes = 1, .once = once};
     return pq_http_get(remote->http, &request, cancel, reply, err);
 }
 

@@ -73,11 +73,11 @@ static pq_s3_style choose_style(const pq_aws_profile *profile)
 }
 
 pq_status pq_s3_address_find(const char *source, const pq_store_options *options,
-                             const pq_aws_place *place, pq_s3_address *out, pq_error *err)
+                             const pq_aws_profile_spec *spec, pq_s3_address *out, pq_error *err)
 {
     PQ_TRY(parse_source(source, out, err));
     PQ_AUTO_PROFILE pq_aws_profile profile = {0};
-    PQ_TRY(pq_aws_profile_read(place, &profile, err));
+    PQ_TRY(pq_aws_profile_read(spec, &profile, err));
     PQ_AUTO_FREE char *endpoint =
         options->endpoint ? pq_strdup(options->endpoint) : configured_endpoint(&profile);
     if (endpoint)

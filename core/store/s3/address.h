@@ -18,7 +18,7 @@ typedef struct {
 
 /* From SOURCE, the options, the environment and the profile. Free it even after a failure. */
 PQ_CHECKED pq_status pq_s3_address_find(const char *source, const pq_store_options *options,
-                                        const pq_aws_place *place, pq_s3_address *out,
+                                        const pq_aws_profile_spec *spec, pq_s3_address *out,
                                         pq_error *err);
 void pq_s3_address_free(pq_s3_address *address);
 

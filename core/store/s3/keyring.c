@@ -3,7 +3,7 @@
 enum { RETRY_SECONDS = 30 };
 
 struct pq_aws_keyring {
-    const pq_aws_place *place;
+    const pq_aws_profile_spec *spec;
     uint64_t timeout_ms;
     pq_log *log;
 
@@ -14,10 +14,11 @@ struct pq_aws_keyring {
     bool loading;
 };
 
-pq_aws_keyring *pq_aws_keyring_new(const pq_aws_place *place, uint64_t timeout_ms, pq_log *log)
+pq_aws_keyring *pq_aws_keyring_new(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
+                                   pq_log *log)
 {
     pq_aws_keyring *ring = pq_alloc(1, sizeof *ring);
-    *ring = (pq_aws_keyring){.place = place, .timeout_ms = timeout_ms, .log = log};
+    *ring = (pq_aws_keyring){.spec = spec, .timeout_ms = timeout_ms, .log = log};
     pthread_mutex_init(&ring->lock, NULL);
     pq_cond_init(&ring->loaded);
     return ring;
@@ -42,7 +43,7 @@ static pq_status renew(pq_aws_keyring *ring, const pq_cancel *cancel, pq_error *
     ring->loading = true;
     pthread_mutex_unlock(&ring->lock);
     PQ_AUTO pq_aws_keys *fresh = NULL;
-    pq_status status = pq_aws_keys_load(ring->place, ring->timeout_ms, cancel, &fresh, err);
+    pq_status status = pq_aws_keys_load(ring->spec, ring->timeout_ms, cancel, &fresh, err);
     pthread_mutex_lock(&ring->lock);
     ring->loading = false;
     pq_cond_wake(&ring->loaded);

@@ -6,8 +6,8 @@
 
 typedef struct pq_aws_keyring pq_aws_keyring;
 
-/* Borrows `place` and `log`. Nothing is loaded until the keys are asked for. */
-PQ_FRESH pq_aws_keyring *pq_aws_keyring_new(const pq_aws_place *place, uint64_t timeout_ms,
+/* Borrows `spec` and `log`. Nothing is loaded until the keys are asked for. */
+PQ_FRESH pq_aws_keyring *pq_aws_keyring_new(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
                                             pq_log *log);
 void pq_aws_keyring_free(pq_aws_keyring *ring); /* accepts NULL */
 

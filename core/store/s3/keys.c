@@ -67,7 +67,7 @@ pq_status pq_aws_keys_parse(pq_bytes json, time_t now, pq_aws_keys **out, pq_err
 
 static pq_status refuse_setting(const pq_aws_profile *profile, const char *setting, pq_error *err)
 {
-    const char *name = profile->place->name;
+    const char *name = profile->spec->name;
     PQ_AUTO_FREE char *value = pq_aws_profile_get(profile, setting);
     if (!value)
         return PQ_OK;
@@ -109,17 +109,17 @@ static pq_status from_process(const char *command, int directory_fd, uint64_t ti
     return PQ_OK;
 }
 
-pq_status pq_aws_keys_load(const pq_aws_place *place, uint64_t timeout_ms, const pq_cancel *cancel,
-                           pq_aws_keys **out, pq_error *err)
+pq_status pq_aws_keys_load(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
+                           const pq_cancel *cancel, pq_aws_keys **out, pq_error *err)
 {
-    char *id = place->from_option ? NULL : pq_aws_variable("AWS_ACCESS_KEY_ID", NULL);
+    char *id = spec->from_option ? NULL : pq_aws_variable("AWS_ACCESS_KEY_ID", NULL);
     if (id)
         return make(id, pq_aws_variable("AWS_SECRET_ACCESS_KEY", NULL),
                     pq_aws_variable("AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"), "the environment",
                     out, err);
 
     PQ_AUTO_PROFILE pq_aws_profile profile = {0};
-    PQ_TRY(pq_aws_profile_read(place, &profile, err));
+    PQ_TRY(pq_aws_profile_read(spec, &profile, err));
     /* The order is botocore's, so a source that we lack is refused only where it would win. */
     PQ_TRY(refuse_setting(&profile, "role_arn", err));
     PQ_TRY(refuse_setting(&profile, "sso_account_id", err));
@@ -129,7 +129,7 @@ pq_status pq_aws_keys_load(const pq_aws_place *place, uint64_t timeout_ms, const
     PQ_TRY(refuse_setting(&profile, "login_session", err));
     PQ_AUTO_FREE char *command = pq_aws_profile_get(&profile, "credential_process");
     if (command)
-        return from_process(command, place->directory_fd, timeout_ms, cancel, out, err);
+        return from_process(command, spec->directory_fd, timeout_ms, cancel, out, err);
     if (!has_keys(&profile, in_config)) {
         PQ_TRY(pq_aws_profile_check_readable(&profile, err));
         PQ_TRY(refuse_setting(&profile, "sso_session", err));

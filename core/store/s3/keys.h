@@ -15,7 +15,7 @@ typedef struct {
 } pq_aws_keys;
 
 /* Reads the files again, and runs any credential_process for at most `timeout_ms`. */
-PQ_CHECKED pq_status pq_aws_keys_load(const pq_aws_place *place, uint64_t timeout_ms,
+PQ_CHECKED pq_status pq_aws_keys_load(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
                                       const pq_cancel *cancel, pq_aws_keys **out, pq_error *err);
 
 /* Reads what a credential_process printed. An error never quotes it. */

@@ -28,38 +28,38 @@ static char *find_file(const char *variable, const char *usual)
 
 /* A descriptor and not a path, since our own mount may come to cover the directory. It keeps that
  * file system busy, so it is held only for a profile that has a command to run. */
-static int hold_directory(const pq_aws_place *place)
+static int hold_directory(const pq_aws_profile_spec *spec)
 {
     PQ_AUTO_PROFILE pq_aws_profile profile = {0};
     pq_error unused; /* the next read meets it again */
-    if (pq_aws_profile_read(place, &profile, &unused) != PQ_OK)
+    if (pq_aws_profile_read(spec, &profile, &unused) != PQ_OK)
         return -1;
     PQ_AUTO_FREE char *command = pq_aws_profile_get(&profile, "credential_process");
     return command ? open(".", O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 }
 
-pq_aws_place pq_aws_place_find(const char *profile_option)
+pq_aws_profile_spec pq_aws_profile_spec_find(const char *profile_option)
 {
     char *name = profile_option ? pq_strdup(profile_option)
                                 : pq_aws_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE");
-    pq_aws_place place = {
+    pq_aws_profile_spec spec = {
         .name = name ? name : pq_strdup("default"),
         .config_path = find_file("AWS_CONFIG_FILE", ".aws/config"),
         .credentials_path = find_file("AWS_SHARED_CREDENTIALS_FILE", ".aws/credentials"),
         .from_option = profile_option != NULL,
         .named = name && (profile_option || strcmp(name, "default") != 0),
     };
-    place.directory_fd = hold_directory(&place);
-    return place;
+    spec.directory_fd = hold_directory(&spec);
+    return spec;
 }
 
-void pq_aws_place_free(pq_aws_place *place)
+void pq_aws_profile_spec_free(pq_aws_profile_spec *spec)
 {
-    if (place->directory_fd >= 0)
-        close(place->directory_fd);
-    free(place->name);
-    free(place->config_path);
-    free(place->credentials_path);
+    if (spec->directory_fd >= 0)
+        close(spec->directory_fd);
+    free(spec->name);
+    free(spec->config_path);
+    free(spec->credentials_path);
 }
 
 void pq_aws_profile_free(pq_aws_profile *profile)
@@ -86,32 +86,32 @@ pq_status pq_aws_profile_check_readable(const pq_aws_profile *profile, pq_error 
     return profile->unreadable.status;
 }
 
-pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profile *out, pq_error *err)
+pq_status pq_aws_profile_read(const pq_aws_profile_spec *spec, pq_aws_profile *out, pq_error *err)
 {
-    out->place = place;
-    PQ_TRY(read_file(place->config_path, &out->config, out, err));
-    PQ_TRY(read_file(place->credentials_path, &out->credentials, out, err));
+    out->spec = spec;
+    PQ_TRY(read_file(spec->config_path, &out->config, out, err));
+    PQ_TRY(read_file(spec->credentials_path, &out->credentials, out, err));
     PQ_AUTO_FREE char *section = pq_aws_profile_get(out, NULL);
-    if (place->named && !section)
+    if (spec->named && !section)
         PQ_TRY(pq_aws_profile_check_readable(out, err));
-    if (place->named && !section)
-        return pq_fail(err, PQ_INVALID, "the profile %s is in neither %s nor %s", place->name,
-                       place->config_path ? place->config_path : "~/.aws/config",
-                       place->credentials_path ? place->credentials_path : "~/.aws/credentials");
+    if (spec->named && !section)
+        return pq_fail(err, PQ_INVALID, "the profile %s is in neither %s nor %s", spec->name,
+                       spec->config_path ? spec->config_path : "~/.aws/config",
+                       spec->credentials_path ? spec->credentials_path : "~/.aws/credentials");
     return PQ_OK;
 }
 
 char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key)
 {
-    return pq_aws_ini_get(pq_buffer_bytes(&profile->credentials), profile->place->name, NULL, key);
+    return pq_aws_ini_get(pq_buffer_bytes(&profile->credentials), profile->spec->name, NULL, key);
 }
 
 char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key)
 {
     pq_bytes text = pq_buffer_bytes(&profile->config);
-    PQ_AUTO_FREE char *section = pq_format("profile %s", profile->place->name);
+    PQ_AUTO_FREE char *section = pq_format("profile %s", profile->spec->name);
     char *value = pq_aws_ini_get(text, section, parent, key);
-    if (value || strcmp(profile->place->name, "default") != 0)
+    if (value || strcmp(profile->spec->name, "default") != 0)
         return value;
     return pq_aws_ini_get(text, "default", parent, key);
 }

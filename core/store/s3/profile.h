@@ -3,20 +3,20 @@
 
 #include "base/buffer.h"
 
-/* Where to look. The paths are absolute, or NULL. */
+/* Which profile, and in which files. The paths are absolute, or NULL. */
 typedef struct {
     char *name, *config_path, *credentials_path;
     bool from_option; /* which turns the keys in the environment off, as in AWS's own tools */
     bool named;       /* so it must exist */
     int directory_fd; /* where credential_process runs; -1 for the working directory */
-} pq_aws_place;
+} pq_aws_profile_spec;
 
 /* Call it before the daemon leaves the directory that the user started it in. */
-pq_aws_place pq_aws_place_find(const char *profile_option);
-void pq_aws_place_free(pq_aws_place *place);
+pq_aws_profile_spec pq_aws_profile_spec_find(const char *profile_option);
+void pq_aws_profile_spec_free(pq_aws_profile_spec *spec);
 
 typedef struct {
-    const pq_aws_place *place;
+    const pq_aws_profile_spec *spec;
     pq_buffer config, credentials;
     pq_error unreadable; /* why a file that exists was taken as empty; PQ_OK if none was */
 } pq_aws_profile;
@@ -25,7 +25,7 @@ typedef struct {
 void pq_aws_profile_free(pq_aws_profile *profile);
 
 /* A file that does not exist or may not be read is empty, as in AWS's own tools. */
-PQ_CHECKED pq_status pq_aws_profile_read(const pq_aws_place *place, pq_aws_profile *out,
+PQ_CHECKED pq_status pq_aws_profile_read(const pq_aws_profile_spec *spec, pq_aws_profile *out,
                                          pq_error *err);
 
 /* For when something was not found: fails if it may be in a file that could not be read. */

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     pq_remote remote;
-    pq_aws_place place;
+    pq_aws_profile_spec spec;
     pq_s3_address address;
     bool no_sign_request;
     pq_aws_keyring *keys;
@@ -270,12 +270,12 @@ static pq_status open_s3(pq_remote *remote, const char *source, const pq_store_o
     s3_store *s3 = (s3_store *)remote;
     const pq_s3_address *address = &s3->address;
     pthread_mutex_init(&s3->lock, NULL);
-    s3->place = pq_aws_place_find(options->profile);
+    s3->spec = pq_aws_profile_spec_find(options->profile);
     s3->compared = pq_cache_new(0);
     s3->no_sign_request = options->no_sign_request;
     s3->keys =
-        pq_aws_keyring_new(&s3->place, pq_http_timeout_ms(options), remote->base.runtime->log);
-    PQ_TRY(pq_s3_address_find(source, options, &s3->place, &s3->address, err));
+        pq_aws_keyring_new(&s3->spec, pq_http_timeout_ms(options), remote->base.runtime->log);
+    PQ_TRY(pq_s3_address_find(source, options, &s3->spec, &s3->address, err));
     snprintf(s3->region.name, sizeof s3->region.name, "%s", address->region);
     remote->base.name =
         pq_format("s3://%s%s%s", address->bucket, *address->key ? "/" : "", address->key);
@@ -292,7 +292,7 @@ static void close_s3(pq_remote *remote)
     pq_aws_keyring_free(s3->keys);
     pq_cache_free(s3->compared);
     pq_s3_address_free(&s3->address);
-    pq_aws_place_free(&s3->place);
+    pq_aws_profile_spec_free(&s3->spec);
 }
 
 const pq_service pq_s3_service = {

@@ -21,17 +21,17 @@ static int remove_home(void **state)
 static void assert_bucket(const char *source, pq_store_options options, const char *expected)
 {
     pq_error err;
-    pq_aws_place place = pq_aws_place_find(options.profile);
+    pq_aws_profile_spec spec = pq_aws_profile_spec_find(options.profile);
     pq_s3_address address = {0};
     PQ_AUTO_BUFFER pq_buffer url = {0};
-    if (pq_s3_address_find(source, &options, &place, &address, &err) == PQ_OK) {
+    if (pq_s3_address_find(source, &options, &spec, &address, &err) == PQ_OK) {
         pq_s3_bucket_url(&address, address.region, &url);
         assert_string_equal(pq_buffer_text(&url), expected);
     } else if (!strstr(err.message, expected)) {
         fail_msg("\"%s\" does not say \"%s\"", err.message, expected);
     }
     pq_s3_address_free(&address);
-    pq_aws_place_free(&place);
+    pq_aws_profile_spec_free(&spec);
 }
 
 static void aws_uses_a_virtual_host_where_the_name_allows(void **state)

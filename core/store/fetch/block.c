@@ -1,34 +1,34 @@
-#include "store/fetch/span.h"
+#include "store/fetch/block.h"
 
 /* A gap is fetched with its neighbours if it costs no more than a request's own headers, or adds
  * little to them. With more ranges than connections, round trips matter more than bytes. */
 enum { FREE_GAP_BYTES = 1024, GAP_SHARE = 32, MANY_RANGES = 128, CROWDED_GAP_BYTES = 16 * 1024 };
 
-/* A span takes at least a block of the disk cache. So a few bytes, such as one lookup's part of a
- * bloom filter, are fetched with the rest of their block, which serves other lookups too. */
-enum { FEW_BYTES = 64, BLOCK_BYTES = 4096 };
+/* A file in the disk cache takes at least 4 KiB. So a read of a few bytes, such as one lookup in a
+ * bloom filter, is widened to that alignment, which serves other lookups too. */
+enum { FEW_BYTES = 64, ALIGNMENT_BYTES = 4096 };
 
-static void free_span(pq_span *span)
+static void free_block(pq_fetch_block *block)
 {
-    pq_release(span->bytes);
-    free(span->failure);
-    free(span);
+    pq_release(block->bytes);
+    free(block->failure);
+    free(block);
 }
 
-void pq_span_map_free(pq_span_map *map)
+void pq_block_map_free(pq_block_map *map)
 {
     for (size_t i = 0; i < map->count; i++)
-        free_span(map->spans[i]);
-    free(map->spans);
-    *map = (pq_span_map){0};
+        free_block(map->blocks[i]);
+    free(map->blocks);
+    *map = (pq_block_map){0};
 }
 
-size_t pq_span_map_find(const pq_span_map *map, uint64_t offset)
+size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
 {
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (map->spans[middle]->offset + map->spans[middle]->size <= offset)
+        if (map->blocks[middle]->offset + map->blocks[middle]->size <= offset)
             low = middle + 1;
         else
             high = middle;
@@ -36,17 +36,18 @@ size_t pq_span_map_find(const pq_span_map *map, uint64_t offset)
     return low;
 }
 
-static pq_span *insert(pq_span_map *map, size_t index, uint64_t offset, uint64_t size)
+static pq_fetch_block *insert(pq_block_map *map, size_t index, uint64_t offset, uint64_t size)
 {
     if (map->count == map->capacity) {
         map->capacity = 2 * map->capacity + 4;
-        map->spans = pq_realloc(map->spans, map->capacity, sizeof(pq_span *));
+        map->blocks = pq_realloc(map->blocks, map->capacity, sizeof(pq_fetch_block *));
     }
-    memmove(map->spans + index + 1, map->spans + index, (map->count++ - index) * sizeof(pq_span *));
-    pq_span *span = map->spans[index] = pq_alloc(1, sizeof *span);
-    span->offset = offset;
-    span->size = size;
-    return span;
+    memmove(map->blocks + index + 1, map->blocks + index,
+            (map->count++ - index) * sizeof(pq_fetch_block *));
+    pq_fetch_block *block = map->blocks[index] = pq_alloc(1, sizeof *block);
+    block->offset = offset;
+    block->size = size;
+    return block;
 }
 
 static int by_offset_longest_first(const void *left, const void *right)
@@ -57,7 +58,7 @@ static int by_offset_longest_first(const void *left, const void *right)
     return (a->size < b->size) - (a->size > b->size);
 }
 
-void pq_span_map_restore(pq_span_map *map, pq_piece *pieces, size_t count, uint64_t file_size)
+void pq_block_map_restore(pq_block_map *map, pq_piece *pieces, size_t count, uint64_t file_size)
 {
     if (count)
         qsort(pieces, count, sizeof *pieces, by_offset_longest_first);
@@ -71,17 +72,17 @@ void pq_span_map_restore(pq_span_map *map, pq_piece *pieces, size_t count, uint6
     }
 }
 
-static void cover_run(pq_span_map *map, uint64_t offset, uint64_t end, uint64_t span_bytes)
+static void cover_run(pq_block_map *map, uint64_t offset, uint64_t end, uint64_t block_bytes)
 {
-    /* The first span of a long run is short, so that its reader can start. */
-    uint64_t usual = end - offset > span_bytes ? span_bytes / 4 : span_bytes;
-    for (size_t i = pq_span_map_find(map, offset); offset < end; i++, usual = span_bytes) {
-        uint64_t hole_end = i < map->count ? PQ_MIN(map->spans[i]->offset, end) : end;
+    /* The first block of a long run is short, so that its reader can start. */
+    uint64_t usual = end - offset > block_bytes ? block_bytes / 4 : block_bytes;
+    for (size_t i = pq_block_map_find(map, offset); offset < end; i++, usual = block_bytes) {
+        uint64_t hole_end = i < map->count ? PQ_MIN(map->blocks[i]->offset, end) : end;
         if (offset < hole_end) {
             uint64_t hole = hole_end - offset;
             insert(map, i, offset, hole <= usual + usual / 4 ? hole : usual);
         }
-        offset = map->spans[i]->offset + map->spans[i]->size;
+        offset = map->blocks[i]->offset + map->blocks[i]->size;
     }
 }
 
@@ -90,13 +91,13 @@ static pq_piece widen(pq_range range, uint64_t file_size)
     uint64_t end = range.offset + range.size;
     if (range.size > FEW_BYTES || end > file_size)
         return (pq_piece){range.offset, range.size};
-    uint64_t start = range.offset / BLOCK_BYTES * BLOCK_BYTES;
-    end = PQ_MIN((end + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES, file_size);
+    uint64_t start = range.offset / ALIGNMENT_BYTES * ALIGNMENT_BYTES;
+    end = PQ_MIN((end + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES * ALIGNMENT_BYTES, file_size);
     return (pq_piece){start, end - start};
 }
 
-void pq_span_map_cover(pq_span_map *map, const pq_range *ranges, size_t count, uint64_t span_bytes,
-                       uint64_t file_size)
+void pq_block_map_cover(pq_block_map *map, const pq_range *ranges, size_t count,
+                        uint64_t block_bytes, uint64_t file_size)
 {
     PQ_AUTO_FREE pq_piece *sorted = pq_alloc(count, sizeof *sorted);
     size_t used = 0;
@@ -110,27 +111,27 @@ void pq_span_map_cover(pq_span_map *map, const pq_range *ranges, size_t count, u
         uint64_t start = sorted[i].offset, end = start + sorted[i].size;
         while (++i < used && sorted[i].offset <= end + PQ_MAX(free_gap, sorted[i].size / GAP_SHARE))
             end = PQ_MAX(end, sorted[i].offset + sorted[i].size);
-        cover_run(map, start, end, span_bytes);
+        cover_run(map, start, end, block_bytes);
     }
 }
 
-void pq_span_map_prune(pq_span_map *map)
+void pq_block_map_prune(pq_block_map *map)
 {
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++) {
-        pq_span *span = map->spans[i];
-        if (span->state != PQ_SPAN_IDLE || span->list || span->readers || span->stored.size)
-            map->spans[kept++] = span;
+        pq_fetch_block *block = map->blocks[i];
+        if (block->state != PQ_BLOCK_IDLE || block->list || block->readers || block->stored.size)
+            map->blocks[kept++] = block;
         else
-            free_span(span);
+            free_block(block);
     }
     map->count = kept;
 }
 
-pq_range pq_span_clip(const pq_span *span, pq_range range)
+pq_range pq_fetch_block_clip(const pq_fetch_block *block, pq_range range)
 {
-    uint64_t start = PQ_MAX(range.offset, span->offset);
-    uint64_t end = PQ_MIN(range.offset + range.size, span->offset + span->size);
+    uint64_t start = PQ_MAX(range.offset, block->offset);
+    uint64_t end = PQ_MIN(range.offset + range.size, block->offset + block->size);
     return (pq_range){start, end > start ? end - start : 0,
                       range.into ? range.into + (start - range.offset) : NULL};
 }
