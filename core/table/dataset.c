@@ -240,12 +240,12 @@ static pq_version version_of(const pq_table *table)
 static pq_status check_inventory(const pq_store *store, const pq_inventory *inventory,
                                  pq_error *err)
 {
-    if (inventory->managed)
+    if (inventory->table_format)
         return pq_fail(err, PQ_UNSUPPORTED,
                        "%s. Its folder keeps files whose rows were deleted, rewritten or never "
                        "committed, so their union would be a wrong answer. Each file can still be "
                        "browsed by itself",
-                       inventory->managed);
+                       inventory->table_format);
     if (inventory->file_count)
         return PQ_OK;
     PQ_AUTO_FREE char *where = pq_store_describe(store, inventory->path);

@@ -7,9 +7,9 @@
 #include "store/listing.h"
 #include "store/path.h"
 #include "table/datafile.h"
-#include "table/managed.h"
 #include "table/namesake.h"
 #include "table/routes.h"
+#include "table/table_format.h"
 
 enum { MAX_DEPTH = 100 };
 
@@ -162,19 +162,20 @@ static void add_entry(walk *w, const candidate *directory, const pq_entry *entry
     pq_buffer_add(enter ? &w->next_level : &w->found, &added, sizeof added);
 }
 
-static void note_managed(pq_inventory *inventory, char *words)
+static void note_table_format(pq_inventory *inventory, char *words)
 {
-    if (words && !inventory->managed)
-        inventory->managed = pq_arena_copy(&inventory->arena, pq_bytes_of(words));
+    if (words && !inventory->table_format)
+        inventory->table_format = pq_arena_copy(&inventory->arena, pq_bytes_of(words));
     free(words);
 }
 
 static pq_status look_above(walk *w, const char *path, bool of_target, pq_error *err)
 {
     char *words = NULL;
-    if (!w->inventory->managed)
-        PQ_TRY(pq_managed_above(w->runtime, w->store, path, of_target, w->cancel, &words, err));
-    note_managed(w->inventory, words);
+    if (!w->inventory->table_format)
+        PQ_TRY(pq_table_format_detect_above(w->runtime, w->store, path, of_target, w->cancel,
+                                            &words, err));
+    note_table_format(w->inventory, words);
     return PQ_OK;
 }
 
@@ -183,7 +184,7 @@ static pq_status look_above_suspect(walk *w, pq_error *err)
 {
     for (size_t i = 0; pq_store_is_remote(w->store) && i < count_of(&w->found); i++) {
         const candidate *c = &candidates(&w->found)[i];
-        if (!c->left_out && pq_managed_suspects(basename(c->item.name)))
+        if (!c->left_out && pq_table_format_is_hudi_name(basename(c->item.name)))
             return look_above(w, c->item.path, false, err);
     }
     return PQ_OK;
@@ -191,13 +192,13 @@ static pq_status look_above_suspect(walk *w, pq_error *err)
 
 static pq_status look_for_logs(walk *w, pq_error *err)
 {
-    for (size_t i = 0; i < count_of(&w->level) && !w->inventory->managed; i++) {
+    for (size_t i = 0; i < count_of(&w->level) && !w->inventory->table_format; i++) {
         const candidate *c = &candidates(&w->level)[i];
         if (!c->listing)
             continue;
         char *words;
-        PQ_TRY(pq_managed_here(w->store, c->item.path, c->listing, w->cancel, &words, err));
-        note_managed(w->inventory, words);
+        PQ_TRY(pq_table_format_detect(w->store, c->item.path, c->listing, w->cancel, &words, err));
+        note_table_format(w->inventory, words);
         if (c->is_link)
             PQ_TRY(look_above(w, c->item.path, true, err));
     }
@@ -316,7 +317,7 @@ static void publish(walk *w)
     pq_inventory_item *left_out = files + file_count;
 
     PQ_AUTO_BUFFER pq_buffer description = {0};
-    add_string(&description, inventory->managed);
+    add_string(&description, inventory->table_format);
     for (size_t i = 0; i < count; i++) {
         pq_inventory_item item = all[i].item;
         if (all[i].failure)

@@ -24,7 +24,7 @@ typedef struct {
     size_t directory_count;
 
     /* NULL, or words that say which table of another format these files belong to. */
-    const char *managed;
+    const char *table_format;
 
     const char *path;
     pq_version version;    /* of all of the above */

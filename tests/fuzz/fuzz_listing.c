@@ -14,7 +14,7 @@
 #include "store/s3/page.h"
 #include "store/web/index.h"
 #include "table/hive.h"
-#include "table/managed.h"
+#include "table/table_format.h"
 
 /* No name may lead out of its directory. */
 static bool check_listing(pq_listing *listing, pq_status status, const pq_error *err)
@@ -100,7 +100,7 @@ static bool file_name(pq_bytes text, pq_error *err)
 {
     (void)err;
     PQ_AUTO_FREE char *name = pq_lex_copy(text);
-    pq_managed_suspects(name);
+    pq_table_format_is_hudi_name(name);
     FUZZ_CHECK(!pq_filename_means_data(name) || pq_filename_naming(name) != PQ_NAMED_SPARE);
     return !pq_filename_ignored(name, false);
 }

@@ -1,4 +1,4 @@
-#include "table/managed.h"
+#include "table/table_format.h"
 
 #include <sys/stat.h>
 
@@ -129,8 +129,8 @@ static pq_status has_log(pq_store *store, const char *log_path, const pq_listing
     return is_inconclusive(store, status) ? status : PQ_OK;
 }
 
-pq_status pq_managed_here(pq_store *store, const char *path, const pq_listing *listing,
-                          const pq_cancel *cancel, char **out, pq_error *err)
+pq_status pq_table_format_detect(pq_store *store, const char *path, const pq_listing *listing,
+                                 const pq_cancel *cancel, char **out, pq_error *err)
 {
     const char *name = basename(path);
     *out = NULL;
@@ -237,8 +237,9 @@ static pq_status find_full_path(pq_store *store, const char *path, bool of_targe
     return PQ_OK;
 }
 
-pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *path, bool of_target,
-                           const pq_cancel *cancel, char **out, pq_error *err)
+pq_status pq_table_format_detect_above(pq_runtime *runtime, pq_store *store, const char *path,
+                                       bool of_target, const pq_cancel *cancel, char **out,
+                                       pq_error *err)
 {
     PQ_AUTO_FREE char *full_path = NULL;
     PQ_TRY(find_full_path(store, path, of_target, &full_path, err));
@@ -264,7 +265,7 @@ pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *pat
 }
 
 /* FILEID_TOKEN_TIME.parquet, where the token is three numbers such as 1-4-0. */
-bool pq_managed_suspects(const char *name)
+bool pq_table_format_is_hudi_name(const char *name)
 {
     const char *token = strchr(name, '_');
     if (!token || !has_number(token + 1, 1, "-"))

@@ -8,15 +8,17 @@
 /* Each gives NULL, or words that name the format and where its table lies, to free. */
 
 /* Judges a directory by its path and its listing. */
-PQ_CHECKED pq_status pq_managed_here(pq_store *store, const char *path, const pq_listing *listing,
-                                     const pq_cancel *cancel, char **out, pq_error *err);
+PQ_CHECKED pq_status pq_table_format_detect(pq_store *store, const char *path,
+                                            const pq_listing *listing, const pq_cancel *cancel,
+                                            char **out, pq_error *err);
 
 /* Looks in every directory above `path`, beyond the store's root too. With `of_target`, for
  * a local store, it looks above where the path's links lead. */
-PQ_CHECKED pq_status pq_managed_above(pq_runtime *runtime, pq_store *store, const char *path,
-                                      bool of_target, const pq_cancel *cancel, char **out,
-                                      pq_error *err);
+PQ_CHECKED pq_status pq_table_format_detect_above(pq_runtime *runtime, pq_store *store,
+                                                  const char *path, bool of_target,
+                                                  const pq_cancel *cancel, char **out,
+                                                  pq_error *err);
 
 /* Whether a file is named as Hudi names them. A web server's index hides .hoodie/, so only a look
  * above such a file finds its table. */
-bool pq_managed_suspects(const char *name);
+bool pq_table_format_is_hudi_name(const char *name);

@@ -26,7 +26,7 @@ def put(folder, names, text="{}"):
     ("metadata/v2.gz.metadata.json", "Iceberg"),
     ("metadata/v2.metadata.json.gz", "Iceberg"),
     ("metadata/final.metadata.json metadata/snap-1-1-9c1f.avro", "Iceberg")])
-def test_managed_tables_are_refused(run, cat, publish, tmp_path, log, name):
+def test_table_formats_are_refused(run, cat, publish, tmp_path, log, name):
     write(tmp_path, "lake/table/data/k=1/f.parquet", x=[1])
     put(tmp_path / "lake/table", log)
     root = publish()
@@ -106,7 +106,7 @@ def test_the_search_costs_a_request_for_each_format_and_level(cat, tmp_path):
 
 
 @pytest.mark.parametrize("below", [".", "link", "link/k=1"])
-def test_a_link_into_a_managed_table_is_refused(run, tmp_path, below):
+def test_a_link_into_a_table_format_is_refused(run, tmp_path, below):
     write(tmp_path, "table/data/k=1/f.parquet", x=[1])
     put(tmp_path, f"table/{COMMIT} lake/")
     (tmp_path / "lake/link").symlink_to("../table/data")
