@@ -2,6 +2,7 @@
  *
  * A float's NaNs rank beyond its infinities. So NaN is all that lies outside them, an ordering is
  * kept within them, and `ne` is a plain complement, which takes NaN in unless NaN was named. */
+#include "base/ascii.h"
 #include "query/predicate.h"
 #include "query/typed.h"
 
@@ -32,7 +33,7 @@ static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type
     pq_type_describe(type, &words);
     pq_buffer_printf(&words, ", and %s", err->message);
 
-    value = pq_typed_trim(value);
+    value = pq_bytes_trim(value);
     if (looks_like_null(value))
         pq_buffer_printf(&words, "; to test for null, write %s:null or %s:notnull", predicate->name,
                          predicate->name);

@@ -1,6 +1,7 @@
 /* Literals of booleans and bytes, and the parser for each kind. */
 #include "query/literal.h"
 
+#include "base/ascii.h"
 #include "query/typed.h"
 
 pq_interval pq_interval_of_string(pq_bytes bytes, pq_arena *arena)
@@ -104,7 +105,7 @@ static pq_status parse_hex_binary(const pq_literal_target *target, pq_bytes text
                                   pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer bytes = {0};
-    int64_t digits = decode_hex(pq_typed_trim(text), &bytes);
+    int64_t digits = decode_hex(pq_bytes_trim(text), &bytes);
     if (digits < 0 || digits % 2)
         return pq_fail(err, PQ_INVALID,
                        "\"%.*s\" is not pairs of hex digits, as -o binary=hex shows its values",
@@ -116,7 +117,7 @@ static pq_status parse_hex_prefix(const pq_literal_target *target, pq_bytes text
                                   pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer bytes = {0};
-    int64_t digits = decode_hex(pq_typed_trim(text), &bytes);
+    int64_t digits = decode_hex(pq_bytes_trim(text), &bytes);
     if (digits < 0)
         return pq_fail(err, PQ_INVALID, "\"%.*s\" is not hex digits", PQ_BYTES_ARG(text));
     out->equal = pq_interval_of_string(pq_buffer_bytes(&bytes), target->arena);
@@ -173,7 +174,7 @@ pq_status pq_literal_parse(const pq_literal_target *target, pq_bytes text, pq_li
 {
     *out = (pq_literal){0};
     if (!pq_type_keeps_spaces(target->shown))
-        text = pq_typed_trim(text);
+        text = pq_bytes_trim(text);
     return parser_for(target)(target, text, out, err);
 }
 
@@ -183,7 +184,7 @@ pq_status pq_literal_parse_prefix(const pq_literal_target *target, pq_bytes text
     *out = (pq_literal){0};
     pq_literal_parser *parse = parser_for(target);
     if (!pq_type_keeps_spaces(target->shown))
-        text = pq_typed_trim(text);
+        text = pq_bytes_trim(text);
     if (parse == parse_hex || parse == parse_hex_binary)
         return parse_hex_prefix(target, text, out, err);
 

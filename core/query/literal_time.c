@@ -1,5 +1,6 @@
 /* Literals of dates, times, timestamps and intervals. A time is read as a span of nanoseconds, as
  * long as its last field, and the values that equal it are those that fall within the span. */
+#include "base/ascii.h"
 #include "query/literal.h"
 #include "query/typed.h"
 #include "text/calendar.h"
@@ -81,7 +82,7 @@ static bool take_date(pq_bytes *in, span *time)
 
 static bool take_time_of_day(pq_bytes *in, span *time)
 {
-    pq_bytes rest = pq_typed_trim(*in);
+    pq_bytes rest = pq_bytes_trim(*in);
     bool parted = rest.size < in->size || pq_typed_take(&rest, "t");
     if (time->length != PQ_DAY_NANOS || !parted || !rest.size || rest.data[0] < '0' ||
         rest.data[0] > '9')
@@ -140,7 +141,7 @@ pq_status pq_literal_timestamp(const pq_literal_target *target, pq_bytes text, p
     span time;
     int64_t ahead = 0;
     if (!take_date(&rest, &time) || !take_time_of_day(&rest, &time) ||
-        (rest.size && !read_zone(pq_typed_trim(rest), &ahead)))
+        (rest.size && !read_zone(pq_bytes_trim(rest), &ahead)))
         return pq_fail(err, PQ_INVALID, "\"%.*s\" is not a %s", PQ_BYTES_ARG(text),
                        target->shown->kind == PQ_KIND_DATE
                            ? "date such as 2024-01-31"

@@ -1,7 +1,7 @@
 /* The syntax of a test: NAME=VALUE, NAME:WORD or NAME:WORD:VALUE. */
 #include "query/predicate.h"
 
-#include "parquet/names.h"
+#include "base/ascii.h"
 #include "query/nearest.h"
 #include "query/typed.h"
 
@@ -48,8 +48,8 @@ static bool refuse_symbol(const char *text, pq_error *err)
     const char *word = word_for_symbol((pq_bytes){(const uint8_t *)text + at, size});
     if (!word || text[at] == '=')
         return false;
-    pq_bytes name = pq_typed_trim((pq_bytes){(const uint8_t *)text, at});
-    pq_bytes value = pq_typed_trim(pq_bytes_of(text + at + size));
+    pq_bytes name = pq_bytes_trim((pq_bytes){(const uint8_t *)text, at});
+    pq_bytes value = pq_bytes_trim(pq_bytes_of(text + at + size));
     pq_error_set(err, PQ_INVALID, "tests are words, not symbols; did you mean \"%.*s:%s:%.*s\"?",
                  PQ_BYTES_ARG(name), word, PQ_BYTES_ARG(value));
     return true;
@@ -75,7 +75,7 @@ static pq_status find_operator(pq_bytes word, pq_operator *out, pq_error *err)
 static void add_value(pq_predicate *predicate, pq_bytes typed)
 {
     PQ_AUTO_BUFFER pq_buffer decoded = {0};
-    pq_percent_decode(typed, &decoded);
+    pq_bytes_percent_decode(typed, &decoded);
     const char *copy = pq_arena_copy(&predicate->arena, pq_buffer_bytes(&decoded));
     predicate->values[predicate->value_count++] = (pq_bytes){(const uint8_t *)copy, decoded.size};
 }
@@ -113,7 +113,7 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
     pq_typed_take(&rest, ":");
     pq_bytes word = rest;
     bool has_value = pq_typed_split(&rest, ":", &word);
-    PQ_TRY(find_operator(pq_typed_trim(word), &predicate->op, err));
+    PQ_TRY(find_operator(pq_bytes_trim(word), &predicate->op, err));
 
     const char *name = predicate->name, *spelled = operators[predicate->op].word;
     if (pq_predicate_tests_null(predicate) && has_value)

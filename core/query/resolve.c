@@ -1,8 +1,8 @@
 /* Finding a column by the name that was typed, and saying what was probably meant. */
+#include "base/ascii.h"
 #include "parquet/names.h"
 #include "query/filter.h"
 #include "query/nearest.h"
-#include "query/typed.h"
 
 enum { NAMES_LISTED = 8 };
 
@@ -74,7 +74,7 @@ pq_status pq_column_resolve(const pq_table *table, pq_bytes typed, const pq_fiel
     const pq_field *closed = NULL;
     *out = find_any(table, typed, &closed);
     if (!*out)
-        *out = find_any(table, pq_typed_trim(typed), &closed);
+        *out = find_any(table, pq_bytes_trim(typed), &closed);
     if (*out)
         return PQ_OK;
 
@@ -86,7 +86,7 @@ pq_status pq_column_resolve(const pq_table *table, pq_bytes typed, const pq_fiel
         return pq_fail(err, PQ_INVALID, "\"%.*s\": %s, and a dot reaches only into a struct",
                        PQ_BYTES_ARG(typed), pq_buffer_text(&words));
     }
-    advise(pq_table_root(table), pq_typed_trim(typed), &words);
+    advise(pq_table_root(table), pq_bytes_trim(typed), &words);
     return pq_fail(err, PQ_INVALID, "no column is named \"%.*s\"%s", PQ_BYTES_ARG(typed),
                    pq_buffer_text(&words));
 }

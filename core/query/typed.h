@@ -8,16 +8,6 @@ static inline uint8_t pq_ascii_lower(uint8_t byte)
     return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
 }
 
-static inline pq_bytes pq_typed_trim(pq_bytes text)
-{
-    static const char spaces[4] = {' ', '\t', '\r', '\n'};
-    while (text.size && memchr(spaces, text.data[text.size - 1], sizeof spaces))
-        text.size--;
-    while (text.size && memchr(spaces, text.data[0], sizeof spaces))
-        text = (pq_bytes){text.data + 1, text.size - 1};
-    return text;
-}
-
 /* Takes `word`, which is in lower case, if it comes next in any case. */
 static inline bool pq_typed_take(pq_bytes *in, const char *word)
 {

@@ -3,14 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-pq_bytes pq_lex_trim(pq_bytes text)
-{
-    while (text.size && isspace(text.data[text.size - 1]))
-        text.size--;
-    while (text.size && isspace(text.data[0]))
-        text = (pq_bytes){text.data + 1, text.size - 1};
-    return text;
-}
+#include "base/ascii.h"
 
 char *pq_lex_copy(pq_bytes text)
 {
@@ -21,11 +14,6 @@ char *pq_lex_copy(pq_bytes text)
 bool pq_lex_starts(const char *text, const char *prefix)
 {
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool pq_lex_is(pq_bytes text, const char *word)
-{
-    return text.size == strlen(word) && !strncasecmp((const char *)text.data, word, text.size);
 }
 
 bool pq_lex_line(pq_bytes *text, pq_bytes *line)
@@ -47,8 +35,8 @@ bool pq_lex_split(pq_bytes text, char separator, pq_bytes *before, pq_bytes *aft
     if (!at)
         return false;
     size_t length = (size_t)(at - text.data);
-    *before = pq_lex_trim((pq_bytes){text.data, length});
-    *after = pq_lex_trim((pq_bytes){at + 1, text.size - length - 1});
+    *before = pq_bytes_trim((pq_bytes){text.data, length});
+    *after = pq_bytes_trim((pq_bytes){at + 1, text.size - length - 1});
     return true;
 }
 

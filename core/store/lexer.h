@@ -5,10 +5,8 @@
 
 #include "base/buffer.h"
 
-pq_bytes pq_lex_trim(pq_bytes text); /* of white space */
 PQ_FRESH char *pq_lex_copy(pq_bytes text);
 bool pq_lex_starts(const char *text, const char *prefix); /* in any case */
-bool pq_lex_is(pq_bytes text, const char *word);          /* likewise */
 
 /* Takes a line, with its indent but without its LF, CRLF or CR. False at the end. */
 bool pq_lex_line(pq_bytes *text, pq_bytes *line);

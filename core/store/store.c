@@ -1,6 +1,7 @@
 /* The public calls: each checks its arguments, asks the backend, and names the file on failure. */
 #include <xxhash.h>
 
+#include "base/ascii.h"
 #include "store/backend.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -18,7 +19,7 @@ pq_version pq_version_of(pq_bytes identity)
 /* SOURCE without the white space that pasting adds; NULL if it is a path. */
 static char *url_in(const char *source)
 {
-    PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_lex_trim(pq_bytes_of(source)));
+    PQ_AUTO_FREE char *pasted = pq_lex_copy(pq_bytes_trim(pq_bytes_of(source)));
     size_t scheme = strspn(pasted, PQ_SCHEME_LETTERS);
     return scheme && pq_lex_starts(pasted + scheme, "://") ? PQ_STEAL(pasted) : NULL;
 }
@@ -51,7 +52,7 @@ pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_
     if (pq_source_is_remote(url))
         return pq_remote_open(runtime, url, options, cancel, out, err);
     PQ_AUTO_BUFFER pq_buffer path = {0};
-    pq_url_decode(&path, pq_bytes_of(url + strlen(FILE_SCHEME)), false);
+    pq_bytes_percent_decode(pq_bytes_of(url + strlen(FILE_SCHEME)), &path);
     return pq_local_open(runtime, pq_buffer_text(&path), options, out, err);
 }
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "parquet/names.h"
+#include "base/ascii.h"
 #include "table/widen.h"
 #include "text/calendar.h"
 
@@ -20,7 +20,7 @@ typedef struct {
 static pq_bytes decode(pq_buffer *scratch, pq_bytes text)
 {
     scratch->size = 0;
-    pq_percent_decode(text, scratch);
+    pq_bytes_percent_decode(text, scratch);
     return pq_buffer_bytes(scratch);
 }
 

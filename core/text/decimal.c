@@ -15,7 +15,7 @@ static bool is_negative(pq_bytes number)
 }
 
 /* Drops the leading bytes that only repeat the sign. */
-static pq_bytes trim(pq_bytes number)
+static pq_bytes without_sign_extension(pq_bytes number)
 {
     while (number.size > 1 && number.data[0] == (number.data[1] >= 0x80 ? 0xFF : 0)) {
         number.data++;
@@ -77,7 +77,7 @@ static void insert_point(pq_buffer *out, size_t digits, size_t scale)
 
 pq_status pq_decimal_write(pq_bytes unscaled, int32_t scale, pq_buffer *out, pq_error *err)
 {
-    unscaled = trim(unscaled);
+    unscaled = without_sign_extension(unscaled);
     if (unscaled.size > PQ_MAX_DECIMAL_BYTES)
         return pq_fail(err, PQ_LIMIT, "a decimal of %zu bytes is over the limit of %d",
                        unscaled.size, PQ_MAX_DECIMAL_BYTES);

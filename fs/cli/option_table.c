@@ -4,6 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "cli/options.h"
 #include "cli/quantity.h"
 #include "query/nearest.h"
@@ -91,12 +92,9 @@ static pq_status read_id(const option *self, const char *text, void *field, pq_e
 
 static const choice *find_choice(const choice *choices, const char *text)
 {
-    text += strspn(text, " ");
-    size_t length = strlen(text);
-    while (length && text[length - 1] == ' ')
-        length--;
+    pq_bytes word = pq_bytes_trim(pq_bytes_of(text));
     for (; choices->word; choices++)
-        if (strlen(choices->word) == length && strncasecmp(choices->word, text, length) == 0)
+        if (pq_bytes_is_any_case(word, choices->word))
             return choices;
     return NULL;
 }

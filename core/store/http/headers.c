@@ -29,7 +29,7 @@ static bool is_ours_to_send(pq_bytes name)
         "If-Range", "If-None-Match",   "If-Modified-Since", "If-Unmodified-Since",
     };
     for (size_t i = 0; i < PQ_COUNT(ours); i++)
-        if (pq_lex_is(name, ours[i]))
+        if (pq_bytes_is_any_case(name, ours[i]))
             return true;
     return false;
 }
@@ -38,7 +38,7 @@ pq_status pq_header_file_parse(pq_bytes text, pq_buffer *headers, pq_error *err)
 {
     pq_bytes line, name, value;
     for (unsigned number = 1; pq_lex_line(&text, &line); number++) {
-        line = pq_lex_trim(line);
+        line = pq_bytes_trim(line);
         if (!line.size || pq_bytes_starts(line, "#"))
             continue;
         if (!pq_lex_split(line, ':', &name, &value) || !is_header_name(name))

@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "store/lexer.h"
 
 void pq_url_encode(pq_buffer *out, const char *text, const char *keep)
@@ -55,20 +56,6 @@ char *pq_url_follow(const char *page, const char *link)
     return found;
 }
 
-void pq_url_decode(pq_buffer *out, pq_bytes text, bool form)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t *at = text.data + i;
-        if (*at == '%' && i + 2 < text.size && isxdigit(at[1]) && isxdigit(at[2])) {
-            const char digits[] = {(char)at[1], (char)at[2], '\0'};
-            pq_buffer_add_byte(out, (uint8_t)strtoul(digits, NULL, 16));
-            i += 2;
-        } else {
-            pq_buffer_add_byte(out, form && *at == '+' ? ' ' : *at);
-        }
-    }
-}
-
 static void decode_name(pq_buffer *out, const char *url)
 {
     const char *path = pq_url_after_host(url);
@@ -77,7 +64,7 @@ static void decode_name(pq_buffer *out, const char *url)
     size_t start = end;
     while (start && path[start - 1] != '/')
         start--;
-    pq_url_decode(out, (pq_bytes){(const uint8_t *)path + start, end - start}, false);
+    pq_bytes_percent_decode((pq_bytes){(const uint8_t *)path + start, end - start}, out);
 }
 
 /* Servers spell a name in their own way, so the names are compared decoded. */
@@ -120,7 +107,7 @@ const char *pq_url_after_host(const char *url)
 
 pq_status pq_url_endpoint(const char *typed, char **out, pq_error *err)
 {
-    PQ_AUTO_FREE char *url = pq_lex_copy(pq_lex_trim(pq_bytes_of(typed)));
+    PQ_AUTO_FREE char *url = pq_lex_copy(pq_bytes_trim(pq_bytes_of(typed)));
     PQ_AUTO_FREE char *origin = pq_url_origin(url);
     if (!origin || strpbrk(url, "?#@ "))
         return pq_fail(err, PQ_INVALID,

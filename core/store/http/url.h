@@ -16,9 +16,6 @@ void pq_url_encode_typed(pq_buffer *out, const char *text);
 /* The path, still encoded, that a link on `page` leads to; NULL if it leaves the page's host. */
 char *pq_url_follow(const char *page, const char *link);
 
-/* Decodes %XX, and in a `form` a plus as a space. A stray % stays. */
-void pq_url_decode(pq_buffer *out, pq_bytes text, bool form);
-
 /* Whether the paths of two http(s) URLs end in the same name, with or without a slash after it. */
 bool pq_url_same_name(const char *a, const char *b);
 

@@ -1,5 +1,6 @@
 #include "store/hub/address.h"
 
+#include "base/ascii.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -34,7 +35,7 @@ static char *take_revision(const char **text)
         take_prefix(text, "refs/pr/");
     *text += strcspn(*text, "/");
     PQ_AUTO_BUFFER pq_buffer decoded = {0};
-    pq_url_decode(&decoded, (pq_bytes){(const uint8_t *)start, (size_t)(*text - start)}, false);
+    pq_bytes_percent_decode((pq_bytes){(const uint8_t *)start, (size_t)(*text - start)}, &decoded);
     const char *revision = pq_buffer_text(&decoded);
     return pq_strdup(strcmp(revision, "~parquet") == 0 ? CONVERTED : revision);
 }
@@ -105,7 +106,7 @@ pq_status pq_hub_token_find(const pq_hub_address *address, char **token, pq_erro
     pq_status status = path ? pq_settings_file_read(path, &saved, err) : PQ_OK;
     if (status != PQ_OK && status != PQ_NOT_FOUND)
         return status;
-    pq_bytes text = pq_lex_trim(given ? pq_bytes_of(given) : pq_buffer_bytes(&saved));
+    pq_bytes text = pq_bytes_trim(given ? pq_bytes_of(given) : pq_buffer_bytes(&saved));
     if (!pq_header_value_is_safe(text))
         return pq_fail(err, PQ_INVALID, "%s must hold a token on one line",
                        path ? path : "HF_TOKEN");

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/s3/ini.h"
@@ -57,7 +58,7 @@ static char *configured_endpoint(const pq_aws_profile *profile)
 
 static char *choose_region(const char *option, const pq_aws_profile *profile)
 {
-    char *region = option ? pq_lex_copy(pq_lex_trim(pq_bytes_of(option)))
+    char *region = option ? pq_lex_copy(pq_bytes_trim(pq_bytes_of(option)))
                           : pq_aws_variable("AWS_REGION", "AWS_DEFAULT_REGION");
     if (!region)
         region = pq_aws_profile_get(profile, "region");

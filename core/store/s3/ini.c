@@ -30,7 +30,7 @@ static pq_bytes without_comment(pq_bytes value)
         bool marker = value.data[i] == '#' || value.data[i] == ';';
         /* A secret may start with a marker, so there it needs a blank after it. */
         if (marker && (i ? isspace(value.data[i - 1]) : value.size > 1 && isspace(value.data[1])))
-            return pq_lex_trim((pq_bytes){value.data, i});
+            return pq_bytes_trim((pq_bytes){value.data, i});
     }
     return value;
 }
@@ -55,14 +55,14 @@ static bool take_entry(pq_bytes *text, pq_bytes *line, pq_bytes *continued)
     do {
         if (!pq_lex_line(text, &raw))
             return false;
-        *line = pq_lex_trim(raw);
+        *line = pq_bytes_trim(raw);
     } while (is_blank(*line));
     *continued = (pq_bytes){text->data, 0};
     if (pq_bytes_starts(*line, "[") || !split_setting(*line, &name, &value))
         return true;
     ptrdiff_t indent = line->data - raw.data;
     for (pq_bytes rest = *text; pq_lex_line(&rest, &raw); *text = rest) {
-        pq_bytes next = pq_lex_trim(raw);
+        pq_bytes next = pq_bytes_trim(raw);
         if (!is_blank(next) && next.data - raw.data <= indent)
             break;
         continued->size += text->size - rest.size;
@@ -77,11 +77,11 @@ static char *value_of(const char *key, pq_bytes first, pq_bytes continued)
     PQ_AUTO_BUFFER pq_buffer joined = {0};
     pq_buffer_printf(&joined, "%.*s", PQ_BYTES_ARG(first));
     for (pq_bytes line; pq_lex_line(&continued, &line);) {
-        line = pq_lex_trim(line);
+        line = pq_bytes_trim(line);
         if (!is_blank(line))
             pq_buffer_printf(&joined, "\n%.*s", PQ_BYTES_ARG(line));
     }
-    pq_bytes value = pq_lex_trim(pq_buffer_bytes(&joined));
+    pq_bytes value = pq_bytes_trim(pq_buffer_bytes(&joined));
     if (!is_command)
         value = unquote(without_comment(value));
     return value.size ? pq_lex_copy(value) : NULL;
@@ -91,7 +91,7 @@ static char *nested_value(pq_bytes lines, const char *key)
 {
     pq_bytes line, name, value, found = {0};
     while (pq_lex_line(&lines, &line))
-        if (split_setting(line, &name, &value) && pq_lex_is(name, key))
+        if (split_setting(line, &name, &value) && pq_bytes_is_any_case(name, key))
             found = value;
     return found.size ? value_of(key, found, (pq_bytes){0}) : NULL;
 }
@@ -106,7 +106,7 @@ char *pq_aws_ini_get(pq_bytes text, const char *section, const char *parent, con
         if (inside && !key)
             return pq_strdup("");
         if (!inside || !split_setting(line, &name, &value) ||
-            !pq_lex_is(name, parent ? parent : key))
+            !pq_bytes_is_any_case(name, parent ? parent : key))
             continue;
         free(found);
         found = parent ? nested_value(continued, key) : value_of(key, value, continued);

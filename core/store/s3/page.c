@@ -1,7 +1,7 @@
 #include "store/s3/page.h"
 
+#include "base/ascii.h"
 #include "store/http/reply.h"
-#include "store/http/url.h"
 #include "store/http/xml.h"
 #include "store/lexer.h"
 
@@ -27,12 +27,21 @@ static pq_entry *add_key(pq_listing *into, pq_bytes key, const char *prefix, pq_
     return NULL;
 }
 
+/* S3 encodes keys as HTML forms do, with a plus for a space. */
+static void add_form_decoded(pq_buffer *out, const char *text)
+{
+    PQ_AUTO_FREE char *spaced = pq_strdup(text);
+    for (char *plus = spaced; (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    pq_bytes_percent_decode(pq_bytes_of(spaced), out);
+}
+
 static void read_field(s3_reader *self, const char *name, const char *text)
 {
     if (!strcmp(name, "Key") || !strcmp(name, "Prefix")) {
         self->key.size = 0;
         if (self->encoded)
-            pq_url_decode(&self->key, pq_bytes_of(text), true);
+            add_form_decoded(&self->key, text);
         else
             pq_buffer_add_text(&self->key, text);
     } else if (!strcmp(name, "Size")) {

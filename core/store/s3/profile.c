@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/ascii.h"
 #include "store/lexer.h"
 #include "store/path.h"
 #include "store/s3/ini.h"
@@ -13,7 +14,7 @@ char *pq_aws_variable(const char *first, const char *second)
     const char *names[] = {first, second};
     for (size_t i = 0; i < PQ_COUNT(names) && names[i]; i++) {
         const char *value = pq_environment(names[i]);
-        pq_bytes trimmed = pq_lex_trim(pq_bytes_of(value ? value : ""));
+        pq_bytes trimmed = pq_bytes_trim(pq_bytes_of(value ? value : ""));
         if (trimmed.size)
             return pq_lex_copy(trimmed);
     }

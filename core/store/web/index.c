@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <utf8proc.h>
 
+#include "base/ascii.h"
 #include "store/filename.h"
 #include "store/http/url.h"
 #include "store/http/xml.h"
@@ -127,13 +128,13 @@ static pq_stat read_details(const char *after_tag)
  * stays on the site and ends in a slash, which is left off. */
 static bool decode_link(const char *directory, pq_bytes link, pq_buffer *out)
 {
-    PQ_AUTO_FREE char *text = pq_lex_copy(pq_lex_trim(link));
+    PQ_AUTO_FREE char *text = pq_lex_copy(pq_bytes_trim(link));
     PQ_AUTO_FREE char *path = pq_url_follow(directory, text);
     if (!path)
         return false;
     size_t length = strlen(path);
     bool is_directory = length && path[length - 1] == '/';
-    pq_url_decode(out, (pq_bytes){(const uint8_t *)path, length - is_directory}, false);
+    pq_bytes_percent_decode((pq_bytes){(const uint8_t *)path, length - is_directory}, out);
     return is_directory;
 }
 
@@ -195,7 +196,7 @@ static void parse_html(const char *at, const char *directory, pq_listing *into)
 
 pq_status pq_web_index_parse(pq_bytes page, const char *directory, pq_listing *into, pq_error *err)
 {
-    page = pq_lex_trim(page);
+    page = pq_bytes_trim(page);
     PQ_AUTO_FREE char *text = pq_lex_copy(page);
     if (*text == '[')
         return parse_json(page, into, err);

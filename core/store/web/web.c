@@ -1,9 +1,9 @@
 /* http:// and https://: a file, or the directory indexes that web servers make. */
 #include <openssl/evp.h>
 
+#include "base/ascii.h"
 #include "store/filename.h"
 #include "store/http/url.h"
-#include "store/lexer.h"
 #include "store/path.h"
 #include "store/remote/remote.h"
 #include "store/web/index.h"
@@ -125,7 +125,7 @@ static char *basic_authorization(const char *url)
         return NULL;
     pq_bytes typed = {(const uint8_t *)start, (size_t)(at - start)};
     PQ_AUTO_BUFFER pq_buffer pair = {0};
-    pq_url_decode(&pair, typed, false);
+    pq_bytes_percent_decode(typed, &pair);
     if (!memchr(typed.data, ':', typed.size))
         pq_buffer_add_byte(&pair, ':');
     PQ_AUTO_FREE uint8_t *encoded = pq_alloc(2 * pair.size + 4, 1);

@@ -1,1 +1,1 @@
-units += ['array', 'budget', 'bytes', 'cache', 'log', 'page_cache', 'pool']
+units += ['array', 'ascii', 'budget', 'bytes', 'cache', 'log', 'page_cache', 'pool']
