@@ -3,5 +3,5 @@
 
 #include "base/buffer.h"
 
-/* Reads the file as UTF-8 with no BOM, also if it was saved as UTF-16. */
+/* Adds the file to `text`, without any UTF-8 BOM. It refuses UTF-16, and a file over 1 MiB. */
 PQ_CHECKED pq_status pq_settings_file_read(const char *path, pq_buffer *text, pq_error *err);

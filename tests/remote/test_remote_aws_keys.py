@@ -134,6 +134,11 @@ def test_static_keys(bucket, config, cat, monkeypatch, variable, more):
     assert cat(SOURCE, "count.txt") == b"60000\n"
 
 
+def test_a_config_in_utf16_is_refused(bucket, config, refusal):
+    config.write_text(f"[default]\n{STATIC}", encoding="utf-16")
+    assert f"{config}: it is UTF-16; save it as UTF-8" in refusal(SOURCE)
+
+
 def test_a_command_may_take_several_lines(bucket, config, cat):
     bucket.tokens = {"good"}
     issue(config, "good")

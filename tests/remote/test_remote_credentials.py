@@ -25,9 +25,8 @@ def redirect_to(target):
 @pytest.mark.parametrize("saved", [
     HEADERS.encode(),
     codecs.BOM_UTF8 + HEADERS.replace("\n", " \r\n").encode(),
-    HEADERS.replace("\n", "\r\n").encode("utf-16"),
     f"  Authorization :\tBearer {SECRET}\nRange: bytes=0-\nX-Api-Key:{SECRET}".encode(),
-], ids=["clean", "bom and crlf", "utf-16", "spaces"])
+], ids=["clean", "bom and crlf", "spaces"])
 def test_a_header_file_as_people_save_it(server, url, cat, events, header_file, saved):
     header_file.write_bytes(saved)
     assert cat(url, "columns/id/column.csv", f"header_file={header_file}") == events.csv(["id"])
@@ -40,6 +39,14 @@ def test_a_bad_header_file_is_named_but_not_quoted(server, url, refusal, header_
     said = refusal(url, f"header_file={header_file}")
     assert "line 2" in said and SECRET not in said
     assert "No such file" in refusal(url, f"header_file={header_file}.absent")
+    assert server.requests == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_header_file_in_utf16_is_refused(server, url, refusal, header_file, encoding):
+    header_file.write_bytes(f"\ufeff{HEADERS}".encode(encoding))
+    said = refusal(url, f"header_file={header_file}")
+    assert f"{header_file}: it is UTF-16; save it as UTF-8" in said
     assert server.requests == 0
 
 
