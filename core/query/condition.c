@@ -2,6 +2,7 @@
  *
  * A float's NaNs rank beyond its infinities. So NaN is all that lies outside them, an ordering is
  * kept within them, and `ne` is a plain complement, which takes NaN in unless NaN was named. */
+#include "base/array.h"
 #include "base/ascii.h"
 #include "query/predicate.h"
 #include "query/typed.h"
@@ -67,7 +68,7 @@ static pq_status parse_value(const pq_predicate *predicate, const pq_literal_tar
 static pq_status any_of(const pq_predicate *predicate, const pq_literal_target *target,
                         bool lenient, pq_set *out, pq_error *err)
 {
-    PQ_AUTO_BUFFER pq_buffer intervals = {0};
+    PQ_AUTO_ARRAY PQ_ARRAY(pq_interval) intervals = {0};
     for (size_t i = 0; i < predicate->value_count; i++) {
         pq_literal literal;
         pq_status status = parse_value(predicate, target, i, &literal, err);
@@ -77,10 +78,10 @@ static pq_status any_of(const pq_predicate *predicate, const pq_literal_target *
             continue;
         pq_set equal = literal.nan ? pq_set_complement(comparable(target), target->arena)
                                    : (pq_set){1, &literal.equal};
-        pq_buffer_add(&intervals, equal.intervals, equal.count * sizeof *equal.intervals);
+        for (size_t j = 0; j < equal.count; j++)
+            pq_array_push(&intervals, equal.intervals[j]);
     }
-    *out = pq_set_of((const pq_interval *)intervals.data, intervals.size / sizeof(pq_interval),
-                     target->arena);
+    *out = pq_set_of(intervals.items, intervals.count, target->arena);
     if (predicate->op == PQ_NE)
         *out = pq_set_complement(*out, target->arena);
     return PQ_OK;

@@ -1,6 +1,7 @@
 /* Testing rows. An array of values is judged whole, into a byte for each; a dictionary is judged
  * once, and its rows only look their verdicts up. The rows that pass are then gathered with no
  * branch, since a filter's outcome is seldom predictable. */
+#include "base/array.h"
 #include "query/filter_private.h"
 #include "text/value.h"
 
@@ -15,7 +16,7 @@ struct pq_matcher {
     const pq_filter *filter;
     const pq_test *test;
     bool keyed;
-    pq_buffer ranges; /* if so, the test's values as key_range */
+    PQ_ARRAY(key_range) ranges; /* if so, the test's values */
     const pq_dictionary *dictionary;
     pq_buffer dictionary_verdicts, verdicts;
     pq_buffer text, widened;
@@ -39,7 +40,7 @@ pq_matcher *pq_matcher_new(const pq_filter *filter, size_t test)
         if (!pq_interval_clamp(&values.intervals[i], &ranks))
             continue;
         key_range keys = {(uint64_t)(ranks.least - zero), (uint64_t)(ranks.most - zero)};
-        pq_buffer_add(&matcher->ranges, &keys, sizeof keys);
+        pq_array_push(&matcher->ranges, keys);
     }
     return matcher;
 }
@@ -48,7 +49,7 @@ void pq_matcher_free(pq_matcher *matcher)
 {
     if (!matcher)
         return;
-    pq_buffer_free(&matcher->ranges);
+    pq_array_free(&matcher->ranges);
     pq_buffer_free(&matcher->dictionary_verdicts);
     pq_buffer_free(&matcher->verdicts);
     pq_buffer_free(&matcher->text);
@@ -100,8 +101,8 @@ static bool within_any(const key_range *ranges, size_t count, uint64_t key)
 static void judge_keys(const pq_matcher *matcher, const uint64_t *restrict keys, size_t count,
                        uint8_t *restrict verdicts)
 {
-    const key_range *ranges = (const key_range *)matcher->ranges.data;
-    size_t range_count = matcher->ranges.size / sizeof *ranges;
+    const key_range *ranges = matcher->ranges.items;
+    size_t range_count = matcher->ranges.count;
     if (range_count > FEW_RANGES) {
         for (size_t i = 0; i < count; i++)
             verdicts[i] = within_any(ranges, range_count, keys[i]);

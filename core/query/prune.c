@@ -60,27 +60,27 @@ pq_chunk *pq_probe_chunk(const pq_pruning *pruning, const pq_probe *probe)
 
 size_t pq_gather_add(pq_gather *gather, pq_extent extent)
 {
-    pq_buffer_add(&gather->extents, &extent, sizeof extent);
-    return gather->count++;
+    pq_array_push(&gather->extents, extent);
+    return gather->extents.count - 1;
 }
 
 pq_status pq_gather_read(pq_gather *gather, const pq_pruning *pruning, pq_prune_level level,
                          pq_error *err)
 {
-    gather->blobs = pq_alloc(gather->count, sizeof(pq_blob *));
-    PQ_TRY(pq_file_read(pruning->file, (const pq_extent *)gather->extents.data, gather->count,
+    gather->blobs = pq_alloc(gather->extents.count, sizeof(pq_blob *));
+    PQ_TRY(pq_file_read(pruning->file, gather->extents.items, gather->extents.count,
                         pruning->cancel, gather->blobs, err));
-    for (size_t i = 0; i < gather->count; i++)
+    for (size_t i = 0; i < gather->extents.count; i++)
         pq_trace_add_bytes(pruning->trace, level, gather->blobs[i] ? gather->blobs[i]->size : 0);
     return PQ_OK;
 }
 
 void pq_gather_free(pq_gather *gather)
 {
-    for (size_t i = 0; gather->blobs && i < gather->count; i++)
+    for (size_t i = 0; gather->blobs && i < gather->extents.count; i++)
         pq_release(gather->blobs[i]);
     free(gather->blobs);
-    pq_buffer_free(&gather->extents);
+    pq_array_free(&gather->extents);
 }
 
 static void settle_position(const pq_filter *filter, pq_candidate *candidate, pq_trace *trace)

@@ -14,14 +14,15 @@ FINDING(doubted, "kept: the filter is not believed", "a bloom filter that can be
 FINDING(damaged, "kept: the filter is damaged, or of an unknown kind", "a sound bloom filter");
 FINDING(unsuited, "kept: a bloom filter does not suit this test or this type", NULL);
 
-static void add_hash(pq_buffer *hashes, const void *value, size_t size)
+typedef PQ_ARRAY(uint64_t) hash_array;
+
+static void add_hash(hash_array *hashes, const void *value, size_t size)
 {
-    uint64_t hash = pq_bloom_hash((pq_bytes){value, size});
-    pq_buffer_add(hashes, &hash, sizeof hash);
+    pq_array_push(hashes, pq_bloom_hash((pq_bytes){value, size}));
 }
 
 /* Hashes every way in which the value of this rank may have been stored. */
-static void hash_rank(const pq_type *type, pq_rank rank, pq_buffer *hashes)
+static void hash_rank(const pq_type *type, pq_rank rank, hash_array *hashes)
 {
     uint64_t bits = (uint64_t)rank, sign = (uint64_t)1 << (8 * PQ_MIN(type->width, 8) - 1);
     if (pq_type_is_float(type)) {
@@ -41,7 +42,7 @@ static void hash_rank(const pq_type *type, pq_rank rank, pq_buffer *hashes)
     add_hash(hashes, &bits, type->width);
 }
 
-static void hash_wide_decimal(const pq_type *type, pq_bytes value, pq_buffer *hashes)
+static void hash_wide_decimal(const pq_type *type, pq_bytes value, hash_array *hashes)
 {
     PQ_AUTO_FREE uint8_t *stored = pq_alloc(type->width, 1);
     size_t kept = PQ_MIN(value.size, type->width);
@@ -63,7 +64,7 @@ static bool is_next_decimal(pq_bytes first, pq_bytes end)
 }
 
 /* False if its values cannot be listed, as the NaNs cannot. */
-static bool hash_interval(const pq_type *type, const pq_interval *interval, pq_buffer *hashes)
+static bool hash_interval(const pq_type *type, const pq_interval *interval, hash_array *hashes)
 {
     const pq_point *first = &interval->first, *end = &interval->end;
     if (pq_interval_is_one_string(interval)) {
@@ -84,7 +85,7 @@ static bool hash_interval(const pq_type *type, const pq_interval *interval, pq_b
 }
 
 /* Leaves `hashes` empty if a filter cannot answer for this test. */
-static void hash_test(const pq_test *test, pq_buffer *hashes)
+static void hash_test(const pq_test *test, hash_array *hashes)
 {
     /* Equal values of these can have different bytes, or writers have not agreed on them. */
     const pq_type *type = &test->field->type;
@@ -94,9 +95,8 @@ static void hash_test(const pq_test *test, pq_buffer *hashes)
         return;
     pq_set values = test->condition.values;
     for (size_t i = 0; i < values.count; i++) {
-        if (!hash_interval(type, &values.intervals[i], hashes) ||
-            hashes->size > MOST_VALUES * sizeof(uint64_t)) {
-            hashes->size = 0;
+        if (!hash_interval(type, &values.intervals[i], hashes) || hashes->count > MOST_VALUES) {
+            hashes->count = 0;
             return;
         }
     }
@@ -109,21 +109,20 @@ typedef struct {
     size_t hash_count;  /* 0 once it has proved to be of no use */
     size_t first_block; /* in the gather, which has one for each hash */
 } question;
+typedef PQ_ARRAY(question) question_array;
 
-static void ask_header(const pq_pruning *pruning, const pq_probe *probe, const pq_buffer *hashes,
-                       pq_buffer *questions, pq_gather *headers)
+static void ask_header(const pq_pruning *pruning, const pq_probe *probe, const hash_array *hashes,
+                       question_array *questions, pq_gather *headers)
 {
     int64_t offset = probe->info.bloom_filter.offset;
-    if (!hashes->size) {
+    if (!hashes->count) {
         pq_probe_note(pruning, probe, &unsuited, NULL);
     } else if (offset <= 0) {
         pq_probe_note(pruning, probe, &missing, NULL);
     } else if (probe->test->trust.bloom_doubt) {
         pq_probe_note(pruning, probe, &doubted, probe->test->trust.bloom_doubt);
     } else {
-        question asked = {probe, (const uint64_t *)hashes->data, hashes->size / sizeof(uint64_t),
-                          0};
-        pq_buffer_add(questions, &asked, sizeof asked);
+        pq_array_push(questions, (question){probe, hashes->items, hashes->count, 0});
         pq_gather_add(headers, (pq_extent){offset, HEADER_BYTES});
     }
 }
@@ -149,7 +148,7 @@ static void ask_blocks(const pq_pruning *pruning, question *asked, const pq_blob
         asked->hash_count = 0;
         return;
     }
-    asked->first_block = blocks->count;
+    asked->first_block = blocks->extents.count;
     for (size_t i = 0; i < asked->hash_count; i++) {
         int64_t block = pq_bloom_block_of(asked->hashes[i], header.block_count);
         pq_gather_add(
@@ -172,36 +171,34 @@ static void answer(const pq_pruning *pruning, const question *asked, const pq_ga
     pq_probe_rule_out(pruning, asked->probe, &absent);
 }
 
-static pq_status ask_all(const pq_pruning *pruning, const pq_buffer *hashes, pq_error *err)
+static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq_error *err)
 {
-    PQ_AUTO_BUFFER pq_buffer list = {0};
+    PQ_AUTO_ARRAY question_array questions = {0};
     PQ_AUTO_GATHER pq_gather headers = {0};
     PQ_AUTO_GATHER pq_gather blocks = {0};
     for (size_t i = 0; i < pruning->probe_count; i++) {
         const pq_probe *probe = &pruning->probes[i];
         if (pq_probe_is_live(probe))
-            ask_header(pruning, probe, &hashes[probe->test_number], &list, &headers);
+            ask_header(pruning, probe, &hashes[probe->test_number], &questions, &headers);
     }
     PQ_TRY(pq_gather_read(&headers, pruning, PQ_BY_BLOOM, err));
 
-    question *questions = (question *)list.data;
-    size_t count = list.size / sizeof *questions;
-    for (size_t i = 0; i < count; i++)
-        ask_blocks(pruning, &questions[i], headers.blobs[i], &blocks);
+    for (size_t i = 0; i < questions.count; i++)
+        ask_blocks(pruning, &questions.items[i], headers.blobs[i], &blocks);
     PQ_TRY(pq_gather_read(&blocks, pruning, PQ_BY_BLOOM, err));
-    for (size_t i = 0; i < count; i++)
-        answer(pruning, &questions[i], &blocks);
+    PQ_EACH (asked, &questions)
+        answer(pruning, asked, &blocks);
     return PQ_OK;
 }
 
 pq_status pq_prune_by_bloom(pq_pruning *pruning, pq_error *err)
 {
     const pq_filter *filter = pruning->filter;
-    PQ_AUTO_FREE pq_buffer *hashes = pq_alloc(filter->test_count, sizeof *hashes);
+    PQ_AUTO_FREE hash_array *hashes = pq_alloc(filter->test_count, sizeof *hashes);
     for (size_t i = 0; i < filter->test_count; i++)
         hash_test(&filter->tests[i], &hashes[i]);
     pq_status status = ask_all(pruning, hashes, err);
     for (size_t i = 0; i < filter->test_count; i++)
-        pq_buffer_free(&hashes[i]);
+        pq_array_free(&hashes[i]);
     return status;
 }

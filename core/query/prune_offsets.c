@@ -16,7 +16,7 @@ pq_row_range pq_probe_page_rows(const pq_probe *probe, size_t page)
 
 pq_spot_check pq_spot_check_ask(const pq_probe *probe, const bool *kept, pq_gather *headers)
 {
-    pq_spot_check check = {.first_header = headers->count};
+    pq_spot_check check = {.first_header = headers->extents.count};
     size_t count = probe->offsets->count;
     if (!memchr(kept, true, count) || !memchr(kept, false, count))
         return check;

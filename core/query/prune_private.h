@@ -1,6 +1,7 @@
 /* One call of pq_prune(), for the files that each hold one of its levels. */
 #pragma once
 
+#include "base/array.h"
 #include "query/filter_private.h"
 #include "query/trace.h"
 
@@ -51,8 +52,7 @@ void pq_row_ranges_add(pq_buffer *ranges, pq_row_range range);
 
 /* Extents that are read in one round trip. Zero it, add to `extents`, and read. */
 typedef struct {
-    pq_buffer extents;
-    size_t count;
+    PQ_ARRAY(pq_extent) extents;
     pq_blob **blobs; /* NULL for an extent that the file does not hold */
 } pq_gather;
 

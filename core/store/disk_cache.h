@@ -3,6 +3,7 @@
  * accepts a NULL cache, which keeps nothing. */
 #pragma once
 
+#include "base/array.h"
 #include "base/runtime.h"
 
 typedef struct pq_disk_cache pq_disk_cache;
@@ -21,9 +22,10 @@ void pq_disk_cache_put(pq_disk_cache *cache, pq_bytes key, pq_bytes value);
 typedef struct {
     uint64_t offset, size;
 } pq_piece;
+typedef PQ_ARRAY(pq_piece) pq_pieces;
 
-/* Adds to `pieces` a pq_piece for each that the key holds now, in no order. */
-void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_buffer *pieces);
+/* Adds to `pieces` each one that the key holds now, in no order. */
+void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_pieces *pieces);
 pq_blob *pq_disk_cache_get_piece(pq_disk_cache *cache, pq_bytes key, pq_piece piece);
 void pq_disk_cache_put_piece(pq_disk_cache *cache, pq_bytes key, uint64_t offset, pq_bytes value);
 

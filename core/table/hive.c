@@ -39,21 +39,20 @@ static bool take_pair(const char **path, pq_bytes *key, pq_bytes *value)
     return false;
 }
 
-void pq_partition_marks(const char *path, pq_buffer *out)
+void pq_partitions_hash(const char *path, pq_partition_hashes *out)
 {
     PQ_AUTO_BUFFER pq_buffer scratch = {0};
     for (pq_bytes key, value; take_pair(&path, &key, &value);) {
-        pq_partition_mark mark = {.key = pq_version_of(decode(&scratch, key)).low};
-        mark.value = pq_version_of(decode(&scratch, value)).low;
-        size_t count = out->size / sizeof mark, at = 0;
-        pq_partition_mark *marks = (pq_partition_mark *)pq_buffer_room(out, sizeof mark) - count;
-        while (at < count && marks[at].key < mark.key)
+        pq_partition_hash hash = {.key = pq_version_of(decode(&scratch, key)).low};
+        hash.value = pq_version_of(decode(&scratch, value)).low;
+        size_t count = out->count, at = 0;
+        while (at < count && out->items[at].key < hash.key)
             at++;
-        if (at == count || marks[at].key != mark.key) {
-            memmove(marks + at + 1, marks + at, (count - at) * sizeof mark);
-            out->size += sizeof mark;
+        if (at == count || out->items[at].key != hash.key) {
+            pq_array_extend(out, 1);
+            memmove(out->items + at + 1, out->items + at, (count - at) * sizeof hash);
         }
-        marks[at] = mark;
+        out->items[at] = hash;
     }
 }
 

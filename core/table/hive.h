@@ -24,7 +24,8 @@ PQ_CHECKED pq_status pq_partitions_parse(const pq_inventory_item *files, size_t 
 /* Hashes of a key and its value, for telling whether two paths give rows the same values. */
 typedef struct {
     uint64_t key, value;
-} pq_partition_mark;
+} pq_partition_hash;
+typedef PQ_ARRAY(pq_partition_hash) pq_partition_hashes;
 
-/* Fills an empty buffer with a mark for each key in a file's path, in the order of the hashes. */
-void pq_partition_marks(const char *path, pq_buffer *out);
+/* Fills an empty array with an item for each key in a file's path, sorted by `key`. */
+void pq_partitions_hash(const char *path, pq_partition_hashes *out);

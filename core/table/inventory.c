@@ -21,34 +21,25 @@ typedef struct {
     char *failure;         /* set in parallel, so not in the arena */
     pq_listing *listing;   /* of a directory */
 } candidate;
+typedef PQ_ARRAY(candidate) candidates;
 
 typedef struct {
     pq_runtime *runtime;
     pq_store *store;
     const pq_cancel *cancel;
     pq_inventory *inventory;
-    pq_buffer level, next_level, found; /* of candidates */
-    pq_buffer listed;                   /* of paths */
+    candidates level, next_level, found;
+    PQ_ARRAY(const char *) listed; /* the paths of directories */
     pq_routes routes;
 } walk;
 
-static candidate *candidates(const pq_buffer *list)
+static void clear(candidates *list)
 {
-    return (candidate *)list->data;
-}
-
-static size_t count_of(const pq_buffer *list)
-{
-    return list->size / sizeof(candidate);
-}
-
-static void clear(pq_buffer *list)
-{
-    for (size_t i = 0; i < count_of(list); i++) {
-        free(candidates(list)[i].failure);
-        pq_release(candidates(list)[i].listing);
+    PQ_EACH (c, list) {
+        free(c->failure);
+        pq_release(c->listing);
     }
-    pq_buffer_free(list);
+    pq_array_free(list);
 }
 
 static void note_gone(const walk *w, candidate *c, const char *words, bool is_loss)
@@ -92,8 +83,7 @@ static void leave_out_repeat(walk *w, candidate *c, const char *original)
 
 static void skip_repeated_directories(walk *w)
 {
-    for (size_t i = 0; i < count_of(&w->level); i++) {
-        candidate *c = &candidates(&w->level)[i];
+    PQ_EACH (c, &w->level) {
         const char *original = c->route ? pq_routes_enter(&w->routes, c->route) : NULL;
         if (original)
             leave_out_repeat(w, c, original);
@@ -107,8 +97,8 @@ static bool is_routed_file(const candidate *c)
 
 static void skip_repeated_files(walk *w)
 {
-    candidate *all = candidates(&w->found);
-    size_t count = count_of(&w->found), files = 0;
+    candidate *all = w->found.items;
+    size_t count = w->found.count, files = 0;
     PQ_AUTO_FREE const pq_route **routes = pq_alloc(count, sizeof *routes);
     PQ_AUTO_FREE const char **same_as = pq_alloc(count, sizeof *same_as);
     for (size_t i = 0; i < count; i++)
@@ -125,7 +115,7 @@ static void skip_repeated_files(walk *w)
 static pq_status list_directory(void *context, size_t index, pq_error *err)
 {
     const walk *w = context;
-    candidate *c = &candidates(&w->level)[index];
+    candidate *c = &w->level.items[index];
     if (c->left_out)
         return PQ_OK;
     PQ_TRY(pq_cancel_check(w->cancel, err));
@@ -159,7 +149,8 @@ static void add_entry(walk *w, const candidate *directory, const pq_entry *entry
     if (!added.left_out && !entry->partial && !pq_store_is_remote(w->store))
         added.route = pq_routes_add(&w->routes, directory->route, name, entry);
     bool enter = item->stat.is_directory && !added.left_out && !added.failure;
-    pq_buffer_add(enter ? &w->next_level : &w->found, &added, sizeof added);
+    candidates *list = enter ? &w->next_level : &w->found;
+    pq_array_push(list, added);
 }
 
 static void note_table_format(pq_inventory *inventory, char *words)
@@ -182,8 +173,8 @@ static pq_status look_above(walk *w, const char *path, bool of_target, pq_error 
 /* One look is enough to refuse the dataset, and more could cost a request for each directory. */
 static pq_status look_above_suspect(walk *w, pq_error *err)
 {
-    for (size_t i = 0; pq_store_is_remote(w->store) && i < count_of(&w->found); i++) {
-        const candidate *c = &candidates(&w->found)[i];
+    for (size_t i = 0; pq_store_is_remote(w->store) && i < w->found.count; i++) {
+        const candidate *c = &w->found.items[i];
         if (!c->left_out && pq_table_format_is_hudi_name(basename(c->item.name)))
             return look_above(w, c->item.path, false, err);
     }
@@ -192,8 +183,8 @@ static pq_status look_above_suspect(walk *w, pq_error *err)
 
 static pq_status look_for_logs(walk *w, pq_error *err)
 {
-    for (size_t i = 0; i < count_of(&w->level) && !w->inventory->table_format; i++) {
-        const candidate *c = &candidates(&w->level)[i];
+    for (size_t i = 0; i < w->level.count && !w->inventory->table_format; i++) {
+        const candidate *c = &w->level.items[i];
         if (!c->listing)
             continue;
         char *words;
@@ -211,21 +202,20 @@ static void add_omission(walk *w, const candidate *directory)
     PQ_AUTO_FREE char *name = pq_store_describe(w->store, directory->item.path);
     candidate added = {.item = directory->item,
                        .failure = pq_format("%s: %s", name, directory->listing->omission)};
-    pq_buffer_add(&w->found, &added, sizeof added);
+    pq_array_push(&w->found, added);
 }
 
 static void descend(walk *w)
 {
-    for (size_t i = 0; i < count_of(&w->level); i++) {
-        candidate *directory = &candidates(&w->level)[i];
+    PQ_EACH (directory, &w->level) {
         const pq_listing *listing = directory->listing;
         if (!listing) {
-            pq_buffer_add(&w->found, directory, sizeof *directory);
+            pq_array_push(&w->found, *directory);
             directory->failure = NULL;
             continue;
         }
         w->inventory->ctime = pq_time_later(w->inventory->ctime, listing->ctime);
-        pq_buffer_add(&w->listed, &directory->item.path, sizeof(char *));
+        pq_array_push(&w->listed, directory->item.path);
         if (listing->omission)
             add_omission(w, directory);
         for (size_t j = 0; j < listing->count; j++)
@@ -233,7 +223,7 @@ static void descend(walk *w)
     }
     clear(&w->level);
     w->level = w->next_level;
-    w->next_level = (pq_buffer){0};
+    w->next_level = (candidates){0};
 }
 
 static pq_status examine(const walk *w, candidate *c, pq_error *err)
@@ -271,7 +261,7 @@ static pq_status examine(const walk *w, candidate *c, pq_error *err)
 static pq_status settle(void *context, size_t index, pq_error *err)
 {
     const walk *w = context;
-    candidate *c = &candidates(&w->found)[index];
+    candidate *c = &w->found.items[index];
     if (c->left_out || c->failure || c->settled)
         return PQ_OK;
     PQ_TRY(pq_cancel_check(w->cancel, err));
@@ -283,14 +273,13 @@ static pq_status settle(void *context, size_t index, pq_error *err)
 static void requeue_directories(walk *w)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < count_of(&w->found); i++) {
-        candidate *c = &candidates(&w->found)[i];
+    PQ_EACH (c, &w->found) {
         if (c->item.stat.is_directory && !c->left_out && !c->failure)
-            pq_buffer_add(&w->level, c, sizeof *c);
+            pq_array_push(&w->level, *c);
         else
-            candidates(&w->found)[kept++] = *c;
+            w->found.items[kept++] = *c;
     }
-    w->found.size = kept * sizeof(candidate);
+    w->found.count = kept;
 }
 
 static int by_name(const void *a, const void *b)
@@ -307,8 +296,8 @@ static void add_string(pq_buffer *description, const char *text)
 static void publish(walk *w)
 {
     pq_inventory *inventory = w->inventory;
-    size_t count = count_of(&w->found), file_count = 0;
-    candidate *all = candidates(&w->found);
+    size_t count = w->found.count, file_count = 0;
+    candidate *all = w->found.items;
     if (count)
         qsort(all, count, sizeof *all, by_name);
     for (size_t i = 0; i < count; i++)
@@ -333,9 +322,10 @@ static void publish(walk *w)
         files[inventory->file_count++] = item;
         pq_buffer_add(&description, &item.stat.version, sizeof item.stat.version);
     }
-    inventory->directories = memcpy(pq_arena_alloc(&inventory->arena, w->listed.size, 1),
-                                    w->listed.data, w->listed.size);
-    inventory->directory_count = w->listed.size / sizeof(char *);
+    const char **directories = pq_arena_alloc(&inventory->arena, w->listed.count, sizeof(char *));
+    PQ_EACH (path, &w->listed)
+        directories[inventory->directory_count++] = *path;
+    inventory->directories = directories;
     inventory->files = files;
     inventory->left_out = left_out;
     inventory->version = pq_version_of(pq_buffer_bytes(&description));
@@ -346,18 +336,18 @@ static pq_status run(walk *w, pq_error *err)
     pq_pool *pool = w->runtime->io_pool;
     candidate top = {.item = {.path = w->inventory->path, .name = "", .stat.is_directory = true}};
     top.is_link = *top.item.path && !pq_store_is_remote(w->store); /* or it may lie beneath one */
-    pq_buffer_add(&w->level, &top, sizeof top);
-    for (unsigned depth = 0; w->level.size; depth++) {
+    pq_array_push(&w->level, top);
+    for (unsigned depth = 0; w->level.count; depth++) {
         if (depth > MAX_DEPTH)
             return pq_fail(err, PQ_LIMIT, "directories nest over the limit of %d deep, at %s",
-                           MAX_DEPTH, candidates(&w->level)->item.name);
+                           MAX_DEPTH, w->level.items->item.name);
         skip_repeated_directories(w);
-        PQ_TRY(pq_pool_for(pool, count_of(&w->level), list_directory, w, err));
+        PQ_TRY(pq_pool_for(pool, w->level.count, list_directory, w, err));
         PQ_TRY(look_for_logs(w, err));
         descend(w);
-        if (w->level.size)
+        if (w->level.count)
             continue;
-        PQ_TRY(pq_pool_for(pool, count_of(&w->found), settle, w, err));
+        PQ_TRY(pq_pool_for(pool, w->found.count, settle, w, err));
         requeue_directories(w);
     }
     PQ_TRY(look_above(w, top.item.path, false, err));
@@ -381,7 +371,7 @@ pq_status pq_inventory_take(pq_runtime *runtime, pq_store *store, const char *pa
     pq_status status = run(&w, err);
     clear(&w.level);
     clear(&w.found);
-    pq_buffer_free(&w.listed);
+    pq_array_free(&w.listed);
     pq_routes_free(&w.routes);
     if (status == PQ_OK)
         *out = PQ_STEAL(inventory);

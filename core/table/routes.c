@@ -55,6 +55,11 @@ const pq_route *pq_routes_add(pq_routes *routes, const pq_route *parent, const c
     return route;
 }
 
+static pq_bytes bytes_of(const pq_partition_hashes *hashes)
+{
+    return (pq_bytes){(const uint8_t *)hashes->items, hashes->count * sizeof *hashes->items};
+}
+
 /* Without this, directories that each hold two links to the next would take exponential time. */
 const char *pq_routes_enter(pq_routes *routes, const pq_route *directory)
 {
@@ -64,8 +69,10 @@ const char *pq_routes_enter(pq_routes *routes, const pq_route *directory)
         return directory->end->linkless;
 
     PQ_AUTO_FREE char *inside = pq_format("%s/", directory->name);
+    PQ_AUTO_ARRAY pq_partition_hashes partitions = {0};
+    pq_partitions_hash(inside, &partitions);
     PQ_AUTO_BUFFER pq_buffer description = {0};
-    pq_partition_marks(inside, &description);
+    pq_buffer_add(&description, partitions.items, bytes_of(&partitions).size);
     pq_buffer_add(&description, &directory->end->real_path_hash, sizeof(pq_version));
     pq_buffer_add(&description, &directory->links, sizeof directory->links);
     pq_version key = pq_version_of(pq_buffer_bytes(&description));
@@ -87,7 +94,7 @@ typedef struct {
     const pq_route *route;
     const char **same_as;
     unsigned detours; /* steps through a link to what another route reaches more directly */
-    pq_buffer marks;
+    pq_partition_hashes partitions;
 } claim;
 
 static unsigned count_detours(const pq_route *route)
@@ -96,16 +103,6 @@ static unsigned count_detours(const pq_route *route)
     for (; route; route = route->parent)
         count += route->links > route->end->fewest_links;
     return count;
-}
-
-static size_t mark_count(const claim *c)
-{
-    return c->marks.size / sizeof(pq_partition_mark);
-}
-
-static const pq_partition_mark *marks_of(const claim *c)
-{
-    return (const pq_partition_mark *)c->marks.data;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -122,9 +119,9 @@ static int by_file(const void *a, const void *b)
 /* A path with more keys comes first, since it says more of the rows. */
 static int by_keys(const claim *a, const claim *b)
 {
-    int order = compare_numbers(mark_count(b), mark_count(a));
-    for (size_t i = 0; !order && i < mark_count(a); i++)
-        order = compare_numbers(marks_of(a)[i].key, marks_of(b)[i].key);
+    int order = compare_numbers(b->partitions.count, a->partitions.count);
+    for (size_t i = 0; !order && i < a->partitions.count; i++)
+        order = compare_numbers(a->partitions.items[i].key, b->partitions.items[i].key);
     return order;
 }
 
@@ -135,7 +132,7 @@ static int by_merit(const void *left, const void *right)
     if (!order)
         order = by_keys(a, b);
     if (!order)
-        order = pq_bytes_compare(pq_buffer_bytes(&a->marks), pq_buffer_bytes(&b->marks));
+        order = pq_bytes_compare(bytes_of(&a->partitions), bytes_of(&b->partitions));
     if (!order)
         order = compare_numbers(a->route->total_links, b->route->total_links);
     return order ? order : pq_path_compare(a->route->name, b->route->name);
@@ -143,10 +140,9 @@ static int by_merit(const void *left, const void *right)
 
 static bool differ_in_a_value(const claim *a, const claim *b)
 {
-    for (size_t i = 0; i < mark_count(a); i++)
-        for (size_t j = 0; j < mark_count(b); j++)
-            if (marks_of(a)[i].key == marks_of(b)[j].key &&
-                marks_of(a)[i].value != marks_of(b)[j].value)
+    PQ_EACH (ours, &a->partitions)
+        PQ_EACH (theirs, &b->partitions)
+            if (ours->key == theirs->key && ours->value != theirs->value)
                 return true;
     return false;
 }
@@ -170,7 +166,7 @@ static void judge_one_file(claim *claims, size_t count)
 {
     for (claim *c = claims; c < claims + count; c++) {
         c->detours = count_detours(c->route);
-        pq_partition_marks(c->route->name, &c->marks);
+        pq_partitions_hash(c->route->name, &c->partitions);
     }
     qsort(claims, count, sizeof *claims, by_merit);
     for (size_t i = 1, other_keys = 0; i < count; i++) {
@@ -179,7 +175,7 @@ static void judge_one_file(claim *claims, size_t count)
         *claims[i].same_as = find_original(claims, i, other_keys);
     }
     for (size_t i = 0; i < count; i++)
-        pq_buffer_free(&claims[i].marks);
+        pq_array_free(&claims[i].partitions);
 }
 
 void pq_routes_find_repeats(const pq_route *const *files, size_t count, const char **same_as)

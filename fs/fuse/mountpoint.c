@@ -19,7 +19,7 @@ static pq_status create(const char *path, pq_mountpoint *mountpoint, pq_error *e
         if (failure)
             free(directory);
         else
-            pq_buffer_add(&mountpoint->created, &directory, sizeof directory);
+            pq_array_push(&mountpoint->created, directory);
         if (failure && failure != EEXIST) {
             pq_mountpoint_undo(mountpoint);
             return pq_fail_errno(err, failure, "cannot create the mount point %s", path);
@@ -63,16 +63,14 @@ pq_status pq_mountpoint_prepare(const char *path, pq_mountpoint *out, pq_error *
 
 void pq_mountpoint_undo(const pq_mountpoint *mountpoint)
 {
-    char *const *created = (char *const *)mountpoint->created.data;
-    for (size_t i = mountpoint->created.size / sizeof *created; i--;)
-        rmdir(created[i]);
+    for (size_t i = mountpoint->created.count; i--;)
+        rmdir(mountpoint->created.items[i]);
 }
 
 void pq_mountpoint_free(pq_mountpoint *mountpoint)
 {
-    char *const *created = (char *const *)mountpoint->created.data;
-    for (size_t i = 0; i < mountpoint->created.size / sizeof *created; i++)
-        free(created[i]);
-    pq_buffer_free(&mountpoint->created);
+    PQ_EACH (directory, &mountpoint->created)
+        free(*directory);
+    pq_array_free(&mountpoint->created);
     free(mountpoint->path);
 }

@@ -1,11 +1,11 @@
 /* The directory to mount on. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/array.h"
 
 typedef struct {
-    char *path;        /* absolute, with no links */
-    pq_buffer created; /* of char *: the directories that were missing, outermost first */
+    char *path;               /* absolute, with no links */
+    PQ_ARRAY(char *) created; /* the directories that were missing, outermost first */
 } pq_mountpoint;
 
 /* Creates it if it is missing. Says what to do about a dead mount there. Zero `out` first, and free

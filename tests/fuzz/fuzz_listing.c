@@ -88,9 +88,9 @@ static bool partitions(pq_bytes text, pq_error *err)
     pq_partitions found = {0};
     bool accepted = fuzz_ok(pq_partitions_parse(files, count, &arena, &found, err), err);
     for (size_t i = 0; accepted && i < count; i++) {
-        PQ_AUTO_BUFFER pq_buffer marks = {0};
-        pq_partition_marks(files[i].name, &marks);
-        FUZZ_CHECK(marks.size <= found.count * sizeof(pq_partition_mark));
+        PQ_AUTO_ARRAY pq_partition_hashes hashes = {0};
+        pq_partitions_hash(files[i].name, &hashes);
+        FUZZ_CHECK(hashes.count <= found.count);
     }
     pq_arena_free(&arena);
     return accepted && found.count;

@@ -5,12 +5,6 @@
 #include "parquet/thrift_writer.h"
 #include "support/unit.h"
 
-typedef struct {
-    int64_t offset;
-    int32_t size, header_bytes;
-    page_spec spec;
-} written_page;
-
 static void put_page_details(pq_thrift_writer *t, const page_spec *page)
 {
     if (page->type == PQ_DICTIONARY_PAGE) {
@@ -67,13 +61,13 @@ void craft_page(craft *file, page_spec page)
     written.header_bytes = (int32_t)((int64_t)file->bytes.size - written.offset);
     written.size = written.header_bytes + (int32_t)page.body.size;
     pq_buffer_add(&file->bytes, page.body.data, page.body.size);
-    pq_buffer_add(&file->pages, &written, sizeof written);
+    pq_array_push(&file->pages, written);
 }
 
 static void put_offset_index(craft *file, const chunk_spec *chunk)
 {
-    const written_page *pages = (const written_page *)file->pages.data;
-    size_t count = file->pages.size / sizeof *pages;
+    const written_page *pages = file->pages.items;
+    size_t count = file->pages.count;
     size_t first = pages[0].spec.type == PQ_DICTIONARY_PAGE;
     pq_thrift_writer t = {.out = &file->bytes};
     pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
@@ -92,8 +86,8 @@ static void put_offset_index(craft *file, const chunk_spec *chunk)
 /* The dictionary's offset is never stated: data_page_offset points at it, as old writers had it. */
 static void put_chunk_metadata(pq_thrift_writer *t, const craft *file, const chunk_spec *chunk)
 {
-    const written_page *pages = (const written_page *)file->pages.data;
-    size_t count = file->pages.size / sizeof *pages;
+    const written_page *pages = file->pages.items;
+    size_t count = file->pages.count;
     int64_t values = chunk->values_error, size = chunk->size_error;
     pq_thrift_put_struct(t, 3);
     pq_thrift_put_i32(t, 1, file->type);
@@ -132,7 +126,7 @@ void craft_end_group(craft *file, chunk_spec chunk)
     pq_thrift_put_i64(&t, 3, (int64_t)chunk.rows);
     pq_thrift_put_end(&t);
     file->group_count++;
-    file->pages.size = 0;
+    file->pages.count = 0;
 }
 
 static void put_footer(craft *file)
@@ -191,5 +185,5 @@ void craft_close(craft *file)
     unlink(file->path);
     pq_buffer_free(&file->bytes);
     pq_buffer_free(&file->groups);
-    pq_buffer_free(&file->pages);
+    pq_array_free(&file->pages);
 }

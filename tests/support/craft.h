@@ -40,12 +40,19 @@ typedef struct {
 } chunk_spec;
 
 typedef struct {
+    int64_t offset;
+    int32_t size, header_bytes;
+    page_spec spec;
+} written_page;
+
+typedef struct {
     pq_physical type;
     repetition repetition;
     pq_codec codec;
     const char *created_by;
 
-    pq_buffer bytes, groups, pages;
+    pq_buffer bytes, groups;
+    PQ_ARRAY(written_page) pages; /* of the row group that has not ended */
     size_t group_count;
     char path[32];
     pq_runtime *runtime;

@@ -210,7 +210,7 @@ static bool parse_piece(const char *suffix, pq_piece *out)
     return !*end && out->size && out->size <= LARGEST_VALUE_BYTES && out->offset <= INT64_MAX;
 }
 
-void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_buffer *pieces)
+void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_pieces *pieces)
 {
     if (!cache)
         return;
@@ -224,7 +224,7 @@ void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_buffer *pieces)
     for (const struct dirent *found; (found = readdir(directory));)
         if (!strncmp(found->d_name, name.text, length) &&
             parse_piece(found->d_name + length, &piece))
-            pq_buffer_add(pieces, &piece, sizeof piece);
+            pq_array_push(pieces, piece);
     closedir(directory);
 }
 

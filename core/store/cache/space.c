@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/buffer.h"
+#include "base/array.h"
 #include "store/path.h"
 
 enum { BLOCK_BYTES = 4096 };
@@ -22,6 +22,7 @@ typedef struct {
     struct timespec used;
     uint64_t blocks;
 } cached_file;
+typedef PQ_ARRAY(cached_file) cached_files;
 
 static uint64_t blocks_of(uint64_t bytes)
 {
@@ -57,7 +58,7 @@ static bool is_overhead(const FTSENT *found)
     return found->fts_info == FTS_F && found->fts_level == 1;
 }
 
-static uint64_t survey(const char *root, pq_arena *arena, pq_buffer *files)
+static uint64_t survey(const char *root, pq_arena *arena, cached_files *files)
 {
     uint64_t total = 0;
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -72,7 +73,7 @@ static uint64_t survey(const char *root, pq_arena *arena, pq_buffer *files)
             continue;
         cached_file file = {pq_arena_copy(arena, pq_bytes_of(found->fts_path)),
                             found->fts_statp->st_mtim, blocks};
-        pq_buffer_add(files, &file, sizeof file);
+        pq_array_push(files, file);
     }
     fts_close(tree);
     return total;
@@ -93,14 +94,12 @@ static uint64_t remove_entry(const cached_file *file)
 static uint64_t sweep(const char *root, uint64_t keep_blocks)
 {
     PQ_AUTO_ARENA pq_arena arena = {0};
-    PQ_AUTO_BUFFER pq_buffer found = {0};
-    uint64_t total = survey(root, &arena, &found);
-    cached_file *files = (cached_file *)found.data;
-    size_t count = found.size / sizeof *files;
-    if (count)
-        qsort(files, count, sizeof *files, oldest_first);
-    for (size_t i = 0; i < count && total > keep_blocks; i++) {
-        uint64_t freed = remove_entry(&files[i]);
+    PQ_AUTO_ARRAY cached_files files = {0};
+    uint64_t total = survey(root, &arena, &files);
+    if (files.count)
+        qsort(files.items, files.count, sizeof *files.items, oldest_first);
+    for (size_t i = 0; i < files.count && total > keep_blocks; i++) {
+        uint64_t freed = remove_entry(&files.items[i]);
         total -= PQ_MIN(freed, total);
     }
     return total;

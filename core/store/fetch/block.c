@@ -18,9 +18,8 @@ static void free_block(pq_fetch_block *block)
 void pq_block_map_free(pq_block_map *map)
 {
     for (size_t i = 0; i < map->count; i++)
-        free_block(map->blocks[i]);
-    free(map->blocks);
-    *map = (pq_block_map){0};
+        free_block(map->items[i]);
+    pq_array_free(map);
 }
 
 size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
@@ -28,7 +27,7 @@ size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (map->blocks[middle]->offset + map->blocks[middle]->size <= offset)
+        if (map->items[middle]->offset + map->items[middle]->size <= offset)
             low = middle + 1;
         else
             high = middle;
@@ -38,13 +37,10 @@ size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
 
 static pq_fetch_block *insert(pq_block_map *map, size_t index, uint64_t offset, uint64_t size)
 {
-    if (map->count == map->capacity) {
-        map->capacity = 2 * map->capacity + 4;
-        map->blocks = pq_realloc(map->blocks, map->capacity, sizeof(pq_fetch_block *));
-    }
-    memmove(map->blocks + index + 1, map->blocks + index,
-            (map->count++ - index) * sizeof(pq_fetch_block *));
-    pq_fetch_block *block = map->blocks[index] = pq_alloc(1, sizeof *block);
+    pq_array_extend(map, 1);
+    memmove(map->items + index + 1, map->items + index,
+            (map->count - 1 - index) * sizeof *map->items);
+    pq_fetch_block *block = map->items[index] = pq_alloc(1, sizeof *block);
     block->offset = offset;
     block->size = size;
     return block;
@@ -77,12 +73,12 @@ static void cover_run(pq_block_map *map, uint64_t offset, uint64_t end, uint64_t
     /* The first block of a long run is short, so that its reader can start. */
     uint64_t usual = end - offset > block_bytes ? block_bytes / 4 : block_bytes;
     for (size_t i = pq_block_map_find(map, offset); offset < end; i++, usual = block_bytes) {
-        uint64_t hole_end = i < map->count ? PQ_MIN(map->blocks[i]->offset, end) : end;
+        uint64_t hole_end = i < map->count ? PQ_MIN(map->items[i]->offset, end) : end;
         if (offset < hole_end) {
             uint64_t hole = hole_end - offset;
             insert(map, i, offset, hole <= usual + usual / 4 ? hole : usual);
         }
-        offset = map->blocks[i]->offset + map->blocks[i]->size;
+        offset = map->items[i]->offset + map->items[i]->size;
     }
 }
 
@@ -119,9 +115,9 @@ void pq_block_map_prune(pq_block_map *map)
 {
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++) {
-        pq_fetch_block *block = map->blocks[i];
+        pq_fetch_block *block = map->items[i];
         if (block->state != PQ_BLOCK_IDLE || block->list || block->readers || block->stored.size)
-            map->blocks[kept++] = block;
+            map->items[kept++] = block;
         else
             free_block(block);
     }

@@ -24,10 +24,7 @@ typedef struct pq_fetch_block {
 } pq_fetch_block;
 
 /* Blocks in order, with no overlap. A zeroed map is empty. */
-typedef struct {
-    pq_fetch_block **blocks;
-    size_t count, capacity;
-} pq_block_map;
+typedef PQ_ARRAY(pq_fetch_block *) pq_block_map;
 
 void pq_block_map_free(pq_block_map *map);
 

@@ -5,11 +5,12 @@
 #define LARGEST_BLOCK_BYTES PQ_MIB
 #define LEAST_BLOCK_BYTES PQ_TAIL_BYTES
 
-/* One block's share of one range. */
+/* The part of one range that lies in one block. */
 typedef struct {
     pq_fetch_block *block;
     pq_range range;
-} share;
+} overlap;
+typedef PQ_ARRAY(overlap) overlaps;
 
 pq_fetcher *pq_fetcher_new(uint64_t memory_bytes, pq_disk_cache *disk, pq_fetch *fetch,
                            void *context)
@@ -37,7 +38,7 @@ void pq_fetcher_free(pq_fetcher *fetcher)
 
 /* With no `pieces`, it gives NULL for a file that is not yet known. */
 static pq_fetched_file *enter(pq_fetcher *fetcher, const char *path, const pq_stat *stat,
-                              pq_buffer *pieces)
+                              pq_pieces *pieces)
 {
     PQ_LOCK(&fetcher->lock);
     pq_fetched_file *file;
@@ -47,8 +48,7 @@ static pq_fetched_file *enter(pq_fetcher *fetcher, const char *path, const pq_st
     if (!file) {
         file = pq_alloc(1, sizeof *file);
         *file = (pq_fetched_file){.fetcher = fetcher, .path = pq_strdup(path), .stat = *stat};
-        pq_block_map_restore(&file->map, (pq_piece *)pieces->data, pieces->size / sizeof(pq_piece),
-                             stat->size);
+        pq_block_map_restore(&file->map, pieces->items, pieces->count, stat->size);
         HASH_ADD(hh, fetcher->files, stat.version, sizeof stat->version, file);
     }
     file->holds++;
@@ -61,7 +61,7 @@ pq_fetched_file *pq_fetcher_open(pq_fetcher *fetcher, const char *path, const pq
     pq_fetched_file *known = enter(fetcher, path, stat, NULL);
     if (known)
         return known;
-    PQ_AUTO_BUFFER pq_buffer pieces = {0};
+    PQ_AUTO_ARRAY pq_pieces pieces = {0};
     pq_bytes key = {(const uint8_t *)&stat->version, sizeof stat->version};
     pq_disk_cache_pieces(fetcher->disk, key, &pieces);
     return enter(fetcher, path, stat, &pieces);
@@ -73,7 +73,7 @@ void pq_fetcher_close(pq_fetched_file *file)
     PQ_LOCK(&fetcher->lock);
     if (--file->opens == 0) {
         for (size_t i = 0; i < file->map.count; i++) {
-            pq_fetch_block *block = file->map.blocks[i];
+            pq_fetch_block *block = file->map.items[i];
             if (!block->expected)
                 continue;
             block->expected = 0;
@@ -91,30 +91,28 @@ static uint64_t block_bytes(const pq_fetcher *fetcher)
 }
 
 /* Divides the ranges among blocks, in the order given. The result lasts while the file is open. */
-static size_t divide(pq_fetched_file *file, const pq_range *ranges, size_t count, pq_buffer *shares)
+static void divide(pq_fetched_file *file, const pq_range *ranges, size_t count, overlaps *parts)
 {
     pq_block_map *map = &file->map;
     pq_block_map_cover(map, ranges, count, block_bytes(file->fetcher), file->stat.size);
     for (size_t r = 0; r < count; r++) {
         for (size_t i = pq_block_map_find(map, ranges[r].offset); i < map->count; i++) {
-            share part = {map->blocks[i], pq_fetch_block_clip(map->blocks[i], ranges[r])};
+            overlap part = {map->items[i], pq_fetch_block_clip(map->items[i], ranges[r])};
             if (!part.range.size)
                 break;
             if (!part.block->file)
                 part.block->file = file;
-            pq_buffer_add(shares, &part, sizeof part);
+            pq_array_push(parts, part);
         }
     }
-    return shares->size / sizeof(share);
 }
 
 void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count)
 {
-    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&file->fetcher->lock);
-    size_t parts = divide(file, ranges, count, &shares);
-    for (size_t i = 0; i < parts; i++) {
-        const share *part = (const share *)shares.data + i;
+    divide(file, ranges, count, &parts);
+    PQ_EACH (part, &parts) {
         pq_fetch_block *block = part->block;
         block->expected = PQ_MIN(block->expected + part->range.size, block->size);
         if (!block->readers)
@@ -124,7 +122,7 @@ void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t c
     pq_fetcher_advance(file->fetcher);
 }
 
-static pq_status copy_when_ready(pq_fetcher *fetcher, const share *part, const pq_cancel *cancel,
+static pq_status copy_when_ready(pq_fetcher *fetcher, const overlap *part, const pq_cancel *cancel,
                                  pq_error *err)
 {
     pq_fetch_block *block = part->block;
@@ -160,25 +158,25 @@ pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t 
                           const pq_cancel *cancel, pq_error *err)
 {
     pq_fetcher *fetcher = file->fetcher;
-    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&fetcher->lock);
-    size_t total = divide(file, ranges, count, &shares), joined = 0, done = 0;
-    const share *parts = (const share *)shares.data;
+    divide(file, ranges, count, &parts);
+    size_t joined = 0, done = 0;
 
     /* A very large read holds only a window of blocks at a time. */
     pq_status status = PQ_OK;
-    for (uint64_t window = 0; done < total && status == PQ_OK; done++) {
-        for (; joined < total && window <= fetcher->memory_bytes / 4; joined++) {
-            join(parts[joined].block);
-            window += parts[joined].range.size;
+    for (uint64_t window = 0; done < parts.count && status == PQ_OK; done++) {
+        for (; joined < parts.count && window <= fetcher->memory_bytes / 4; joined++) {
+            join(parts.items[joined].block);
+            window += parts.items[joined].range.size;
         }
         pq_fetcher_advance(fetcher);
-        status = copy_when_ready(fetcher, &parts[done], cancel, err);
-        leave(parts[done].block);
-        window -= parts[done].range.size;
+        status = copy_when_ready(fetcher, &parts.items[done], cancel, err);
+        leave(parts.items[done].block);
+        window -= parts.items[done].range.size;
     }
     for (; done < joined; done++)
-        leave(parts[done].block);
+        leave(parts.items[done].block);
     pq_fetcher_advance(fetcher);
     return status;
 }
@@ -186,12 +184,11 @@ pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t 
 /* Says whether any of the bytes are new to the disk cache. */
 static bool fill(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
 {
-    PQ_AUTO_BUFFER pq_buffer shares = {0};
+    PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&file->fetcher->lock);
-    size_t parts = divide(file, &(pq_range){.offset = offset, .size = bytes.size}, 1, &shares);
+    divide(file, &(pq_range){.offset = offset, .size = bytes.size}, 1, &parts);
     bool any_new = false;
-    for (size_t i = 0; i < parts; i++) {
-        const share *part = (const share *)shares.data + i;
+    PQ_EACH (part, &parts) {
         pq_fetch_block *block = part->block;
         if (block->state != PQ_BLOCK_IDLE || part->range.size != block->size)
             continue;

@@ -194,11 +194,11 @@ static void pieces_are_listed_by_key(void **state)
     pq_disk_cache_put(f->cache, key, pq_bytes_of("whole"));
     pq_disk_cache_put_piece(f->cache, key, 5000000000, pq_bytes_of("abc"));
     pq_disk_cache_put_piece(f->cache, pq_bytes_of("b"), 0, pq_bytes_of("other"));
-    PQ_AUTO_BUFFER pq_buffer pieces = {0};
+    PQ_AUTO_ARRAY pq_pieces pieces = {0};
     pq_disk_cache_pieces(f->cache, key, &pieces);
     const pq_piece expected = {5000000000, 3};
-    assert_int_equal(pieces.size, sizeof expected);
-    assert_memory_equal(pieces.data, &expected, sizeof expected);
+    assert_int_equal(pieces.count, 1);
+    assert_memory_equal(pieces.items, &expected, sizeof expected);
     PQ_AUTO pq_blob *value = pq_disk_cache_get_piece(f->cache, key, expected);
     assert_true(value && pq_bytes_is(pq_blob_bytes(value), "abc"));
 }
