@@ -64,11 +64,6 @@ void pq_store_close(pq_store *store)
     store->backend->close(store);
 }
 
-bool pq_store_is_remote(const pq_store *store)
-{
-    return store->backend->remote;
-}
-
 pq_io_profile pq_store_io(const pq_store *store)
 {
     if (!store->backend->remote)
@@ -76,14 +71,19 @@ pq_io_profile pq_store_io(const pq_store *store)
                                .groups_at_once = 1,
                                .reads_per_thread = 1,
                                .ttl_seconds = 1,
-                               .pool = store->runtime->scan_pool};
+                               .pool = store->runtime->scan_pool,
+                               .has_real_paths = true,
+                               .has_directory_times = true,
+                               .has_exact_listings = true};
     return (pq_io_profile){.round_trips = true,
                            .tail_bytes = PQ_TAIL_BYTES,
                            .files_at_once = PQ_MOST_FILES_AT_ONCE,
                            .groups_at_once = PQ_MOST_GROUPS_AT_ONCE,
                            .reads_per_thread = 4,
                            .ttl_seconds = 60,
-                           .pool = store->runtime->io_pool};
+                           .pool = store->runtime->io_pool,
+                           .is_metered = true,
+                           .uses_credentials = true};
 }
 
 char *pq_store_describe(const pq_store *store, const char *path)

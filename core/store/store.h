@@ -96,9 +96,7 @@ PQ_CHECKED pq_status pq_store_open(pq_runtime *runtime, const char *source,
                                    pq_store **out, pq_error *err);
 void pq_store_close(pq_store *store); /* after its objects are released; accepts NULL */
 
-bool pq_store_is_remote(const pq_store *store);
-
-/* How to read from a store, given how far away it is. */
+/* How to read from a store, and what it can tell. Ask this, and not what kind of store it is. */
 enum { PQ_MOST_FILES_AT_ONCE = 16, PQ_MOST_GROUPS_AT_ONCE = 64 };
 typedef struct {
     bool round_trips;          /* a read waits for one, unless its bytes were fetched ahead */
@@ -108,6 +106,12 @@ typedef struct {
     unsigned reads_per_thread; /* that must be under way to keep a thread decoding */
     unsigned ttl_seconds;      /* for which a stat or a listing is believed, by default */
     pq_pool *pool;             /* the threads on which to scan it */
+
+    bool is_metered;          /* its reads count against a token's `bytes_left` */
+    bool uses_credentials;    /* so a denial may mean that they have lapsed */
+    bool has_real_paths;      /* and links: each entry lies somewhere in this file system */
+    bool has_directory_times; /* a directory's mtime follows its entries */
+    bool has_exact_listings;  /* they hide no entry, and name only what existed just then */
 } pq_io_profile;
 
 pq_io_profile pq_store_io(const pq_store *store);
@@ -126,12 +130,13 @@ PQ_CHECKED pq_status pq_store_list(pq_store *store, const char *path, const pq_c
 PQ_CHECKED pq_status pq_store_list_above(pq_store *store, unsigned levels, const char *path,
                                          const pq_cancel *cancel, pq_listing **out, pq_error *err);
 
-/* The same, for a local store, above where `from` really lies once its links are followed. */
+/* The same, in a store with real paths, above where `from` really lies once its links are followed.
+ */
 PQ_CHECKED pq_status pq_store_list_above_target(pq_store *store, const char *from, unsigned levels,
                                                 const char *path, const pq_cancel *cancel,
                                                 pq_listing **out, pq_error *err);
 
-/* For a local store, the absolute path of an entry with every link resolved, to free. */
+/* In a store with real paths, the absolute path of an entry with every link resolved, to free. */
 PQ_CHECKED pq_status pq_store_real_path(pq_store *store, const char *path, char **out,
                                         pq_error *err);
 

@@ -16,7 +16,7 @@ enum { MAX_DEPTH = 100 };
 typedef struct {
     pq_inventory_item item;
     bool partial, is_link, is_prefix, needs_probe, settled, left_out;
-    const pq_route *route; /* NULL for what is remote, partial or ignored */
+    const pq_route *route; /* NULL with no real paths, or if it is partial or ignored */
     const char *namesake;  /* x.parquet, if that lies beside x.parquet.1 or x.parquet.gz */
     char *failure;         /* set in parallel, so not in the arena */
     pq_listing *listing;   /* of a directory */
@@ -53,11 +53,12 @@ static void note_gone(const walk *w, candidate *c, const char *words, bool is_lo
     }
 }
 
-/* A local directory may have just been removed, and a bucket may list a prefix that has no keys. */
+/* Whether an entry that is listed but absent means lost data. A directory does not if the listing
+ * was exact, so that it has just been removed, or if it is a bucket's prefix with no keys. */
 static bool held_data(const walk *w, const candidate *c)
 {
     if (c->item.stat.is_directory)
-        return pq_store_is_remote(w->store) && !c->is_prefix;
+        return !pq_store_io(w->store).has_exact_listings && !c->is_prefix;
     return pq_filename_means_data(basename(c->item.name));
 }
 
@@ -146,7 +147,7 @@ static void add_entry(walk *w, const candidate *directory, const pq_entry *entry
         added.left_out ? NULL : pq_namesake_find(directory->listing, entry->name);
     if (namesake)
         added.namesake = pq_arena_copy(&inventory->arena, pq_bytes_of(namesake->name));
-    if (!added.left_out && !entry->partial && !pq_store_is_remote(w->store))
+    if (!added.left_out && !entry->partial && pq_store_io(w->store).has_real_paths)
         added.route = pq_routes_add(&w->routes, directory->route, name, entry);
     bool enter = item->stat.is_directory && !added.left_out && !added.failure;
     candidates *list = enter ? &w->next_level : &w->found;
@@ -170,11 +171,13 @@ static pq_status look_above(walk *w, const char *path, bool of_target, pq_error 
     return PQ_OK;
 }
 
-/* One look is enough to refuse the dataset, and more could cost a request for each directory. */
-static pq_status look_above_suspect(walk *w, pq_error *err)
+/* A web server's index hides .hoodie/, so it is asked for above a file that is named as Hudi's.
+ * One file is enough to refuse the dataset, and more could cost a request for each directory. */
+static pq_status look_for_hidden_log(walk *w, pq_error *err)
 {
-    for (size_t i = 0; pq_store_is_remote(w->store) && i < w->found.count; i++) {
-        const candidate *c = &w->found.items[i];
+    if (pq_store_io(w->store).has_exact_listings)
+        return PQ_OK;
+    PQ_EACH (c, &w->found) {
         if (!c->left_out && pq_table_format_is_hudi_name(basename(c->item.name)))
             return look_above(w, c->item.path, false, err);
     }
@@ -335,7 +338,8 @@ static pq_status run(walk *w, pq_error *err)
 {
     pq_pool *pool = w->runtime->io_pool;
     candidate top = {.item = {.path = w->inventory->path, .name = "", .stat.is_directory = true}};
-    top.is_link = *top.item.path && !pq_store_is_remote(w->store); /* or it may lie beneath one */
+    /* Any directory below the root may be a link, or lie beneath one. */
+    top.is_link = *top.item.path && pq_store_io(w->store).has_real_paths;
     pq_array_push(&w->level, top);
     for (unsigned depth = 0; w->level.count; depth++) {
         if (depth > MAX_DEPTH)
@@ -351,7 +355,7 @@ static pq_status run(walk *w, pq_error *err)
         requeue_directories(w);
     }
     PQ_TRY(look_above(w, top.item.path, false, err));
-    PQ_TRY(look_above_suspect(w, err));
+    PQ_TRY(look_for_hidden_log(w, err));
     skip_repeated_files(w);
     publish(w);
     return PQ_OK;

@@ -100,11 +100,12 @@ static bool is_log(const marker *m, const pq_listing *listing, const char *real_
     return m->is_of_log ? holds(&log, m->is_of_log) : is_iceberg_log(&log);
 }
 
-/* Whether a failure to list a log leaves it unknown if there is one. */
+/* Whether a failure to list a log leaves it unknown if there is one. Over a network, an
+ * I/O error says nothing of the directory. */
 static bool is_inconclusive(const pq_store *store, pq_status status)
 {
     return status == PQ_CANCELLED || status == PQ_REFUSED ||
-           (status == PQ_IO && pq_store_is_remote(store));
+           (status == PQ_IO && pq_store_io(store).round_trips);
 }
 
 static bool may_hold_data(const pq_listing *listing)
@@ -180,7 +181,7 @@ static bool ends_in_partitions(const char *path, unsigned levels)
 static bool proves_table(const search *s, const marker *m, unsigned levels, pq_status status,
                          const pq_listing *listing)
 {
-    if (pq_store_is_remote(s->store))
+    if (!pq_store_io(s->store).has_real_paths)
         return status == PQ_OK && is_log(m, listing, NULL);
     if (status != PQ_OK && status != PQ_DENIED)
         return false;
@@ -202,7 +203,7 @@ static pq_status look(void *context, size_t index, pq_error *err)
     unsigned levels = (unsigned)(index / PQ_COUNT(markers)) + 1;
     PQ_AUTO pq_listing *listing = NULL;
     pq_status status = list_marker(s, levels, m->directory, &listing, err);
-    if (status == PQ_REFUSED || (status == PQ_DENIED && pq_store_is_remote(s->store))) {
+    if (status == PQ_REFUSED || (status == PQ_DENIED && pq_store_io(s->store).uses_credentials)) {
         s->was_refused = true;
         return PQ_OK;
     }
@@ -227,7 +228,7 @@ static size_t count_slashes(const char *path)
 static pq_status find_full_path(pq_store *store, const char *path, bool of_target, char **out,
                                 pq_error *err)
 {
-    if (pq_store_is_remote(store)) {
+    if (!pq_store_io(store).has_real_paths) {
         *out = pq_store_describe(store, path);
         return PQ_OK;
     }

@@ -13,7 +13,7 @@ pq_status pq_overlap_root(const pq_command *command, char **out, pq_error *err)
 {
     pq_store *store = pq_tree_store(command->tree);
     *out = NULL;
-    return pq_store_is_remote(store) ? PQ_OK : pq_store_real_path(store, "", out, err);
+    return pq_store_io(store).has_real_paths ? pq_store_real_path(store, "", out, err) : PQ_OK;
 }
 
 static bool is_same(const struct stat *a, const struct stat *b)

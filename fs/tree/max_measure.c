@@ -18,7 +18,7 @@ static pq_status refuse(const pq_place *place, const char *amount, pq_error *err
 static bool may_pass_limit(const pq_place *place)
 {
     uint64_t limit = place->tree->options.max_measure_bytes, bytes = 0;
-    if (!limit || !place->view || !pq_store_is_remote(place->tree->store))
+    if (!limit || !place->view || !pq_store_io(place->tree->store).is_metered)
         return false;
     const pq_table *table = pq_view_shape_of(place->view)->table;
     for (size_t part = 0; part < pq_table_part_count(table) && bytes <= limit; part++)

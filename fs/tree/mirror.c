@@ -61,7 +61,7 @@ static bool is_listed(const pq_node *directory, const pq_entry *entry, const pq_
     if (entry->stat.is_directory || entry->is_broken)
         return !entry->is_broken;
     pq_tree *tree = directory->tree;
-    if (pq_store_is_remote(tree->store))
+    if (pq_store_io(tree->store).round_trips) /* probing would cost one for each file */
         return pq_filename_naming(entry->name) == PQ_NAMED_PARQUET;
     PQ_AUTO_FREE char *path = pq_path_join(directory->path, entry->name);
     bool found;

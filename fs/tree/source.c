@@ -85,7 +85,7 @@ static pq_status get_fresh(request r, const char *prefix, pq_cache_load *load, p
 pq_status pq_source_list(pq_tree *tree, const char *path, const pq_cancel *cancel, pq_listing **out,
                          pq_error *err)
 {
-    if (!pq_store_is_remote(tree->store))
+    if (!pq_store_io(tree->store).round_trips)
         return pq_store_list(tree->store, path, cancel, out, err);
     PQ_AUTO perishable *kept = NULL;
     PQ_TRY(get_fresh((request){tree, path, cancel}, "listing:", load_listing, &kept, err));

@@ -75,9 +75,9 @@ static pq_status renew_directory(pq_node *directory, const pq_cancel *cancel, pq
 {
     pq_tree *tree = directory->tree;
     pq_cached_stat seen = pq_node_cached_stat(directory);
-    bool is_local_root = !directory->key.parent && !pq_store_is_remote(tree->store);
+    bool is_timed_root = !directory->key.parent && pq_store_io(tree->store).has_directory_times;
     bool is_dataset = directory->key.kind->traits & PQ_IN_DATASET;
-    if (!(is_local_root || is_dataset) || pq_clock_ms() < seen.expires_ms)
+    if (!(is_timed_root || is_dataset) || pq_clock_ms() < seen.expires_ms)
         return PQ_OK;
     if (directory->anchor)
         return pq_source_current(directory, cancel, &seen, err);

@@ -1,5 +1,6 @@
 /* Local files. The root is followed anew by every call, so that a SOURCE which is replaced, or is
  * a link that moves, shows its new version. */
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -75,6 +76,7 @@ static pq_status admit(const pq_store *store, pq_path_walk *walk, const struct s
 static pq_status locate(const pq_store *base, const char *from, unsigned levels_above,
                         const char *path, pq_path_walk *walk, pq_error *err)
 {
+    assert(pq_store_io(base).has_real_paths);
     const local_store *store = (const local_store *)base;
     walk->mountpoint = store->mountpoint;
     int failure = pq_path_walk_follow(walk, store->root);
