@@ -26,7 +26,8 @@ static const struct {
     [PQ_KIND_INTERVAL] = {pq_render_interval, NULL, false},
 };
 
-void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text)
+/* Points cells at the consecutive parts of `text` that their sizes give. */
+static void point_into_text(pq_cell *cells, size_t count, const uint8_t *text)
 {
     for (size_t i = 0; i < count; i++) {
         cells[i].data = text;
@@ -121,7 +122,7 @@ static pq_status render_long(pq_workspace *work, pq_values_run run, pq_cell *cel
         PQ_TRY(pq_workspace_allow(work, text->size, err));
         cells[i] = (pq_cell){.size = (uint32_t)(text->size - start)};
     }
-    pq_cells_anchor(cells, run.count, text->data);
+    point_into_text(cells, run.count, text->data);
     return PQ_OK;
 }
 

@@ -20,9 +20,6 @@ PQ_CHECKED pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_t
 PQ_CHECKED pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_bytes value,
                                    pq_target target, pq_buffer *out, pq_error *err);
 
-/* Points cells at the consecutive parts of `text` that their sizes give. */
-void pq_cells_anchor(pq_cell *cells, size_t count, const uint8_t *text);
-
 typedef struct {
     uint64_t bytes; /* with their quotes */
     uint64_t bound; /* under a power of two if every size is, and no cell is quoted */

@@ -1,5 +1,6 @@
 #include "tree/source.h"
 
+#include "store/listing.h"
 #include "tree/mtimes.h"
 
 typedef struct {
@@ -93,21 +94,15 @@ pq_status pq_source_list(pq_tree *tree, const char *path, const pq_cancel *cance
     return PQ_OK;
 }
 
-static int by_name(const void *name, const void *entry)
-{
-    return strcmp(name, ((const pq_entry *)entry)->name);
-}
-
 static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_cached_stat *out)
 {
     PQ_AUTO_BUFFER pq_buffer key = parent_listing_key(tree, path);
     PQ_AUTO perishable *kept = peek_fresh(tree, &key);
     const pq_listing *listing = kept ? kept->object : NULL;
-    if (!listing || !listing->count)
+    if (!listing)
         return false;
     const char *slash = strrchr(path, '/');
-    const pq_entry *entry =
-        bsearch(slash ? slash + 1 : path, listing->entries, listing->count, sizeof *entry, by_name);
+    const pq_entry *entry = pq_listing_find(listing, slash ? slash + 1 : path);
     bool exact = entry && (!entry->partial || entry->stat.is_directory);
     if (!exact && !(entry && loosely && !entry->is_broken))
         return false;
