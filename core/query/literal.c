@@ -53,7 +53,7 @@ static int hex_digit(uint8_t byte)
     return byte >= '0' && byte <= '9' ? byte - '0' : -1;
 }
 
-/* A cell writes a backslash as \x5C, so one that starts no escape can only mean itself. */
+/* A cell writes a backslash as \x5C. One that starts no escape is taken as a plain backslash. */
 static pq_status parse_binary(const pq_literal_target *target, pq_bytes text, pq_literal *out,
                               pq_error *err)
 {

@@ -1,4 +1,4 @@
-/* A value as someone typed it, placed among the values that a column can hold.
+/* A value as someone typed it, compared with the values that a column can hold.
  *
  * It is never rounded to one of them. It becomes the interval of those that equal it: usually one,
  * many for a timestamp that is cut short, and none for 1.5 among integers, where the empty interval
@@ -24,11 +24,11 @@ typedef struct {
 typedef pq_status pq_literal_parser(const pq_literal_target *target, pq_bytes text, pq_literal *out,
                                     pq_error *err);
 
-/* Geometry is placed among texts, not values. */
+/* For geometry the interval is of the cells' texts, not of stored values. */
 PQ_CHECKED pq_literal_parser pq_literal_parse;
 
-/* Places all that starts with `text`: among values if the shown type has prefixes, and otherwise
- * among texts. */
+/* Gives the interval of all that starts with `text`. It is of stored values if the shown type has
+ * prefixes, and otherwise of the cells' texts. */
 PQ_CHECKED pq_literal_parser pq_literal_parse_prefix;
 bool pq_type_has_prefixes(const pq_type *type);
 

@@ -1,5 +1,5 @@
-/* Literals of dates, times, timestamps and intervals. A time is read as a span of nanoseconds, as
- * long as its last field, and the values that equal it are those that fall within the span. */
+/* Literals of dates, times, timestamps and intervals. A time is read as a period of nanoseconds, as
+ * long as its last field, and the values that equal it are those that fall within the period. */
 #include "base/ascii.h"
 #include "query/literal.h"
 #include "query/typed.h"
@@ -11,7 +11,7 @@
 
 typedef struct {
     pq_rank start, length;
-} span;
+} period;
 
 static bool take_field(pq_bytes *in, int64_t least, int64_t most, int64_t *out)
 {
@@ -31,38 +31,38 @@ static bool read_fraction(pq_bytes digits, size_t places, int64_t *out)
 }
 
 /* Takes what follows the hour. */
-static bool take_clock(pq_bytes *in, int64_t hour, span *time)
+static bool take_clock(pq_bytes *in, int64_t hour, period *time)
 {
     int64_t minute, second, nanos;
-    *time = (span){time->start + (pq_rank)hour * HOUR, HOUR};
+    *time = (period){time->start + (pq_rank)hour * HOUR, HOUR};
     if (!pq_typed_take(in, ":"))
         return true;
     if (!take_field(in, 0, 59, &minute))
         return false;
-    *time = (span){time->start + (pq_rank)minute * MINUTE, MINUTE};
+    *time = (period){time->start + (pq_rank)minute * MINUTE, MINUTE};
     if (!pq_typed_take(in, ":"))
         return true;
     if (!take_field(in, 0, 59, &second))
         return false;
     pq_bytes fraction = pq_typed_take(in, ".") ? pq_typed_take_digits(in) : (pq_bytes){0};
     bool exact = read_fraction(fraction, 9, &nanos);
-    *time = (span){time->start + (pq_rank)second * SECOND + nanos + !exact, exact};
+    *time = (period){time->start + (pq_rank)second * SECOND + nanos + !exact, exact};
     return true;
 }
 
-static span span_of_days(pq_date first, int64_t days)
+static period period_of_days(pq_date first, int64_t days)
 {
-    return (span){(pq_rank)pq_days_from_date(first) * PQ_DAY_NANOS, (pq_rank)days * PQ_DAY_NANOS};
+    return (period){(pq_rank)pq_days_from_date(first) * PQ_DAY_NANOS, (pq_rank)days * PQ_DAY_NANOS};
 }
 
-static bool take_date(pq_bytes *in, span *time)
+static bool take_date(pq_bytes *in, period *time)
 {
     bool negative = pq_typed_take_sign(in);
     pq_bytes digits = pq_typed_take_digits(in);
     if (digits.size < 4 || digits.size > 12)
         return false;
     pq_date date = {negative ? -pq_digits_value(digits) : pq_digits_value(digits), 1, 1};
-    *time = span_of_days(date, 365 + (pq_days_in_month(date.year, 2) == 29));
+    *time = period_of_days(date, 365 + (pq_days_in_month(date.year, 2) == 29));
     if (!pq_typed_take(in, "-"))
         return digits.size == 4; /* more may be 20240131, or seconds since 1970 */
 
@@ -70,17 +70,17 @@ static bool take_date(pq_bytes *in, span *time)
     if (!take_field(in, 1, 12, &month))
         return false;
     date.month = (int)month;
-    *time = span_of_days(date, pq_days_in_month(date.year, date.month));
+    *time = period_of_days(date, pq_days_in_month(date.year, date.month));
     if (!pq_typed_take(in, "-"))
         return true;
     if (!take_field(in, 1, pq_days_in_month(date.year, date.month), &day))
         return false;
     date.day = (int)day;
-    *time = span_of_days(date, 1);
+    *time = period_of_days(date, 1);
     return true;
 }
 
-static bool take_time_of_day(pq_bytes *in, span *time)
+static bool take_time_of_day(pq_bytes *in, period *time)
 {
     pq_bytes rest = pq_bytes_trim(*in);
     bool parted = rest.size < in->size || pq_typed_take(&rest, "t");
@@ -126,7 +126,7 @@ static pq_point first_tick_from(pq_rank nanos, int64_t tick)
     return pq_point_at_rank(nanos / tick + (nanos % tick > 0));
 }
 
-static void place(const pq_literal_target *target, span time, pq_literal *out)
+static void place(const pq_literal_target *target, period time, pq_literal *out)
 {
     int64_t tick = tick_nanos(target->stored);
     out->equal = (pq_interval){first_tick_from(time.start, tick),
@@ -138,7 +138,7 @@ pq_status pq_literal_timestamp(const pq_literal_target *target, pq_bytes text, p
                                pq_error *err)
 {
     pq_bytes rest = text;
-    span time;
+    period time;
     int64_t ahead = 0;
     if (!take_date(&rest, &time) || !take_time_of_day(&rest, &time) ||
         (rest.size && !read_zone(pq_bytes_trim(rest), &ahead)))
@@ -158,7 +158,7 @@ pq_status pq_literal_time(const pq_literal_target *target, pq_bytes text, pq_lit
                           pq_error *err)
 {
     pq_bytes rest = text;
-    span time = {0};
+    period time = {0};
     bool negative = pq_typed_take_sign(&rest);
     pq_bytes digits = pq_typed_take_digits(&rest);
     int64_t hour = pq_digits_value(digits);

@@ -7,7 +7,8 @@
 
 enum { KEYS_AT_ONCE = 512, FEW_RANGES = 4 };
 
-/* Where a value is 4 or 8 bytes, its key is its rank less the least that there can be. */
+/* A value of 4 or 8 bytes is compared as an unsigned key: its rank minus the lowest possible
+ * rank. */
 typedef struct {
     uint64_t least, most;
 } key_range;

@@ -20,6 +20,7 @@ int pq_decimal_compare(pq_bytes a, pq_bytes b); /* big-endian two's complement, 
  * the stored integer, an INT96's nanoseconds since 1970, or a float's bits with their sign. */
 typedef __int128 pq_rank;
 
-bool pq_type_has_rank(const pq_type *type); /* all but bytes, and decimals that may be over 16 */
+bool pq_type_has_rank(
+    const pq_type *type); /* not byte arrays, or decimals that may be over 16 bytes */
 pq_rank pq_value_rank(const pq_type *type, pq_bytes value);
 pq_rank pq_infinity_rank(const pq_type *type); /* of a float type */

@@ -48,7 +48,7 @@ void pq_predicate_describe(const pq_predicate *predicate, pq_buffer *out);
 /* Which entries of a leaf pass. */
 typedef struct {
     pq_set values; /* a value passes if it is in this, */
-    pq_set texts;  /* and its text is in this, which is everything unless there is no other way */
+    pq_set texts;  /* and its text is in this, which is everything if `values` is enough */
     uint8_t null_first, null_end; /* a null passes if its definition level is within these */
     bool listed;                  /* the values were named one by one, as a bloom filter needs */
 } pq_condition;

@@ -124,8 +124,8 @@ typedef struct {
 } remainder_count;
 
 /* Credits a level with the difference between what was left before it and what is left now. */
-static void tally(pq_trace *trace, pq_prune_level level, const pq_candidate *candidates,
-                  size_t count, remainder_count *left)
+static void credit_level(pq_trace *trace, pq_prune_level level, const pq_candidate *candidates,
+                         size_t count, remainder_count *left)
 {
     if (!trace)
         return;
@@ -158,7 +158,7 @@ pq_status pq_prune(const pq_filter *filter, pq_candidate *candidates, size_t cou
         left.rows += candidates[i].wanted.end - candidates[i].wanted.first;
         settle_position(filter, &candidates[i], trace);
     }
-    tally(trace, PQ_BY_POSITION, candidates, count, &left);
+    credit_level(trace, PQ_BY_POSITION, candidates, count, &left);
     if (filter->file->runtime->settings.no_prune || !filter->test_count)
         return pq_cancel_check(cancel, err);
 
@@ -171,7 +171,7 @@ pq_status pq_prune(const pq_filter *filter, pq_candidate *candidates, size_t cou
     for (pq_prune_level level = PQ_BY_STATISTICS; level < PQ_LEVEL_COUNT && status == PQ_OK;
          level++) {
         status = steps[level](&pruning, err);
-        tally(trace, level, candidates, count, &left);
+        credit_level(trace, level, candidates, count, &left);
     }
     for (size_t i = 0; i < pruning.probe_count; i++)
         pq_release(probes[i].offsets);

@@ -51,7 +51,7 @@ static void hash_wide_decimal(const pq_type *type, pq_bytes value, hash_array *h
     add_hash(hashes, stored, type->width);
 }
 
-/* Whether one is the other plus one, given that it is more, as two literals of one length are. */
+/* Whether `end` is `first` plus one. Both are big-endian, and `end` is known to be the greater. */
 static bool is_next_decimal(pq_bytes first, pq_bytes end)
 {
     unsigned carry = 1;
@@ -102,17 +102,17 @@ static void hash_test(const pq_test *test, hash_array *hashes)
     }
 }
 
-/* A filter that is being asked. Its header has the same number as it has. */
+/* A lookup in one bloom filter. Its index among the lookups is that of its header in the gather. */
 typedef struct {
     const pq_probe *probe;
     const uint64_t *hashes;
     size_t hash_count;  /* 0 once it has proved to be of no use */
     size_t first_block; /* in the gather, which has one for each hash */
-} question;
-typedef PQ_ARRAY(question) question_array;
+} lookup;
+typedef PQ_ARRAY(lookup) lookup_array;
 
 static void ask_header(const pq_pruning *pruning, const pq_probe *probe, const hash_array *hashes,
-                       question_array *questions, pq_gather *headers)
+                       lookup_array *lookups, pq_gather *headers)
 {
     int64_t offset = probe->info.bloom_filter.offset;
     if (!hashes->count) {
@@ -122,7 +122,7 @@ static void ask_header(const pq_pruning *pruning, const pq_probe *probe, const h
     } else if (probe->test->trust.bloom_doubt) {
         pq_probe_note(pruning, probe, &doubted, probe->test->trust.bloom_doubt);
     } else {
-        pq_array_push(questions, (question){probe, hashes->items, hashes->count, 0});
+        pq_array_push(lookups, (lookup){probe, hashes->items, hashes->count, 0});
         pq_gather_add(headers, (pq_extent){offset, HEADER_BYTES});
     }
 }
@@ -138,7 +138,7 @@ static bool read_header(const pq_file *file, pq_extent stated, const pq_blob *bl
            pq_file_holds(file, (pq_extent){stated.offset, size});
 }
 
-static void ask_blocks(const pq_pruning *pruning, question *asked, const pq_blob *header_bytes,
+static void ask_blocks(const pq_pruning *pruning, lookup *asked, const pq_blob *header_bytes,
                        pq_gather *blocks)
 {
     pq_extent filter = asked->probe->info.bloom_filter;
@@ -157,7 +157,7 @@ static void ask_blocks(const pq_pruning *pruning, question *asked, const pq_blob
     }
 }
 
-static void answer(const pq_pruning *pruning, const question *asked, const pq_gather *blocks)
+static void answer(const pq_pruning *pruning, const lookup *asked, const pq_gather *blocks)
 {
     if (!asked->hash_count || !pq_probe_is_live(asked->probe))
         return;
@@ -173,20 +173,20 @@ static void answer(const pq_pruning *pruning, const question *asked, const pq_ga
 
 static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq_error *err)
 {
-    PQ_AUTO_ARRAY question_array questions = {0};
+    PQ_AUTO_ARRAY lookup_array lookups = {0};
     PQ_AUTO_GATHER pq_gather headers = {0};
     PQ_AUTO_GATHER pq_gather blocks = {0};
     for (size_t i = 0; i < pruning->probe_count; i++) {
         const pq_probe *probe = &pruning->probes[i];
         if (pq_probe_is_live(probe))
-            ask_header(pruning, probe, &hashes[probe->test_number], &questions, &headers);
+            ask_header(pruning, probe, &hashes[probe->test_number], &lookups, &headers);
     }
     PQ_TRY(pq_gather_read(&headers, pruning, PQ_BY_BLOOM, err));
 
-    for (size_t i = 0; i < questions.count; i++)
-        ask_blocks(pruning, &questions.items[i], headers.blobs[i], &blocks);
+    for (size_t i = 0; i < lookups.count; i++)
+        ask_blocks(pruning, &lookups.items[i], headers.blobs[i], &blocks);
     PQ_TRY(pq_gather_read(&blocks, pruning, PQ_BY_BLOOM, err));
-    PQ_EACH (asked, &questions)
+    PQ_EACH (asked, &lookups)
         answer(pruning, asked, &blocks);
     return PQ_OK;
 }

@@ -43,7 +43,7 @@ bool pq_spot_check_passes(const pq_spot_check *check, const pq_probe *probe,
         pq_error ignored;
         pq_status status = pq_page_header_decode(pq_blob_bytes(bytes), &header, NULL, &ignored);
         if (status == PQ_SHORT)
-            continue; /* statistics have made it long */
+            continue; /* statistics make the header longer than what was read */
         pq_row_range rows = pq_probe_page_rows(probe, check->pages[i]);
         if (status != PQ_OK || header.values != rows.end - rows.first)
             return false;

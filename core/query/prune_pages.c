@@ -109,7 +109,8 @@ static void apply(const pq_pruning *pruning, const verdict *self, const pq_gathe
         narrow(pruning, self);
     else
         pq_probe_note(pruning, probe, &damaged, NULL);
-    /* Opened now, the chunk has the index that was read, or does without one that is false. */
+    /* Open the chunk here, so that it takes the offset index that was just read, or none if that
+     * proved false. Otherwise the scan would read the index again. */
     if (pq_probe_is_live(probe))
         pq_probe_chunk(pruning, probe);
 }

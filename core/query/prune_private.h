@@ -1,4 +1,4 @@
-/* One call of pq_prune(), for the files that each hold one of its levels. */
+/* The state of one call of pq_prune(), shared by the files that implement its levels. */
 #pragma once
 
 #include "base/array.h"
@@ -21,8 +21,8 @@ typedef struct {
     pq_trace *trace;
     const pq_cancel *cancel;
 
-    /* Row group by row group. A chunk whose entry makes no sense has none, and is left for the scan
-     * to refuse. */
+    /* In the order of the row groups. A chunk whose metadata is invalid gets no probe, and is left
+     * for the scan to refuse. */
     size_t probe_count;
     pq_probe *probes;
 } pq_pruning;

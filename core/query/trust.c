@@ -36,7 +36,7 @@ enum {
 
 typedef struct {
     const char *writer;    /* found anywhere in created_by; "" for a file that names none */
-    unsigned major, minor; /* the first version without the fault; one with no version has it */
+    unsigned major, minor; /* the first version that is fixed; an unknown version is not */
     unsigned classes, faults;
     const char *reason;
 } fault;

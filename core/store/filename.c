@@ -24,7 +24,7 @@ static const char spare_words[] =
 /* These mean the same in the middle of a name, unlike the "pending" of orders.pending.0001. */
 static const char surely_spare_words[] = "bak tmp inprogress ";
 
-/* Only a saving: a folder may hold a great many of these, and a remote probe is a request. */
+/* These only save a probe, which in a remote folder of many such files is a request for each. */
 static const char other_words[] =
     "crc md5 sha1 sha256 sha512 dvc lock log txt md rst html htm xml yaml yml toml ini csv tsv "
     "json jsonl ndjson geojson avro orc arrow feather puffin npy npz pkl pt safetensors h5 nc "

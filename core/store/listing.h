@@ -1,4 +1,4 @@
-/* Building a listing from names that nobody vouches for. */
+/* Building a listing from names that are not trusted. */
 #pragma once
 
 #include "store/store.h"

@@ -25,8 +25,7 @@ const char *pq_environment(const char *name);
 /* `below` in the user's home directory, as an absolute path; NULL if there is none. */
 char *pq_path_home(const char *below);
 
-/* The absolute path that a setting names. No shell has seen it, so a leading ~/ is expanded here.
- */
+/* The absolute path that a setting names. No shell has seen it, so this expands a leading ~/. */
 PQ_FRESH char *pq_path_of_setting(const char *typed);
 
 /* `below` in $XDG_CACHE_HOME, or in its default; NULL if there is neither. */

@@ -71,14 +71,13 @@ typedef struct {
     size_t count;
     pq_entry *entries;
     struct timespec ctime; /* of the directory; zero but in a local store */
-    const char *omission;  /* NULL, or words on something in the directory that no entry reaches */
+    const char *omission;  /* NULL, or a message on a name that has no entry */
     pq_arena arena;
 } pq_listing;
 
 typedef struct pq_store pq_store;
 
-/* One version of one file. Shared. A local one holds a descriptor, so keep it only while reading.
- */
+/* One version of one file. Shared. A local one holds a descriptor, so do not keep it idle. */
 typedef struct pq_object pq_object;
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "store/listing.h"
 #include "store/path.h"
 #include "table/datafile.h"
-#include "table/namesake.h"
+#include "table/duplicate.h"
 #include "table/routes.h"
 #include "table/table_format.h"
 
@@ -17,7 +17,7 @@ typedef struct {
     pq_inventory_item item;
     bool partial, is_link, is_prefix, needs_probe, settled, left_out;
     const pq_route *route; /* NULL with no real paths, or if it is partial or ignored */
-    const char *namesake;  /* x.parquet, if that lies beside x.parquet.1 or x.parquet.gz */
+    const char *original;  /* x.parquet, if that lies beside x.parquet.1 or x.parquet.gz */
     char *failure;         /* set in parallel, so not in the arena */
     pq_listing *listing;   /* of a directory */
 } candidate;
@@ -143,10 +143,10 @@ static void add_entry(walk *w, const candidate *directory, const pq_entry *entry
     if (!added.left_out && entry->is_broken)
         note_gone(w, &added, "it is a symbolic link that dangles or loops",
                   pq_filename_means_data(entry->name));
-    const pq_entry *namesake =
-        added.left_out ? NULL : pq_namesake_find(directory->listing, entry->name);
-    if (namesake)
-        added.namesake = pq_arena_copy(&inventory->arena, pq_bytes_of(namesake->name));
+    const pq_entry *original =
+        added.left_out ? NULL : pq_duplicate_find_original(directory->listing, entry->name);
+    if (original)
+        added.original = pq_arena_copy(&inventory->arena, pq_bytes_of(original->name));
     if (!added.left_out && !entry->partial && pq_store_io(w->store).has_real_paths)
         added.route = pq_routes_add(&w->routes, directory->route, name, entry);
     bool enter = item->stat.is_directory && !added.left_out && !added.failure;
@@ -237,28 +237,28 @@ static pq_status examine(const walk *w, candidate *c, pq_error *err)
     if (item->stat.is_directory)
         return PQ_OK;
     pq_contents contents = {.is_parquet = true};
-    pq_kinship kinship = PQ_UNRELATED;
-    if (c->needs_probe || c->namesake)
+    pq_duplicate_kind duplicate = PQ_NOT_A_COPY;
+    if (c->needs_probe || c->original)
         PQ_TRY(pq_datafile_probe(w->runtime, w->store, item->path, &item->stat, w->cancel,
                                  &contents, err));
-    if (c->namesake)
-        PQ_TRY(pq_namesake_judge(w->runtime, w->store, item->path, &contents, c->namesake,
-                                 w->cancel, &kinship, err));
+    if (c->original)
+        PQ_TRY(pq_duplicate_judge(w->runtime, w->store, item->path, &contents, c->original,
+                                  w->cancel, &duplicate, err));
     /* A file that is named as Parquet counts however damaged it is. */
     if (!item->stat.size)
         item->reason = "it is empty";
-    else if (kinship == PQ_PACKED_COPY)
+    else if (duplicate == PQ_PACKED_COPY)
         item->reason = "it is taken for a packed copy";
     else if (c->needs_probe && !contents.is_parquet)
         item->reason = "it is not Parquet";
     c->left_out = item->reason != NULL;
     item->may_be_loss = c->left_out && pq_filename_means_data(basename(item->name));
-    if (kinship != PQ_MAY_BE_COPY)
+    if (duplicate != PQ_MAY_BE_COPY)
         return PQ_OK;
     PQ_AUTO_FREE char *where = pq_store_describe(w->store, item->path);
     return pq_fail(err, PQ_UNSUPPORTED,
                    "%s: it may be a copy of %s, or more rows; end its name with .bak or .parquet",
-                   where, c->namesake);
+                   where, c->original);
 }
 
 static pq_status settle(void *context, size_t index, pq_error *err)

@@ -23,7 +23,7 @@ typedef struct {
     const char *const *directories; /* the paths of those that were listed, its own too */
     size_t directory_count;
 
-    /* NULL, or words that say which table of another format these files belong to. */
+    /* NULL, or a message that says which Delta, Iceberg or like table these files belong to. */
     const char *table_format;
 
     const char *path;

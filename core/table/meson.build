@@ -1,2 +1,2 @@
-core_sources += files('bind.c', 'datafile.c', 'dataset.c', 'hive.c', 'inventory.c',
-  'namesake.c', 'parts.c', 'routes.c', 'table.c', 'table_format.c', 'unite.c', 'widen.c')
+core_sources += files('bind.c', 'datafile.c', 'dataset.c', 'duplicate.c', 'hive.c', 'inventory.c',
+  'parts.c', 'routes.c', 'table.c', 'table_format.c', 'unite.c', 'widen.c')

@@ -89,13 +89,13 @@ const char *pq_routes_enter(pq_routes *routes, const pq_route *directory)
     return NULL;
 }
 
-/* One path's claim to stand for its file. */
+/* One of the paths to a file, with what decides whether it is the one to keep. */
 typedef struct {
     const pq_route *route;
     const char **same_as;
     unsigned detours; /* steps through a link to what another route reaches more directly */
     pq_partition_hashes partitions;
-} claim;
+} alias;
 
 static unsigned count_detours(const pq_route *route)
 {
@@ -112,12 +112,12 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int by_file(const void *a, const void *b)
 {
-    return memcmp(&((const claim *)a)->route->version, &((const claim *)b)->route->version,
+    return memcmp(&((const alias *)a)->route->version, &((const alias *)b)->route->version,
                   sizeof(pq_version));
 }
 
 /* A path with more keys comes first, since it says more of the rows. */
-static int by_keys(const claim *a, const claim *b)
+static int by_keys(const alias *a, const alias *b)
 {
     int order = compare_numbers(b->partitions.count, a->partitions.count);
     for (size_t i = 0; !order && i < a->partitions.count; i++)
@@ -125,9 +125,9 @@ static int by_keys(const claim *a, const claim *b)
     return order;
 }
 
-static int by_merit(const void *left, const void *right)
+static int by_preference(const void *left, const void *right)
 {
-    const claim *a = left, *b = right;
+    const alias *a = left, *b = right;
     int order = compare_numbers(a->detours, b->detours);
     if (!order)
         order = by_keys(a, b);
@@ -138,7 +138,7 @@ static int by_merit(const void *left, const void *right)
     return order ? order : pq_path_compare(a->route->name, b->route->name);
 }
 
-static bool differ_in_a_value(const claim *a, const claim *b)
+static bool differ_in_a_value(const alias *a, const alias *b)
 {
     PQ_EACH (ours, &a->partitions)
         PQ_EACH (theirs, &b->partitions)
@@ -147,51 +147,52 @@ static bool differ_in_a_value(const claim *a, const claim *b)
     return false;
 }
 
-/* The name that stands for claims[index] if it is a repeat. Among claims with the same keys, those
- * with the same values are neighbours; so only the `other_keys` claims in front need a search. */
-static const char *find_original(const claim *claims, size_t index, size_t other_keys)
+/* The name that stands for aliases[index] if it is a repeat. Among aliases with the same keys,
+ * those with the same values are neighbours; so only the `other_keys` aliases in front need a
+ * search. */
+static const char *find_original(const alias *aliases, size_t index, size_t other_keys)
 {
-    const claim *own = &claims[index], *before = own - 1;
-    if (own->detours > claims->detours)
-        return claims->route->name;
+    const alias *own = &aliases[index], *before = own - 1;
+    if (own->detours > aliases->detours)
+        return aliases->route->name;
     if (index > other_keys && !differ_in_a_value(own, before))
         return *before->same_as ? *before->same_as : before->route->name;
     for (size_t i = 0; i < other_keys; i++)
-        if (!*claims[i].same_as && !differ_in_a_value(own, &claims[i]))
-            return claims[i].route->name;
+        if (!*aliases[i].same_as && !differ_in_a_value(own, &aliases[i]))
+            return aliases[i].route->name;
     return NULL;
 }
 
-static void judge_one_file(claim *claims, size_t count)
+static void judge_one_file(alias *aliases, size_t count)
 {
-    for (claim *c = claims; c < claims + count; c++) {
+    for (alias *c = aliases; c < aliases + count; c++) {
         c->detours = count_detours(c->route);
         pq_partitions_hash(c->route->name, &c->partitions);
     }
-    qsort(claims, count, sizeof *claims, by_merit);
+    qsort(aliases, count, sizeof *aliases, by_preference);
     for (size_t i = 1, other_keys = 0; i < count; i++) {
-        if (by_keys(&claims[i - 1], &claims[i]))
+        if (by_keys(&aliases[i - 1], &aliases[i]))
             other_keys = i;
-        *claims[i].same_as = find_original(claims, i, other_keys);
+        *aliases[i].same_as = find_original(aliases, i, other_keys);
     }
     for (size_t i = 0; i < count; i++)
-        pq_array_free(&claims[i].partitions);
+        pq_array_free(&aliases[i].partitions);
 }
 
 void pq_routes_find_repeats(const pq_route *const *files, size_t count, const char **same_as)
 {
     if (!count)
         return;
-    PQ_AUTO_FREE claim *claims = pq_alloc(count, sizeof *claims);
+    PQ_AUTO_FREE alias *aliases = pq_alloc(count, sizeof *aliases);
     for (size_t i = 0; i < count; i++) {
         same_as[i] = NULL;
-        claims[i] = (claim){.route = files[i], .same_as = &same_as[i]};
+        aliases[i] = (alias){.route = files[i], .same_as = &same_as[i]};
     }
-    qsort(claims, count, sizeof *claims, by_file);
+    qsort(aliases, count, sizeof *aliases, by_file);
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && !by_file(&claims[first], &claims[end]))
+        while (end < count && !by_file(&aliases[first], &aliases[end]))
             end++;
         if (end - first > 1)
-            judge_one_file(claims + first, end - first);
+            judge_one_file(aliases + first, end - first);
     }
 }

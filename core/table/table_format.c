@@ -63,18 +63,18 @@ static bool is_surely_empty(const log_directory *log, const pq_entry *entry)
     return lstat(path, &status) == 0 && !status.st_size;
 }
 
-/* Anyone may have a metadata/x.metadata.json. Iceberg's is v1.metadata.json or
- * 00001-UUID.metadata.json, perhaps with .gz in it; or under any name it has manifests by it. */
+/* Anyone may have a metadata/x.metadata.json. It is Iceberg's if there are manifests beside it, or
+ * if it is named as v1.metadata.json or 00001-UUID.metadata.json, perhaps with .gz in it. */
 static bool is_iceberg_log(const log_directory *log)
 {
-    bool has_company = holds(log, is_manifest_or_hint);
+    bool has_manifests = holds(log, is_manifest_or_hint);
     for (size_t i = 0; i < log->listing->count; i++) {
         const pq_entry *entry = &log->listing->entries[i];
         const char *name = entry->name, *suffix = strstr(name, ".metadata.json");
         if (!suffix || entry->stat.is_directory)
             continue;
         bool is_numbered = name[0] == 'v' ? has_number(name + 1, 1, ".") : has_number(name, 5, "-");
-        if (has_company || (is_numbered && !is_surely_empty(log, entry)))
+        if (has_manifests || (is_numbered && !is_surely_empty(log, entry)))
             return true;
     }
     return false;
@@ -191,7 +191,7 @@ static bool proves_table(const search *s, const marker *m, unsigned levels, pq_s
     /* A closed log counts, but a mounted bucket may also refuse a name that does not exist. */
     if (status == PQ_DENIED)
         return m->is_of_log && lstat(real_path, &(struct stat){0}) == 0;
-    /* As in has_log(), an empty log has a claim on the partitions beside it. */
+    /* As in has_log(), partitions beside an empty log belong to its table. */
     return (m->is_of_log && ends_in_partitions(s->full_path, levels)) ||
            is_log(m, listing, real_path);
 }
@@ -250,7 +250,8 @@ pq_status pq_table_format_detect_above(pq_runtime *runtime, pq_store *store, con
     size_t depth = count_slashes(path) + (*path != '\0');
     search s = {store, path, depth, of_target, full_path, cancel, found, false};
     pq_status status = pq_pool_for(runtime->io_pool, count, look, &s, err);
-    /* A refusal is no fault if it guards only the markers' places, and the store still serves. */
+    /* Credentials may cover the root but nothing above it. So a refusal there is ignored, provided
+     * that the root can still be listed. */
     PQ_AUTO pq_listing *root = NULL;
     if (status == PQ_OK && s.was_refused)
         status = pq_store_list(store, "", cancel, &root, err);

@@ -19,8 +19,8 @@ PQ_INLINE size_t pq_cell_size(const pq_cell *cell)
     return (size_t)cell->size + 2 * (size_t)cell->quoted;
 }
 
-/* Copying a fixed amount, and then too much, is far quicker than copying the right amount. Both
- * sides need slack. */
+/* Copies a fixed amount, which may run past the end, since that is far quicker than an exact copy.
+ * Both sides need slack. */
 PQ_INLINE uint8_t *pq_put_bytes(uint8_t *at, pq_bytes bytes, size_t usual_size)
 {
     if (__builtin_expect(bytes.size <= usual_size, 1))

@@ -37,7 +37,8 @@ static void point_into_text(pq_cell *cells, size_t count, const uint8_t *text)
 
 pq_cells_total pq_cells_sum(const pq_cell *cells, size_t count)
 {
-    /* Read as one word, a cell's size and quoted take one step. */
+    /* `size` and `quoted` are loaded as one word, so that one addition sums both. */
+    _Static_assert(offsetof(pq_cell, quoted) == offsetof(pq_cell, size) + 4, "they are one word");
     uint64_t sum = 0, any = 0, quoted = 0;
     PQ_UNROLLED
     for (size_t i = 0; i < count; i++) {
@@ -172,7 +173,7 @@ pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target targe
 pq_status pq_cell_write(pq_workspace *work, const pq_type *type, pq_bytes value, pq_target target,
                         pq_buffer *out, pq_error *err)
 {
-    pq_sheet **mark = work->unused;
+    pq_workspace_entry **mark = work->unused;
     pq_values_run run = {type, type->physical == PQ_BYTE_ARRAY ? (const void *)&value : value.data,
                          1};
     pq_cell cell;

@@ -3,7 +3,7 @@
 
 #include "text/escape.h"
 
-/* JSON's null. Only this cell has its address, which thus tells a missing value. */
+/* JSON's null. A cell whose `data` is this one's stands for a missing value. */
 extern const pq_cell pq_null_cell;
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "text/leaf.h"
 
-/* A dictionary's entries are all rendered once it has given twice as many values as it holds. So
- * one that is mostly unused, or whose values are all different, never is. */
+/* All of a dictionary's entries are rendered and cached once it has been used USES_PER_ENTRY times
+ * for each. So one that is mostly unused, or whose values are all different, is never cached. */
 enum { USES_PER_ENTRY = 2, MAX_CACHED_ENTRIES = 1 << 16 };
 #define MAX_CACHED_BYTES (8 * PQ_MIB) /* for all leaves, the dictionaries themselves included */
 

@@ -1,7 +1,7 @@
 /* Running a plan: the slots of each node, from those of its children.
  *
- * Each leaf's levels tell the whole story of the fields above it, so the leaves of one struct can
- * contradict each other. Levels are checked before anything is indexed by them. */
+ * Each leaf's levels also describe every field above it, so in a damaged file the leaves of one
+ * struct can contradict each other. Levels are checked before anything is indexed by them. */
 #include "text/plan.h"
 
 enum { NULL_BYTES = 6 }; /* "null", as a key */
@@ -210,7 +210,7 @@ static pq_status render_group(pq_workspace *work, pq_render_node *node, size_t r
     sizes_only = sizes_only && node->kind != PQ_RENDER_SHREDDED;
     pq_buffer *home = pq_workspace_buffer(work);
     pq_buffer *text = sizes_only ? NULL : pq_workspace_buffer(work);
-    pq_sheet **mark = work->unused;
+    pq_workspace_entry **mark = work->unused;
     size_t left_bytes = work->left_bytes;
     PQ_TRY(pq_render_node_render_children(work, node, rows, sizes_only, err));
     work->left_bytes = left_bytes;

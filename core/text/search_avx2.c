@@ -46,8 +46,8 @@ AVX2 PQ_INLINE vector bad_leads(const uint8_t *at)
     return (vector)((lead == of_three) | (lead == of_four) | ((lead | 1) == 0xC1) | (lead >= 0xF5));
 }
 
-/* Text is UTF-8 if its continuation bytes are just where its leads call for them. `owed` carries
- * the calls that reach into the next block. */
+/* Text is UTF-8 if its continuation bytes are exactly where its lead bytes require them. `owed`
+ * carries those that are required at the start of the next block. */
 AVX2 PQ_INLINE uint64_t utf8_faults(const uint8_t *block, uint64_t within, uint64_t *owed)
 {
     vector low = load(block), high = load(block + 32);

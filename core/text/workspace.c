@@ -6,43 +6,43 @@
 /* A wide table has thousands of small arrays, and a buffer for each would miss the cache. */
 enum { SMALL_ARRAY_BYTES = 2048, SLAB_BYTES = 32768 };
 
-struct pq_sheet {
+struct pq_workspace_entry {
     pq_buffer buffer;
-    pq_sheet *next;
+    pq_workspace_entry *next;
 };
 
 void pq_workspace_init(pq_workspace *work, const pq_text_options *options)
 {
     *work = (pq_workspace){.options = *options, .search = pq_search_best()};
-    work->unused = &work->sheets;
+    work->unused = &work->entries;
     pq_workspace_reset(work, UINT32_MAX);
 }
 
 void pq_workspace_free(pq_workspace *work)
 {
-    while (work->sheets) {
-        pq_sheet *sheet = work->sheets;
-        work->sheets = sheet->next;
-        pq_buffer_free(&sheet->buffer);
-        free(sheet);
+    while (work->entries) {
+        pq_workspace_entry *entry = work->entries;
+        work->entries = entry->next;
+        pq_buffer_free(&entry->buffer);
+        free(entry);
     }
 }
 
 void pq_workspace_reset(pq_workspace *work, uint64_t limit_bytes)
 {
-    pq_workspace_rewind(work, &work->sheets);
+    pq_workspace_rewind(work, &work->entries);
     work->limit_bytes = work->left_bytes = PQ_MIN(limit_bytes, UINT32_MAX);
 }
 
 pq_buffer *pq_workspace_buffer(pq_workspace *work)
 {
     if (!*work->unused)
-        *work->unused = pq_alloc(1, sizeof(pq_sheet));
-    pq_sheet *sheet = *work->unused;
-    work->unused = &sheet->next;
-    sheet->buffer.size = 0;
-    pq_buffer_room(&sheet->buffer, 0); /* so that even empty text has an address and slack */
-    return &sheet->buffer;
+        *work->unused = pq_alloc(1, sizeof(pq_workspace_entry));
+    pq_workspace_entry *entry = *work->unused;
+    work->unused = &entry->next;
+    entry->buffer.size = 0;
+    pq_buffer_room(&entry->buffer, 0); /* so that even empty text has an address and slack */
+    return &entry->buffer;
 }
 
 void *pq_workspace_array(pq_workspace *work, size_t count, size_t size)
@@ -57,10 +57,10 @@ void *pq_workspace_array(pq_workspace *work, size_t count, size_t size)
     return pq_buffer_extend(work->slab, bytes);
 }
 
-void pq_workspace_rewind(pq_workspace *work, pq_sheet **mark)
+void pq_workspace_rewind(pq_workspace *work, pq_workspace_entry **mark)
 {
     size_t kept_bytes = 0;
-    for (pq_sheet **link = mark; link != work->unused; link = &(*link)->next) {
+    for (pq_workspace_entry **link = mark; link != work->unused; link = &(*link)->next) {
         pq_buffer *buffer = &(*link)->buffer;
         if (kept_bytes + buffer->capacity > KEPT_BYTES)
             pq_buffer_free(buffer);

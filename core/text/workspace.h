@@ -4,7 +4,7 @@
 #include "text/rows.h"
 #include "text/search.h"
 
-typedef struct pq_sheet pq_sheet;
+typedef struct pq_workspace_entry pq_workspace_entry;
 
 typedef struct {
     pq_text_options options;
@@ -16,8 +16,8 @@ typedef struct {
 
     size_t cached_bytes; /* held for dictionaries, by all leaves together */
 
-    pq_sheet *sheets, **unused; /* a stack of buffers, and its top */
-    pq_buffer *slab;            /* the one that small arrays share, or NULL */
+    pq_workspace_entry *entries, **unused; /* a stack of buffers, and its top */
+    pq_buffer *slab;                       /* the one that small arrays share, or NULL */
 } pq_workspace;
 
 #define PQ_AUTO_WORKSPACE __attribute__((cleanup(pq_workspace_free)))
@@ -34,7 +34,7 @@ PQ_FRESH pq_buffer *pq_workspace_buffer(pq_workspace *work);
 PQ_FRESH void *pq_workspace_array(pq_workspace *work, size_t count, size_t size);
 
 /* Takes back the buffers lent since `unused` was `mark`. */
-void pq_workspace_rewind(pq_workspace *work, pq_sheet **mark);
+void pq_workspace_rewind(pq_workspace *work, pq_workspace_entry **mark);
 
 PQ_CHECKED pq_status pq_workspace_refuse(const pq_workspace *work, pq_error *err);
 

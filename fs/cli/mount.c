@@ -79,7 +79,7 @@ static int wait_until_ready(int from_child, pid_t child)
     return PQ_EXIT_FAILURE;
 }
 
-/* Or /dev/fuse could take the number of one that is closed, and be lost on detaching. */
+/* If a standard stream were closed, /dev/fuse could take its number, and be closed on detaching. */
 static void fill_standard_streams(void)
 {
     int fd;

@@ -38,10 +38,10 @@ bool pq_overlap_holds(const char *root, const struct stat *file, const pq_cancel
 typedef struct {
     struct stat directory;
     char name[NAME_MAX + 1];
-} spot;
+} destination;
 
 /* Follows links, also one that dangles. False if there is no such directory. */
-static bool find_spot(const char *path, spot *out)
+static bool find_destination(const char *path, destination *out)
 {
     PQ_AUTO_FREE char *at = pq_path_absolute(path);
     for (int links = 0; links < MOST_LINKS; links++) {
@@ -59,7 +59,7 @@ static bool find_spot(const char *path, spot *out)
     return false;
 }
 
-static bool is_entered(const char *root, const pq_inventory *inventory, const spot *file)
+static bool is_entered(const char *root, const pq_inventory *inventory, const destination *file)
 {
     for (size_t i = 0; i < inventory->directory_count; i++) {
         PQ_AUTO_FREE char *path = pq_path_join(root, inventory->directories[i]);
@@ -70,16 +70,16 @@ static bool is_entered(const char *root, const pq_inventory *inventory, const sp
     return false;
 }
 
-static bool leads_to(const char *root, const pq_inventory_item *item, const spot *file)
+static bool leads_to(const char *root, const pq_inventory_item *item, const destination *file)
 {
     PQ_AUTO_FREE char *path = pq_path_join(root, item->path);
-    spot end;
-    return find_spot(path, &end) && is_same(&end.directory, &file->directory) &&
+    destination end;
+    return find_destination(path, &end) && is_same(&end.directory, &file->directory) &&
            strcmp(end.name, file->name) == 0;
 }
 
 /* Whether the new file would mend a link that dangles. */
-static bool is_awaited(const char *root, const pq_inventory *inventory, const spot *file)
+static bool mends_a_link(const char *root, const pq_inventory *inventory, const destination *file)
 {
     for (size_t i = 0; i < inventory->file_count; i++)
         if (inventory->files[i].reason && leads_to(root, &inventory->files[i], file))
@@ -92,9 +92,9 @@ static bool is_awaited(const char *root, const pq_inventory *inventory, const sp
 
 bool pq_overlap_joins(const char *root, const pq_inventory *inventory, const char *path)
 {
-    spot file;
-    if (!find_spot(path, &file) || !*file.name)
+    destination file;
+    if (!find_destination(path, &file) || !*file.name)
         return false;
     return (!pq_filename_ignored(file.name, false) && is_entered(root, inventory, &file)) ||
-           is_awaited(root, inventory, &file);
+           mends_a_link(root, inventory, &file);
 }

@@ -1,5 +1,5 @@
 /* The kernel forgets an inode only when it is short of memory, and query paths are without number.
- * So inodes stand in a queue, and when it grows long a chore tells the kernel to drop the oldest
+ * So inodes stand in a queue, and when it grows long a job tells the kernel to drop the oldest
  * names. That harms no open file, but getcwd fails in a dropped directory until it is looked up
  * again. So directories that were entered have a queue of their own, which lookups cannot flush. */
 #include "fuse/inodes.h"
@@ -11,7 +11,7 @@
 
 enum { MOST_RECENT = 8192, MOST_ENTERED = 1024, RETIRED_NODES = 64 };
 
-/* Dropping a name waits its turn among the lookups of that directory, so one chore can fall behind
+/* Dropping a name waits its turn among the lookups of that directory, so one job can fall behind
  * them for good. Another starts for each so many names of backlog. */
 enum { BACKLOG_FOR_A_DROPPER = 64, MOST_DROPPERS = 32 };
 
@@ -151,8 +151,9 @@ static pq_inode *new_inode(fuse_ino_t parent, const char *name, pq_node *node)
     return inode;
 }
 
-/* Gives the inode that the name of `fresh` should mean: that one, or its twin from before. */
-static pq_inode *settle(pq_inodes *inodes, pq_inode *fresh)
+/* Gives the inode for the name of `fresh`: the one that the name already has, if that can still be
+ * used, or else `fresh`. */
+static pq_inode *find_or_insert(pq_inodes *inodes, pq_inode *fresh)
 {
     pq_inode *known;
     HASH_FIND(hh, inodes->by_name, fresh->key, fresh->key_size, known);
@@ -174,7 +175,7 @@ fuse_ino_t pq_inodes_add(pq_inodes *inodes, fuse_ino_t parent, const char *name,
     inode->parent_serial = pq_node_peek(above->node).serial;
 
     PQ_LOCK(&inodes->lock);
-    inode = settle(inodes, inode);
+    inode = find_or_insert(inodes, inode);
     inode->lookups++;
     if (inode->queue != &inodes->entered)
         join_queue(inode, &inodes->recent);
@@ -183,7 +184,7 @@ fuse_ino_t pq_inodes_add(pq_inodes *inodes, fuse_ino_t parent, const char *name,
     if (inodes->recent.length > MOST_RECENT + inodes->droppers * BACKLOG_FOR_A_DROPPER &&
         inodes->droppers < MOST_DROPPERS) {
         inodes->droppers++;
-        pq_mount_chore(inodes->mount, drop_oldest, inodes);
+        pq_mount_run_job(inodes->mount, drop_oldest, inodes);
     }
     return (uintptr_t)inode;
 }
@@ -214,7 +215,8 @@ uint64_t pq_inode_parent_serial(pq_inodes *inodes, fuse_ino_t id)
     return inode_of(inodes, id)->parent_serial;
 }
 
-/* The look and the note are one step, or an open that measures in between would miss the guess. */
+/* Reads the size and sets `guessed` under one lock. Otherwise an open that measured the file in
+ * between would not know that the kernel was given a guess. */
 pq_node_info pq_inode_report(pq_inodes *inodes, fuse_ino_t id)
 {
     PQ_LOCK(&inodes->lock);

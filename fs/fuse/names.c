@@ -45,8 +45,9 @@ static pq_status look_up(pq_request *request, pq_error *err)
     PQ_AUTO pq_node *node = NULL;
     PQ_TRY(pq_node_lookup(pq_inode_node(mount->inodes, parent), request->name, &request->cancel,
                           &node, err));
-    /* A lookup holds up its siblings, and what it gives is kept for other callers. So measuring in
-     * earnest is left to the getattr that follows. */
+    /* A lookup blocks others in its directory, and the kernel gives its answer to other callers
+     * too. So it finds only a size that is cheap, and leaves measuring to the getattr that
+     * follows. */
     if (!pq_node_peek(node).is_directory)
         PQ_TRY(pq_node_stat(node, PQ_NEED_NOTHING, &request->cancel, err));
 

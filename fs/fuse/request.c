@@ -1,7 +1,7 @@
 /* The kernel sends an interrupt for any signal with a handler, and for Ctrl-Z. Many programs take
  * EINTR from a file for a failure, so we give it only to one that is being told to end. The kernel
  * sends just one interrupt for a request, though: a kill that follows a harmless signal comes
- * unannounced. So from the first interrupt on, a chore watches the caller. */
+ * unannounced. So from the first interrupt on, a job watches the caller. */
 #include "fuse/request.h"
 
 #include <errno.h>
@@ -13,21 +13,21 @@ typedef struct {
     pq_mount *mount;
     void (*run)(void *context);
     void *context;
-} chore;
+} job;
 
-static void run_chore(void *context)
+static void run_job(void *context)
 {
-    PQ_AUTO_FREE chore *own = context;
+    PQ_AUTO_FREE job *own = context;
     own->run(own->context);
     own->mount->jobs--;
 }
 
-void pq_mount_chore(pq_mount *mount, void (*run)(void *), void *context)
+void pq_mount_run_job(pq_mount *mount, void (*run)(void *), void *context)
 {
-    chore *added = pq_alloc(1, sizeof *added);
-    *added = (chore){mount, run, context};
+    job *added = pq_alloc(1, sizeof *added);
+    *added = (job){mount, run, context};
     mount->jobs++;
-    pq_pool_submit(mount->chore_pool, run_chore, added);
+    pq_pool_submit(mount->job_pool, run_job, added);
 }
 
 static void watch_caller(void *context)
@@ -45,7 +45,7 @@ static void on_interrupt(fuse_req_t req, void *context)
 {
     (void)req;
     pq_request *request = context;
-    pq_mount_chore(request->mount, watch_caller, pq_retain(request));
+    pq_mount_run_job(request->mount, watch_caller, pq_retain(request));
 }
 
 fuse_req_t pq_request_take(pq_request *request)

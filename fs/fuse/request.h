@@ -5,7 +5,8 @@
 
 typedef struct pq_request pq_request;
 
-/* It either replies, to pq_request_take(), and gives PQ_OK; or fails, and is answered for. */
+/* Either replies to pq_request_take() and gives PQ_OK, or fails, and then its caller sends the
+ * error. */
 typedef pq_status pq_request_work(pq_request *request, pq_error *err);
 
 /* Copies, since libfuse's own last only until the callback returns. */
@@ -34,5 +35,5 @@ void pq_request_defer(fuse_req_t req, pq_request_work *work, pq_arguments argume
 /* Stops listening for interrupts, and gives what to reply to. */
 fuse_req_t pq_request_take(pq_request *request);
 
-/* Runs a chore off the receiving thread. It must end once the mount is closing. */
-void pq_mount_chore(pq_mount *mount, void (*run)(void *context), void *context);
+/* Runs a job off the receiving thread. It must end once the mount is closing. */
+void pq_mount_run_job(pq_mount *mount, void (*run)(void *context), void *context);

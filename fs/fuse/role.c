@@ -1,5 +1,5 @@
 /* A program that is wrongly taken for unknown is only slower. One that is wrongly given a role can
- * give a wrong answer, so each doubt here is settled against the role. */
+ * give a wrong answer. So in doubt a program is PQ_ROLE_UNKNOWN. */
 #include "fuse/role.h"
 
 #include <fnmatch.h>

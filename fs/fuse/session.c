@@ -110,7 +110,7 @@ pq_status pq_mount_open(pq_runtime *runtime, pq_tree *tree, const char *mountpoi
     mount->inodes = pq_inodes_new(mount);
     mount->globs = pq_globs_new();
     mount->request_pool = pq_pool_new(MOST_THREADS);
-    mount->chore_pool = pq_pool_new(MOST_THREADS);
+    mount->job_pool = pq_pool_new(MOST_THREADS);
     *out = PQ_STEAL(mount);
     return PQ_OK;
 }
@@ -192,7 +192,7 @@ void pq_mount_close(pq_mount *mount)
         _exit(EXIT_FAILURE);
     }
     pq_pool_free(mount->request_pool);
-    pq_pool_free(mount->chore_pool);
+    pq_pool_free(mount->job_pool);
     while (mount->opened)
         pq_opened_release(mount, mount->opened);
     pq_inodes_free(mount->inodes);

@@ -25,7 +25,7 @@ struct pq_mount {
     pq_globs *globs;
 
     pq_pool *request_pool; /* a thread for each request that has to wait */
-    pq_pool *chore_pool;   /* apart, so that it works when every request is stuck */
+    pq_pool *job_pool;     /* apart, so that it works when every request is stuck */
     atomic_size_t jobs;    /* in either pool */
     pq_cancel closing;     /* the parent of every request's token */
 

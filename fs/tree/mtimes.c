@@ -170,7 +170,7 @@ static struct timespec choose_time(const record *last, const pq_stat *source, st
     return now;
 }
 
-struct timespec pq_mtimes_settle(pq_mtimes *mtimes, pq_bytes name, pq_version version,
+struct timespec pq_mtimes_assign(pq_mtimes *mtimes, pq_bytes name, pq_version version,
                                  const pq_stat *source)
 {
     uint64_t hash = pq_version_of(name).low;

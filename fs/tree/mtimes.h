@@ -10,7 +10,7 @@
 typedef struct pq_mtimes pq_mtimes;
 
 /* Starts from what `disk_cache` has under `key`, and saves there. The cache is borrowed. A version
- * may be served for `ttl_ms` after it was last settled. */
+ * may be served for `ttl_ms` after it was last given a time. */
 PQ_FRESH pq_mtimes *pq_mtimes_open(pq_disk_cache *disk_cache, pq_bytes key, uint64_t ttl_ms);
 void pq_mtimes_close(pq_mtimes *mtimes); /* accepts NULL */
 
@@ -18,7 +18,7 @@ void pq_mtimes_close(pq_mtimes *mtimes); /* accepts NULL */
  * the table is new to us, or if that is later than any copy of the version before can be.
  * Otherwise, and where it is zero, it is the present, or the next second if this one has been
  * shown. */
-struct timespec pq_mtimes_settle(pq_mtimes *mtimes, pq_bytes name, pq_version version,
+struct timespec pq_mtimes_assign(pq_mtimes *mtimes, pq_bytes name, pq_version version,
                                  const pq_stat *source);
 
 /* Adds the records in a saved value; false, having added some or none, if it is not one. */

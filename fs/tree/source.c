@@ -13,17 +13,17 @@ typedef struct {
 typedef struct {
     void *object;
     uint64_t expires_ms;
-} perishable;
+} expiring;
 
-static void destroy_perishable(void *object)
+static void destroy_expiring(void *object)
 {
-    pq_release(((perishable *)object)->object);
+    pq_release(((expiring *)object)->object);
 }
 
-static perishable *new_perishable(const pq_tree *tree, void *object)
+static expiring *new_expiring(const pq_tree *tree, void *object)
 {
-    perishable *made = pq_shared_new(sizeof *made, destroy_perishable);
-    *made = (perishable){object, pq_clock_ms() + tree->ttl_ms};
+    expiring *made = pq_shared_new(sizeof *made, destroy_expiring);
+    *made = (expiring){object, pq_clock_ms() + tree->ttl_ms};
     return made;
 }
 
@@ -32,7 +32,7 @@ static pq_status load_listing(void *context, void **object, size_t *bytes, pq_er
     const request *r = context;
     pq_listing *listing;
     PQ_TRY(pq_store_list(r->tree->store, r->path, r->cancel, &listing, err));
-    *object = new_perishable(r->tree, listing);
+    *object = new_expiring(r->tree, listing);
     *bytes = listing->arena.total_bytes + listing->count * sizeof(pq_entry);
     return PQ_OK;
 }
@@ -43,7 +43,7 @@ static pq_status load_inventory(void *context, void **object, size_t *bytes, pq_
     pq_inventory *inventory;
     PQ_TRY(
         pq_inventory_take(r->tree->runtime, r->tree->store, r->path, r->cancel, &inventory, err));
-    *object = new_perishable(r->tree, inventory);
+    *object = new_expiring(r->tree, inventory);
     *bytes = inventory->arena.total_bytes;
     return PQ_OK;
 }
@@ -64,16 +64,16 @@ static pq_buffer parent_listing_key(const pq_tree *tree, const char *path)
     return key;
 }
 
-static perishable *peek_fresh(const pq_tree *tree, const pq_buffer *key)
+static expiring *peek_fresh(const pq_tree *tree, const pq_buffer *key)
 {
-    PQ_AUTO perishable *found = pq_cache_peek(tree->runtime->cache, pq_buffer_bytes(key));
+    PQ_AUTO expiring *found = pq_cache_peek(tree->runtime->cache, pq_buffer_bytes(key));
     if (!found || pq_clock_ms() < found->expires_ms)
         return PQ_STEAL(found);
     pq_cache_drop(tree->runtime->cache, pq_buffer_bytes(key));
     return NULL;
 }
 
-static pq_status get_fresh(request r, const char *prefix, pq_cache_load *load, perishable **out,
+static pq_status get_fresh(request r, const char *prefix, pq_cache_load *load, expiring **out,
                            pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer key = key_of(r.tree, prefix, r.path);
@@ -88,7 +88,7 @@ pq_status pq_source_list(pq_tree *tree, const char *path, const pq_cancel *cance
 {
     if (!pq_store_io(tree->store).round_trips)
         return pq_store_list(tree->store, path, cancel, out, err);
-    PQ_AUTO perishable *kept = NULL;
+    PQ_AUTO expiring *kept = NULL;
     PQ_TRY(get_fresh((request){tree, path, cancel}, "listing:", load_listing, &kept, err));
     *out = pq_retain(kept->object);
     return PQ_OK;
@@ -97,7 +97,7 @@ pq_status pq_source_list(pq_tree *tree, const char *path, const pq_cancel *cance
 static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_cached_stat *out)
 {
     PQ_AUTO_BUFFER pq_buffer key = parent_listing_key(tree, path);
-    PQ_AUTO perishable *kept = peek_fresh(tree, &key);
+    PQ_AUTO expiring *kept = peek_fresh(tree, &key);
     const pq_listing *listing = kept ? kept->object : NULL;
     if (!listing)
         return false;
@@ -111,13 +111,13 @@ static bool find_listed(const pq_tree *tree, const char *path, bool loosely, pq_
 }
 
 /* `name` is a file's path, or a dataset's with a slash after it. */
-static void settle_mtime(const pq_tree *tree, const char *name, pq_stat *stat)
+static void assign_mtime(const pq_tree *tree, const char *name, pq_stat *stat)
 {
     if (!tree->mtimes)
         return;
     const pq_version parts[] = {stat->version, tree->rules};
     pq_version version = pq_version_of((pq_bytes){(const uint8_t *)parts, sizeof parts});
-    stat->mtime = pq_mtimes_settle(tree->mtimes, pq_bytes_of(name), version, stat);
+    stat->mtime = pq_mtimes_assign(tree->mtimes, pq_bytes_of(name), version, stat);
 }
 
 pq_status pq_source_stat(pq_tree *tree, const char *path, bool loosely, const pq_cancel *cancel,
@@ -128,7 +128,7 @@ pq_status pq_source_stat(pq_tree *tree, const char *path, bool loosely, const pq
         out->expires_ms = pq_clock_ms() + tree->ttl_ms;
     }
     if (!out->stat.is_directory && out->expires_ms)
-        settle_mtime(tree, path, &out->stat);
+        assign_mtime(tree, path, &out->stat);
     return PQ_OK;
 }
 
@@ -140,7 +140,7 @@ static bool is_dataset(const pq_node *anchor)
 pq_status pq_source_inventory(const pq_node *anchor, const pq_cancel *cancel, pq_inventory **out,
                               pq_error *err)
 {
-    PQ_AUTO perishable *kept = NULL;
+    PQ_AUTO expiring *kept = NULL;
     request r = {anchor->tree, anchor->path, cancel};
     PQ_TRY(get_fresh(r, "inventory:", load_inventory, &kept, err));
     *out = pq_retain(kept->object);
@@ -149,7 +149,7 @@ pq_status pq_source_inventory(const pq_node *anchor, const pq_cancel *cancel, pq
 
 static pq_status stat_dataset(request r, pq_cached_stat *out, pq_error *err)
 {
-    PQ_AUTO perishable *kept = NULL;
+    PQ_AUTO expiring *kept = NULL;
     PQ_TRY(get_fresh(r, "inventory:", load_inventory, &kept, err));
     const pq_inventory *inventory = kept->object;
     *out = (pq_cached_stat){{.ctime = inventory->ctime, .version = inventory->version},
@@ -157,7 +157,7 @@ static pq_status stat_dataset(request r, pq_cached_stat *out, pq_error *err)
     /* Only a file system tells when a file last came or went, so elsewhere this stays zero. */
     out->stat.mtime = inventory->ctime;
     PQ_AUTO_FREE char *name = pq_format("%s/", r.path);
-    settle_mtime(r.tree, name, &out->stat);
+    assign_mtime(r.tree, name, &out->stat);
     return PQ_OK;
 }
 

@@ -32,8 +32,8 @@ static pq_status find_emptiness(pq_node *file, const pq_place *place, const pq_c
     return PQ_OK;
 }
 
-static pq_status find_dear_size(pq_node *file, const pq_place *place, pq_size_need need,
-                                const pq_cancel *cancel, pq_error *err)
+static pq_status find_costly_size(pq_node *file, const pq_place *place, pq_size_need need,
+                                  const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO void *hold = NULL, *body = NULL;
     if (need == PQ_NEED_SIZE)
@@ -66,7 +66,7 @@ static pq_status find_size(pq_node *file, pq_size_need need, const pq_cancel *ca
         pq_body_tell_size(file, body);
     if (need == PQ_NEED_NOTHING || file->size != PQ_SIZE_UNKNOWN)
         return PQ_OK;
-    return find_dear_size(file, &place, need, cancel, err);
+    return find_costly_size(file, &place, need, cancel, err);
 }
 
 /* A lookup renews any other directory. But nothing looks the root up, and the lookup of an _all/

@@ -1,5 +1,5 @@
 /* What the disk cache hands back: a sealed entry, and the seek index or the mtimes that may be
- * inside one. The input is offered to each, since a fuzzer would never get through the seal. */
+ * inside one. The input is offered to each, since a fuzzer would never get through the checksum. */
 #include "fuzz.h"
 #include "store/cache/entry.h"
 #include "textfile/seek_index.h"
@@ -12,7 +12,7 @@ static bool entry(pq_bytes input)
     pq_bytes value;
     if (!pq_cache_entry_open(NAME, input, &value))
         return false;
-    FUZZ_CHECK(value.size == input.size - PQ_SEAL_BYTES);
+    FUZZ_CHECK(value.size == input.size - PQ_CHECKSUM_BYTES);
     FUZZ_CHECK(!pq_cache_entry_open(NAME "-0-1", input, &value));
     return true;
 }
@@ -42,9 +42,9 @@ static bool mtimes(pq_bytes input)
     bool accepted = pq_mtimes_load(kept, input);
     struct timespec own = {.tv_sec = 1};
     struct timespec first =
-        pq_mtimes_settle(kept, pq_bytes_of(NAME), (pq_version){1, 1}, &(pq_stat){.mtime = own});
+        pq_mtimes_assign(kept, pq_bytes_of(NAME), (pq_version){1, 1}, &(pq_stat){.mtime = own});
     struct timespec next =
-        pq_mtimes_settle(kept, pq_bytes_of(NAME), (pq_version){2, 2}, &(pq_stat){.mtime = own});
+        pq_mtimes_assign(kept, pq_bytes_of(NAME), (pq_version){2, 2}, &(pq_stat){.mtime = own});
     FUZZ_CHECK(next.tv_sec > first.tv_sec || first.tv_sec == INT64_MAX);
     pq_mtimes_close(kept);
     return accepted;
@@ -70,9 +70,9 @@ void fuzz_seeds(fuzz_sink *receiver)
         pq_seek_index_encode(index, &bytes);
         receiver(pq_buffer_bytes(&bytes));
 
-        uint8_t seal[PQ_SEAL_BYTES];
-        pq_cache_entry_seal(NAME, pq_buffer_bytes(&bytes), seal);
-        pq_buffer_add(&bytes, seal, sizeof seal);
+        uint8_t checksum[PQ_CHECKSUM_BYTES];
+        pq_cache_entry_checksum(NAME, pq_buffer_bytes(&bytes), checksum);
+        pq_buffer_add(&bytes, checksum, sizeof checksum);
         receiver(pq_buffer_bytes(&bytes));
     }
 }

@@ -65,7 +65,7 @@ static bool reply(pq_bytes text, pq_error *err)
         pq_reply_add_line(&got, line);
     pq_buffer_add(&got.body, text.data, text.size);
 
-    pq_reply_mark(&got);
+    pq_reply_validator_hash(&got);
     pq_reply_retry_after_ms(&got);
     pq_reply_rate_limit_ms(&got);
     pq_lex_time(pq_reply_header(&got, "Last-Modified"));

@@ -1,6 +1,7 @@
 /* A value is the file v1/XX/HASH, and a piece is v1/XX/HASH-OFFSET-SIZE, where XX starts the hash
  * of the key. A file is written under a temporary name and renamed, and is never changed after. It
- * is not synced: what a power cut damages fails its seal. Its mtime is when it was last used. */
+ * is not synced: what a power cut damages fails its checksum. Its mtime is when it was last used.
+ */
 #include "store/disk_cache.h"
 
 #include <dirent.h>
@@ -77,9 +78,9 @@ static char *directory_of(const pq_disk_cache *cache, const entry_name *name)
 static pq_blob *read_entry(int fd, const char *name)
 {
     struct stat status;
-    /* Anyone can compute a seal, so another user's file is not believed. */
+    /* Anyone can compute a checksum, so another user's file is not believed. */
     if (fstat(fd, &status) != 0 || status.st_uid != geteuid() ||
-        (uint64_t)status.st_size > LARGEST_VALUE_BYTES + PQ_SEAL_BYTES)
+        (uint64_t)status.st_size > LARGEST_VALUE_BYTES + PQ_CHECKSUM_BYTES)
         return NULL;
     PQ_AUTO pq_blob *blob = NULL;
     pq_error unused;
@@ -135,7 +136,7 @@ static bool write_entry(char *directory, const char *path, const char *name, pq_
 {
     PQ_AUTO_FREE char *temporary = NULL;
     int fd = -1;
-    /* Another's sweep may remove the directory while it is still empty. */
+    /* Another's eviction may remove the directory while it is still empty. */
     for (int tries = 0; fd < 0 && tries < 2 && make_directories(directory); tries++) {
         free(temporary);
         temporary = pq_format("%s.XXXXXX", path);
@@ -143,10 +144,10 @@ static bool write_entry(char *directory, const char *path, const char *name, pq_
     }
     if (fd < 0)
         return false;
-    uint8_t seal[PQ_SEAL_BYTES];
-    pq_cache_entry_seal(name, value, seal);
-    const struct iovec parts[] = {{(void *)value.data, value.size}, {seal, sizeof seal}};
-    bool written = writev(fd, parts, PQ_COUNT(parts)) == (ssize_t)(value.size + sizeof seal);
+    uint8_t checksum[PQ_CHECKSUM_BYTES];
+    pq_cache_entry_checksum(name, value, checksum);
+    const struct iovec parts[] = {{(void *)value.data, value.size}, {checksum, sizeof checksum}};
+    bool written = writev(fd, parts, PQ_COUNT(parts)) == (ssize_t)(value.size + sizeof checksum);
     if (close(fd) == 0 && written && rename(temporary, path) == 0)
         return true;
     unlink(temporary);
@@ -156,8 +157,8 @@ static bool write_entry(char *directory, const char *path, const char *name, pq_
 static void put(pq_disk_cache *cache, entry_name name, pq_bytes value)
 {
     PQ_AUTO_FREE char *root = pq_strdup(cache->root);
-    /* The directory's block is claimed now, since a later claim could sweep this very file away. */
-    struct stat planned = {.st_size = (off_t)(value.size + PQ_SEAL_BYTES + DIRECTORY_BYTES)};
+    /* The directory's block is claimed now, since a later claim could evict this very file. */
+    struct stat planned = {.st_size = (off_t)(value.size + PQ_CHECKSUM_BYTES + DIRECTORY_BYTES)};
     uint64_t claimed = pq_cache_space_of(&planned);
     if (value.size > LARGEST_VALUE_BYTES || !make_directories(root) ||
         !pq_cache_space_claim(root, cache->capacity_bytes, claimed))

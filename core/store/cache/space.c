@@ -1,8 +1,10 @@
-/* The space in use is the length of a ledger file, at one byte for each block. A writer appends to
- * it, which is atomic and needs no lock, before it writes its file; so a process that is killed
- * can only leave the count too high. Whoever takes the count past the capacity sweeps: it lists
- * the cache, removes the oldest files down to a low mark, and sets the ledger to what is left.
- * Blocks are those that `du` counts, so the directories and the ledger are among them. */
+/* The space in use is the length of a ledger file, which has one byte for each disk block. A writer
+ * appends to the ledger before it writes its own file. That is atomic and needs no lock, and a
+ * process that is killed can only leave the count too high.
+ *
+ * The writer that takes the count past the capacity lists the cache, evicts the oldest files down
+ * to a low-water mark, and sets the ledger to what is left. Blocks are those that `du` counts, so
+ * the directories and the ledger are among them. */
 #include "store/cache/space.h"
 
 #include <fcntl.h>
@@ -58,7 +60,7 @@ static bool is_overhead(const FTSENT *found)
     return found->fts_info == FTS_F && found->fts_level == 1;
 }
 
-static uint64_t survey(const char *root, pq_arena *arena, cached_files *files)
+static uint64_t list_entries(const char *root, pq_arena *arena, cached_files *files)
 {
     uint64_t total = 0;
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -91,11 +93,11 @@ static uint64_t remove_entry(const cached_file *file)
 }
 
 /* Gives the blocks that remain. */
-static uint64_t sweep(const char *root, uint64_t keep_blocks)
+static uint64_t evict(const char *root, uint64_t keep_blocks)
 {
     PQ_AUTO_ARENA pq_arena arena = {0};
     PQ_AUTO_ARRAY cached_files files = {0};
-    uint64_t total = survey(root, &arena, &files);
+    uint64_t total = list_entries(root, &arena, &files);
     if (files.count)
         qsort(files.items, files.count, sizeof *files.items, oldest_first);
     for (size_t i = 0; i < files.count && total > keep_blocks; i++) {
@@ -120,10 +122,10 @@ static bool charge(int ledger, const char *root, uint64_t capacity, uint64_t blo
     if (used + used / BLOCK_BYTES <= capacity && !ledger_is_new)
         return true;
     if (flock(ledger, LOCK_EX | LOCK_NB) != 0)
-        return used <= capacity + capacity / 8; /* another is sweeping, and will soon make room */
+        return used <= capacity + capacity / 8; /* another is evicting, and will soon make room */
 
     uint64_t low_mark = PQ_MIN(capacity - capacity / 5, capacity - blocks);
-    uint64_t left = sweep(root, low_mark);
+    uint64_t left = evict(root, low_mark);
     uint64_t now = length_of(ledger);
     uint64_t meanwhile = now > used ? now - used : 0;
     return ftruncate(ledger, (off_t)(left + blocks + meanwhile)) == 0;

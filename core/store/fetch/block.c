@@ -1,5 +1,7 @@
 #include "store/fetch/block.h"
 
+#include <assert.h>
+
 /* A gap is fetched with its neighbours if it costs no more than a request's own headers, or adds
  * little to them. With more ranges than connections, round trips matter more than bytes. */
 enum { FREE_GAP_BYTES = 1024, GAP_SHARE = 32, MANY_RANGES = 128, CROWDED_GAP_BYTES = 16 * 1024 };
@@ -15,14 +17,14 @@ static void free_block(pq_fetch_block *block)
     free(block);
 }
 
-void pq_block_map_free(pq_block_map *map)
+void pq_fetch_map_free(pq_fetch_map *map)
 {
     for (size_t i = 0; i < map->count; i++)
         free_block(map->items[i]);
     pq_array_free(map);
 }
 
-size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
+size_t pq_fetch_map_find(const pq_fetch_map *map, uint64_t offset)
 {
     size_t low = 0;
     for (size_t high = map->count; low < high;) {
@@ -35,8 +37,11 @@ size_t pq_block_map_find(const pq_block_map *map, uint64_t offset)
     return low;
 }
 
-static pq_fetch_block *insert(pq_block_map *map, size_t index, uint64_t offset, uint64_t size)
+static pq_fetch_block *insert(pq_fetch_map *map, size_t index, uint64_t offset, uint64_t size)
 {
+    assert(size > 0);
+    assert(index == 0 || map->items[index - 1]->offset + map->items[index - 1]->size <= offset);
+    assert(index == map->count || offset + size <= map->items[index]->offset);
     pq_array_extend(map, 1);
     memmove(map->items + index + 1, map->items + index,
             (map->count - 1 - index) * sizeof *map->items);
@@ -54,7 +59,7 @@ static int by_offset_longest_first(const void *left, const void *right)
     return (a->size < b->size) - (a->size > b->size);
 }
 
-void pq_block_map_restore(pq_block_map *map, pq_piece *pieces, size_t count, uint64_t file_size)
+void pq_fetch_map_restore(pq_fetch_map *map, pq_piece *pieces, size_t count, uint64_t file_size)
 {
     if (count)
         qsort(pieces, count, sizeof *pieces, by_offset_longest_first);
@@ -68,11 +73,11 @@ void pq_block_map_restore(pq_block_map *map, pq_piece *pieces, size_t count, uin
     }
 }
 
-static void cover_run(pq_block_map *map, uint64_t offset, uint64_t end, uint64_t block_bytes)
+static void cover_run(pq_fetch_map *map, uint64_t offset, uint64_t end, uint64_t block_bytes)
 {
     /* The first block of a long run is short, so that its reader can start. */
     uint64_t usual = end - offset > block_bytes ? block_bytes / 4 : block_bytes;
-    for (size_t i = pq_block_map_find(map, offset); offset < end; i++, usual = block_bytes) {
+    for (size_t i = pq_fetch_map_find(map, offset); offset < end; i++, usual = block_bytes) {
         uint64_t hole_end = i < map->count ? PQ_MIN(map->items[i]->offset, end) : end;
         if (offset < hole_end) {
             uint64_t hole = hole_end - offset;
@@ -92,7 +97,7 @@ static pq_piece widen(pq_range range, uint64_t file_size)
     return (pq_piece){start, end - start};
 }
 
-void pq_block_map_cover(pq_block_map *map, const pq_range *ranges, size_t count,
+void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count,
                         uint64_t block_bytes, uint64_t file_size)
 {
     PQ_AUTO_FREE pq_piece *sorted = pq_alloc(count, sizeof *sorted);
@@ -111,12 +116,12 @@ void pq_block_map_cover(pq_block_map *map, const pq_range *ranges, size_t count,
     }
 }
 
-void pq_block_map_prune(pq_block_map *map)
+void pq_fetch_map_prune(pq_fetch_map *map)
 {
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++) {
         pq_fetch_block *block = map->items[i];
-        if (block->state != PQ_BLOCK_IDLE || block->list || block->readers || block->stored.size)
+        if (block->state != PQ_FETCH_IDLE || block->list || block->readers || block->stored.size)
             map->items[kept++] = block;
         else
             free_block(block);

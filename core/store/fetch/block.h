@@ -1,9 +1,10 @@
-/* A remote file as the blocks of it that we hold, are fetching, or know to be in the disk cache. */
+/* A remote file as blocks: the ranges of it that are in memory, are being fetched, or are in the
+ * disk cache. Their sizes vary. */
 #pragma once
 
 #include "store/store.h"
 
-typedef enum { PQ_BLOCK_IDLE, PQ_BLOCK_LOADING, PQ_BLOCK_READY } pq_fetch_block_state;
+typedef enum { PQ_FETCH_IDLE, PQ_FETCH_LOADING, PQ_FETCH_READY } pq_fetch_block_state;
 
 /* The unit of a request, of memory, and of the disk cache. */
 typedef struct pq_fetch_block {
@@ -24,23 +25,23 @@ typedef struct pq_fetch_block {
 } pq_fetch_block;
 
 /* Blocks in order, with no overlap. A zeroed map is empty. */
-typedef PQ_ARRAY(pq_fetch_block *) pq_block_map;
+typedef PQ_ARRAY(pq_fetch_block *) pq_fetch_map;
 
-void pq_block_map_free(pq_block_map *map);
+void pq_fetch_map_free(pq_fetch_map *map);
 
 /* The index of the first block that ends after `offset`. */
-size_t pq_block_map_find(const pq_block_map *map, uint64_t offset);
+size_t pq_fetch_map_find(const pq_fetch_map *map, uint64_t offset);
 
 /* Fills an empty map from the disk cache's pieces, which it sorts. */
-void pq_block_map_restore(pq_block_map *map, pq_piece *pieces, size_t count, uint64_t file_size);
+void pq_fetch_map_restore(pq_fetch_map *map, pq_piece *pieces, size_t count, uint64_t file_size);
 
 /* Adds blocks for whatever the ranges hold that no block does. Neighbours are merged, and then cut
  * to about `block_bytes`. */
-void pq_block_map_cover(pq_block_map *map, const pq_range *ranges, size_t count,
+void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count,
                         uint64_t block_bytes, uint64_t file_size);
 
 /* Drops the blocks that are idle, unwanted and not on disk, since they were only plans. */
-void pq_block_map_prune(pq_block_map *map);
+void pq_fetch_map_prune(pq_fetch_map *map);
 
 /* The part of a range that lies in a block, with `into` moved along unless it is NULL. */
 pq_range pq_fetch_block_clip(const pq_fetch_block *block, pq_range range);

@@ -1,6 +1,8 @@
-/* The readers' half of the fetcher. A read covers its ranges with blocks, joins each as a reader,
- * which puts the idle ones in line, and copies from each as it arrives. */
+/* The calls that readers make. A read finds or adds the blocks that cover its ranges, and counts
+ * itself as a reader of each, which queues the idle ones. It copies from each as it arrives. */
 #include "store/fetch/queue.h"
+
+#include <assert.h>
 
 #define LARGEST_BLOCK_BYTES PQ_MIB
 #define LEAST_BLOCK_BYTES PQ_TAIL_BYTES
@@ -31,8 +33,8 @@ void pq_fetcher_free(pq_fetcher *fetcher)
     if (!fetcher)
         return;
     pq_pool_free(fetcher->pool); /* which finishes the writes to the disk cache */
-    while (fetcher->spent)
-        pq_fetch_block_evict(fetcher->spent);
+    while (fetcher->read)
+        pq_fetch_block_evict(fetcher->read);
     free(fetcher);
 }
 
@@ -48,10 +50,10 @@ static pq_fetched_file *enter(pq_fetcher *fetcher, const char *path, const pq_st
     if (!file) {
         file = pq_alloc(1, sizeof *file);
         *file = (pq_fetched_file){.fetcher = fetcher, .path = pq_strdup(path), .stat = *stat};
-        pq_block_map_restore(&file->map, pieces->items, pieces->count, stat->size);
+        pq_fetch_map_restore(&file->map, pieces->items, pieces->count, stat->size);
         HASH_ADD(hh, fetcher->files, stat.version, sizeof stat->version, file);
     }
-    file->holds++;
+    file->references++;
     file->opens++;
     return file;
 }
@@ -77,9 +79,9 @@ void pq_fetcher_close(pq_fetched_file *file)
             if (!block->expected)
                 continue;
             block->expected = 0;
-            pq_fetch_block_settle(block);
+            pq_fetch_block_requeue(block);
         }
-        pq_block_map_prune(&file->map);
+        pq_fetch_map_prune(&file->map);
     }
     pq_fetched_file_drop(file);
     pq_fetcher_advance(fetcher);
@@ -93,10 +95,10 @@ static uint64_t block_bytes(const pq_fetcher *fetcher)
 /* Divides the ranges among blocks, in the order given. The result lasts while the file is open. */
 static void divide(pq_fetched_file *file, const pq_range *ranges, size_t count, overlaps *parts)
 {
-    pq_block_map *map = &file->map;
-    pq_block_map_cover(map, ranges, count, block_bytes(file->fetcher), file->stat.size);
+    pq_fetch_map *map = &file->map;
+    pq_fetch_map_cover(map, ranges, count, block_bytes(file->fetcher), file->stat.size);
     for (size_t r = 0; r < count; r++) {
-        for (size_t i = pq_block_map_find(map, ranges[r].offset); i < map->count; i++) {
+        for (size_t i = pq_fetch_map_find(map, ranges[r].offset); i < map->count; i++) {
             overlap part = {map->items[i], pq_fetch_block_clip(map->items[i], ranges[r])};
             if (!part.range.size)
                 break;
@@ -117,7 +119,7 @@ void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t c
         block->expected = PQ_MIN(block->expected + part->range.size, block->size);
         if (!block->readers)
             free(PQ_STEAL(block->failure));
-        pq_fetch_block_settle(block);
+        pq_fetch_block_requeue(block);
     }
     pq_fetcher_advance(file->fetcher);
 }
@@ -126,7 +128,7 @@ static pq_status copy_when_ready(pq_fetcher *fetcher, const overlap *part, const
                                  pq_error *err)
 {
     pq_fetch_block *block = part->block;
-    while (block->state != PQ_BLOCK_READY) {
+    while (block->state != PQ_FETCH_READY) {
         if (block->failure) {
             *err = *block->failure;
             return pq_error_status(err);
@@ -145,13 +147,14 @@ static void join(pq_fetch_block *block)
 {
     block->readers++;
     free(PQ_STEAL(block->failure));
-    pq_fetch_block_settle(block);
+    pq_fetch_block_requeue(block);
 }
 
 static void leave(pq_fetch_block *block)
 {
+    assert(block->readers > 0);
     block->readers--;
-    pq_fetch_block_settle(block);
+    pq_fetch_block_requeue(block);
 }
 
 pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t count,
@@ -190,7 +193,7 @@ static bool fill(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
     bool any_new = false;
     PQ_EACH (part, &parts) {
         pq_fetch_block *block = part->block;
-        if (block->state != PQ_BLOCK_IDLE || part->range.size != block->size)
+        if (block->state != PQ_FETCH_IDLE || part->range.size != block->size)
             continue;
         pq_fetch_block_fill(
             block, pq_blob_copy((pq_bytes){bytes.data + (block->offset - offset), block->size}));

@@ -1,30 +1,31 @@
 /* A block that somebody waits for starts as soon as there is a thread, whatever the memory, and
- * some threads are kept for those. A block that was asked for ahead starts when it fits. Room is
- * made from blocks that have been read, and then from those that were fetched ahead and have lain
- * unread for a while: their reader has skipped them or paused. An evicted block stays in its file's
- * map, so that reading it after all costs one load, and not one for each page. */
+ * some threads are kept for those. A block that was asked for ahead starts when it fits.
+ *
+ * Room is made by evicting blocks that have been read, and then those that have lain unread for
+ * UNREAD_MS: their reader has skipped them or paused. An evicted block stays in its file's map, so
+ * that reading it after all costs one load, and not one for each page. */
 #include "store/fetch/queue.h"
 
 #include <assert.h>
 #include <utlist.h>
 
-enum { AHEAD_THREADS = 32, NEGLECTED_MS = 2000, BLOCK_OVERHEAD_BYTES = 512 };
+enum { AHEAD_THREADS = 32, UNREAD_MS = 2000, BLOCK_OVERHEAD_BYTES = 512 };
 
 static pq_fetch_block **list_for(const pq_fetch_block *block)
 {
     pq_fetcher *fetcher = block->file->fetcher;
-    if (block->state == PQ_BLOCK_READY && !block->readers && !block->saving)
-        return block->expected ? &fetcher->fresh : &fetcher->spent;
-    if (block->state != PQ_BLOCK_IDLE || block->failure)
+    if (block->state == PQ_FETCH_READY && !block->readers && !block->saving)
+        return block->expected ? &fetcher->unread : &fetcher->read;
+    if (block->state != PQ_FETCH_IDLE || block->failure)
         return NULL;
     if (block->readers)
         return &fetcher->urgent;
     return block->expected ? &fetcher->ahead : NULL;
 }
 
-void pq_fetch_block_settle(pq_fetch_block *block)
+void pq_fetch_block_requeue(pq_fetch_block *block)
 {
-    if (block->state == PQ_BLOCK_LOADING && !block->readers && !block->expected)
+    if (block->state == PQ_FETCH_LOADING && !block->readers && !block->expected)
         pq_cancel_request(&block->cancel);
     pq_fetch_block **list = list_for(block);
     if (list == block->list)
@@ -39,11 +40,12 @@ void pq_fetch_block_settle(pq_fetch_block *block)
 
 void pq_fetched_file_drop(pq_fetched_file *file)
 {
-    if (--file->holds)
+    assert(file->references > 0);
+    if (--file->references)
         return;
     assert(file->fetcher->files);
     HASH_DEL(file->fetcher->files, file);
-    pq_block_map_free(&file->map);
+    pq_fetch_map_free(&file->map);
     free(file->path);
     free(file);
 }
@@ -56,44 +58,47 @@ static uint64_t cost_of(const pq_fetch_block *block)
 static void occupy(pq_fetch_block *block, pq_fetch_block_state state)
 {
     block->state = state;
-    block->file->holds++;
+    block->file->references++;
     block->file->fetcher->held_bytes += cost_of(block);
-    pq_fetch_block_settle(block);
+    pq_fetch_block_requeue(block);
 }
 
 static void vacate(pq_fetch_block *block)
 {
     pq_fetched_file *file = block->file;
-    block->state = PQ_BLOCK_IDLE;
+    assert(file->fetcher->held_bytes >= cost_of(block));
+    block->state = PQ_FETCH_IDLE;
     file->fetcher->held_bytes -= cost_of(block);
-    pq_fetch_block_settle(block);
+    pq_fetch_block_requeue(block);
     if (!file->opens && !block->stored.size)
-        pq_block_map_prune(&file->map);
+        pq_fetch_map_prune(&file->map);
     pq_fetched_file_drop(file);
 }
 
 void pq_fetch_block_fill(pq_fetch_block *idle, pq_blob *bytes)
 {
+    assert(idle->state == PQ_FETCH_IDLE && bytes->size == idle->size);
     idle->bytes = bytes;
     free(PQ_STEAL(idle->failure));
-    occupy(idle, PQ_BLOCK_READY);
+    occupy(idle, PQ_FETCH_READY);
     pq_cond_wake(&idle->file->fetcher->loaded);
 }
 
 void pq_fetch_block_evict(pq_fetch_block *ready)
 {
+    assert(ready->state == PQ_FETCH_READY && !ready->readers && !ready->saving);
     pq_release(PQ_STEAL(ready->bytes));
     ready->expected = 0;
     vacate(ready);
 }
 
-static bool make_room(pq_fetcher *fetcher, uint64_t bytes, uint64_t neglected_ms)
+static bool make_room(pq_fetcher *fetcher, uint64_t bytes, uint64_t unread_ms)
 {
     while (fetcher->held_bytes && fetcher->held_bytes + bytes > fetcher->memory_bytes) {
-        if (fetcher->spent)
-            pq_fetch_block_evict(fetcher->spent);
-        else if (fetcher->fresh && pq_clock_ms() - fetcher->fresh->touched_ms >= neglected_ms)
-            pq_fetch_block_evict(fetcher->fresh);
+        if (fetcher->read)
+            pq_fetch_block_evict(fetcher->read);
+        else if (fetcher->unread && pq_clock_ms() - fetcher->unread->touched_ms >= unread_ms)
+            pq_fetch_block_evict(fetcher->unread);
         else
             return false;
     }
@@ -134,8 +139,8 @@ static pq_status load(const pq_fetch_block *block, pq_blob **out, bool *worth_sa
 
 static void note_failure(pq_fetch_block *block, const pq_error *err)
 {
-    /* One that was abandoned, and is now wanted again, simply goes back in line. Its failure, of
-     * whatever kind, is older than the read that wants it. */
+    /* The failure of a cancelled load is not kept. If a reader has come since, the block is queued
+     * again. */
     if (!pq_cancel_requested(&block->cancel)) {
         block->failure = pq_alloc(1, sizeof *err);
         *block->failure = *err;
@@ -169,10 +174,10 @@ static void run(void *context)
     pq_cond_wake(&fetcher->loaded);
     if (status == PQ_OK) {
         block->bytes = bytes;
-        block->state = PQ_BLOCK_READY;
+        block->state = PQ_FETCH_READY;
         if (worth_saving)
             save(fetcher, block);
-        pq_fetch_block_settle(block);
+        pq_fetch_block_requeue(block);
     } else {
         note_failure(block, &err);
     }
@@ -182,8 +187,9 @@ static void run(void *context)
 
 static void start(pq_fetcher *fetcher, pq_fetch_block *block)
 {
+    assert(block->state == PQ_FETCH_IDLE);
     atomic_store(&block->cancel.requested, false);
-    occupy(block, PQ_BLOCK_LOADING);
+    occupy(block, PQ_FETCH_LOADING);
     fetcher->running++;
     pq_pool_submit(fetcher->pool, run, block);
 }
@@ -193,11 +199,12 @@ void pq_fetcher_advance(pq_fetcher *fetcher)
     while (fetcher->urgent && fetcher->running < PQ_FETCH_THREADS)
         start(fetcher, fetcher->urgent);
     while (fetcher->ahead && fetcher->running < AHEAD_THREADS &&
-           make_room(fetcher, cost_of(fetcher->ahead), NEGLECTED_MS))
+           make_room(fetcher, cost_of(fetcher->ahead), UNREAD_MS))
         start(fetcher, fetcher->ahead);
 
-    /* Reads may overdraw by a quarter before they push out what others are about to read. */
-    if (!make_room(fetcher, 0, NEGLECTED_MS))
-        while (fetcher->fresh && fetcher->held_bytes > fetcher->memory_bytes / 4 * 5)
-            pq_fetch_block_evict(fetcher->fresh->prev);
+    /* Blocks that are waited for may take memory a quarter over its limit. Past that, unread blocks
+     * are evicted however new they are, the newest first. */
+    if (!make_room(fetcher, 0, UNREAD_MS))
+        while (fetcher->unread && fetcher->held_bytes > fetcher->memory_bytes / 4 * 5)
+            pq_fetch_block_evict(fetcher->unread->prev);
 }

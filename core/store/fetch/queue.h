@@ -12,8 +12,8 @@ struct pq_fetched_file {
     pq_fetcher *fetcher;
     char *path;
     pq_stat stat;
-    pq_block_map map;
-    size_t holds; /* one for each open, and one for each block that is loading or ready */
+    pq_fetch_map map;
+    size_t references; /* one for each open, and one for each block that is loading or ready */
     size_t opens;
 };
 
@@ -27,8 +27,8 @@ struct pq_fetcher {
     pthread_mutex_t lock;
     pq_cond loaded;
     pq_fetched_file *files;
-    pq_fetch_block *urgent, *ahead; /* idle: waited for, and asked for ahead */
-    pq_fetch_block *spent, *fresh;  /* ready, with no reader: read, and still expected to be */
+    pq_fetch_block *urgent, *ahead; /* idle blocks: those waited for, and those asked for ahead */
+    pq_fetch_block *read, *unread;  /* ready blocks that no reader is using */
     uint64_t held_bytes;
     unsigned running;
 };
@@ -36,7 +36,7 @@ struct pq_fetcher {
 enum { PQ_FETCH_THREADS = 48 };
 
 /* Puts a block where it now belongs. Call it after any change to the block. */
-void pq_fetch_block_settle(pq_fetch_block *block);
+void pq_fetch_block_requeue(pq_fetch_block *block);
 
 /* Starts what there are threads and memory for. */
 void pq_fetcher_advance(pq_fetcher *fetcher);

@@ -155,7 +155,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
     if (self->reply->status)
         http->has_answered = true;
     if (request->has_fallback && pq_reply_succeeded(self->reply))
-        self->fault = PQ_FAULT_LASTING;
+        self->fault = PQ_FAULT_PERMANENT;
     return status;
 }
 
@@ -165,7 +165,7 @@ static pq_status follow(call *self, const char *home, pq_error *err)
     for (unsigned hops = 0; self->reply->redirect; hops++) {
         PQ_AUTO_FREE char *next = pq_strdup(self->reply->redirect);
         PQ_AUTO_FREE char *origin = pq_url_origin(next);
-        self->fault = PQ_FAULT_LASTING;
+        self->fault = PQ_FAULT_PERMANENT;
         if (!origin)
             return pq_fail(err, PQ_IO, "the server redirects to a URL that is not http or https");
         if (pq_lex_starts(self->reply->url, "https:") && !pq_lex_starts(origin, "https:"))
@@ -240,7 +240,7 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
     const pq_http_service *service = &self->http->service;
     const char *target = self->request->target;
     __attribute__((cleanup(free_attempt))) pq_attempt attempt = {0};
-    self->fault = PQ_FAULT_LASTING;
+    self->fault = PQ_FAULT_PERMANENT;
     if (service->prepare)
         PQ_TRY(service->prepare(service->context, target, self->cancel, &attempt, err));
     const char *url = attempt.url.size ? pq_buffer_text(&attempt.url) : target;
@@ -264,9 +264,9 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
 /* 520 to 524 are Cloudflare's ways to say that the server behind it failed. */
 static bool asks_for_retry(const pq_reply *reply)
 {
-    static const long passing[] = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524};
-    for (size_t i = 0; i < PQ_COUNT(passing); i++)
-        if (reply->status == passing[i])
+    static const long transient[] = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524};
+    for (size_t i = 0; i < PQ_COUNT(transient); i++)
+        if (reply->status == transient[i])
             return true;
     static const char s3_timeout[] = "<Code>RequestTimeout</Code>";
     return reply->status == 400 && reply->body.size &&
@@ -280,14 +280,14 @@ static pq_status try_once(call *self, pq_error *err)
         PQ_TRY(ask(self, &recovered, err));
     }
     const pq_http_request *request = self->request;
-    self->fault = PQ_FAULT_PASSING;
+    self->fault = PQ_FAULT_TRANSIENT;
     if (asks_for_retry(self->reply))
         return pq_reply_fail(self->reply, err);
     if (!request->check || !pq_reply_succeeded(self->reply))
         return PQ_OK;
     pq_status status = request->check(request->context, self->reply, err);
     if (status != PQ_IO || ++self->wrong_replies == MOST_WRONG_REPLIES)
-        self->fault = PQ_FAULT_LASTING;
+        self->fault = PQ_FAULT_PERMANENT;
     return status;
 }
 
@@ -304,7 +304,7 @@ static pq_status pause_or_give_up(call *self, pq_error *err)
     uint64_t wait_ms = backoff_ms(self->failures++), left_ms = time_left_ms(self);
     uint64_t quota_ms = pq_reply_rate_limit_ms(self->reply);
     uint64_t asked_ms = quota_ms ? quota_ms : pq_reply_retry_after_ms(self->reply);
-    if (self->request->once || self->fault == PQ_FAULT_LASTING ||
+    if (self->request->once || self->fault == PQ_FAULT_PERMANENT ||
         (self->fault == PQ_FAULT_UNREACHABLE && !self->http->has_answered &&
          self->failures == FIRST_CONTACT_TRIES))
         return pq_error_status(err);

@@ -1,5 +1,5 @@
-/* A GET that is seen through: redirects followed, faults retried until a deadline, and credentials
- * sent to their own origin only. Safe for any thread. */
+/* An HTTP client for GET. It follows redirects, retries until a deadline, and sends credentials to
+ * their own origin only. Safe for any thread. */
 #pragma once
 
 #include "store/http/transfer.h"
@@ -37,7 +37,7 @@ typedef struct {
 typedef enum {
     PQ_REDIRECTS_FOLLOW,   /* start from the target */
     PQ_REDIRECTS_REMEMBER, /* the same, and remember where its redirects lead */
-    PQ_REDIRECTS_REUSE,    /* start from where they led, for as long as that is accepted */
+    PQ_REDIRECTS_REUSE,    /* start from where they led, while that is accepted */
 } pq_redirect_policy;
 
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
     uint64_t most_bytes;
     pq_redirect_policy redirects;
     bool once;         /* no failure is retried */
-    bool has_fallback; /* so a successful reply that is malformed or cut is not asked for again */
+    bool has_fallback; /* the caller has another way, so a malformed or cut reply is not retried */
 
     /* Each of these may be NULL. */
     pq_http_receiver *receiver;

@@ -71,7 +71,7 @@ bool pq_reply_range(const pq_reply *reply, pq_content_range *out)
 }
 
 /* Listings differ on whether a tag has its quotes. */
-uint64_t pq_etag_mark(const char *etag)
+uint64_t pq_etag_hash(const char *etag)
 {
     etag += *etag == '"';
     size_t length = strlen(etag);
@@ -82,11 +82,11 @@ uint64_t pq_etag_mark(const char *etag)
 bool pq_reply_has_strong_tag(const pq_reply *reply)
 {
     const char *etag = pq_reply_header(reply, "ETag");
-    return etag && pq_etag_mark(etag) && !pq_lex_starts(etag, "W/");
+    return etag && pq_etag_hash(etag) && !pq_lex_starts(etag, "W/");
 }
 
 /* nginx's tag is only the time and the size, in hexadecimal. */
-bool pq_reply_is_young(const pq_reply *reply)
+bool pq_reply_is_just_modified(const pq_reply *reply)
 {
     time_t modified = pq_lex_time(pq_reply_header(reply, "Last-Modified"));
     if (!modified || modified != pq_lex_time(pq_reply_header(reply, "Date")))
@@ -96,14 +96,14 @@ bool pq_reply_is_young(const pq_reply *reply)
 }
 
 /* A strong tag stands alone, because mirrors that agree on it often disagree on the time. */
-uint64_t pq_reply_mark(const pq_reply *reply)
+uint64_t pq_reply_validator_hash(const pq_reply *reply)
 {
     const char *etag = pq_reply_header(reply, "ETag");
     const char *modified = pq_reply_header(reply, "Last-Modified");
-    uint64_t mark = etag ? pq_etag_mark(etag) : 0;
+    uint64_t validator_hash = etag ? pq_etag_hash(etag) : 0;
     return pq_reply_has_strong_tag(reply) || !modified
-               ? mark
-               : XXH3_64bits_withSeed(modified, strlen(modified), mark);
+               ? validator_hash
+               : XXH3_64bits_withSeed(modified, strlen(modified), validator_hash);
 }
 
 uint64_t pq_reply_rate_limit_ms(const pq_reply *reply)

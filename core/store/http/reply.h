@@ -31,12 +31,13 @@ typedef struct {
 bool pq_reply_range(const pq_reply *reply, pq_content_range *out);
 
 /* A hash of the validators, which tells this version of a file from its others; 0 for none. */
-uint64_t pq_reply_mark(const pq_reply *reply);
-uint64_t pq_etag_mark(const char *etag);
+uint64_t pq_reply_validator_hash(const pq_reply *reply);
+uint64_t pq_etag_hash(const char *etag);
 bool pq_reply_has_strong_tag(const pq_reply *reply);
 
-/* Whether the file was modified this very second, so that another change would keep its mark. */
-bool pq_reply_is_young(const pq_reply *reply);
+/* Whether the file was modified this very second, so that another change would keep its
+ * validators. */
+bool pq_reply_is_just_modified(const pq_reply *reply);
 
 uint64_t pq_reply_retry_after_ms(const pq_reply *reply); /* 0 if it names no wait */
 uint64_t pq_reply_rate_limit_ms(const pq_reply *reply);  /* until a spent quota returns, or 0 */

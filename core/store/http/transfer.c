@@ -125,8 +125,9 @@ static void collect(pq_transfers *transfers)
     }
 }
 
-/* In libcurl 8.21.0 curl_multi_perform() swallows a pending wakeup, so this looks for its cause. */
-static int patience_ms(pq_transfers *transfers)
+/* In libcurl 8.21.0 curl_multi_perform() swallows a pending wakeup. So this checks for what a
+ * wakeup would have announced: a new job, or the close. */
+static int poll_timeout_ms(pq_transfers *transfers)
 {
     PQ_LOCK(&transfers->lock);
     if (transfers->arrived || transfers->closing)
@@ -134,7 +135,7 @@ static int patience_ms(pq_transfers *transfers)
     return transfers->running ? PQ_TICK_MS : IDLE_POLL_MS;
 }
 
-static void *carry(void *context)
+static void *run_thread(void *context)
 {
     pq_transfers *transfers = context;
     /* A write to a closed connection raises SIGPIPE, also while the connections are shut. */
@@ -145,7 +146,7 @@ static void *carry(void *context)
         int running;
         curl_multi_perform(transfers->multi, &running);
         collect(transfers);
-        curl_multi_poll(transfers->multi, NULL, 0, patience_ms(transfers), NULL);
+        curl_multi_poll(transfers->multi, NULL, 0, poll_timeout_ms(transfers), NULL);
     }
     pthread_mutex_lock(&transfers->lock); /* the closer may still be waking us */
     pthread_mutex_unlock(&transfers->lock);
@@ -165,7 +166,7 @@ pq_status pq_transfers_new(pq_counters *counters, const char *ca_file, pq_transf
     transfers->counters = counters;
     transfers->multi = multi;
     pthread_mutex_init(&transfers->lock, NULL);
-    int failure = pthread_create(&transfers->thread, NULL, carry, transfers);
+    int failure = pthread_create(&transfers->thread, NULL, run_thread, transfers);
     if (failure) {
         curl_multi_cleanup(multi);
         return pq_fail_errno(err, failure, "cannot start a thread");
@@ -257,17 +258,17 @@ static pq_status explain(const job *self, pq_fault *fault, pq_error *err)
         {CURLE_COULDNT_RESOLVE_PROXY, PQ_FAULT_UNREACHABLE, "cannot resolve the proxy's name"},
         {CURLE_COULDNT_CONNECT, PQ_FAULT_UNREACHABLE, NULL},
         {CURLE_SSL_CONNECT_ERROR, PQ_FAULT_UNREACHABLE, NULL},
-        {CURLE_OPERATION_TIMEDOUT, PQ_FAULT_PASSING, "timed out waiting for the server"},
-        {CURLE_PARTIAL_FILE, PQ_FAULT_PASSING, "the connection closed in the middle of a reply"},
-        {CURLE_GOT_NOTHING, PQ_FAULT_PASSING, "the connection closed with no reply"},
-        {CURLE_SEND_ERROR, PQ_FAULT_PASSING, NULL},
-        {CURLE_RECV_ERROR, PQ_FAULT_PASSING, NULL},
-        {CURLE_WEIRD_SERVER_REPLY, PQ_FAULT_PASSING, "the reply is not HTTP"},
+        {CURLE_OPERATION_TIMEDOUT, PQ_FAULT_TRANSIENT, "timed out waiting for the server"},
+        {CURLE_PARTIAL_FILE, PQ_FAULT_TRANSIENT, "the connection closed in the middle of a reply"},
+        {CURLE_GOT_NOTHING, PQ_FAULT_TRANSIENT, "the connection closed with no reply"},
+        {CURLE_SEND_ERROR, PQ_FAULT_TRANSIENT, NULL},
+        {CURLE_RECV_ERROR, PQ_FAULT_TRANSIENT, NULL},
+        {CURLE_WEIRD_SERVER_REPLY, PQ_FAULT_TRANSIENT, "the reply is not HTTP"},
         {CURLE_UNSUPPORTED_PROTOCOL, PQ_FAULT_UNREACHABLE, "the reply is not HTTP"},
-        {CURLE_SSL_CACERT_BADFILE, PQ_FAULT_LASTING,
+        {CURLE_SSL_CACERT_BADFILE, PQ_FAULT_PERMANENT,
          "the CA file is missing, or holds no PEM certificate"},
     };
-    *fault = PQ_FAULT_LASTING;
+    *fault = PQ_FAULT_PERMANENT;
     long proxy_status = 0;
     curl_easy_getinfo(self->easy, CURLINFO_HTTP_CONNECTCODE, &proxy_status);
     if (proxy_status >= 400 && proxy_status < 500)
@@ -291,7 +292,7 @@ static pq_status explain(const job *self, pq_fault *fault, pq_error *err)
 pq_status pq_transfer(pq_transfers *transfers, const pq_exchange *exchange, const pq_cancel *cancel,
                       pq_reply *reply, pq_fault *fault, pq_error *err)
 {
-    *fault = PQ_FAULT_LASTING;
+    *fault = PQ_FAULT_PERMANENT;
     PQ_TRY(pq_cancel_check(cancel, err));
     job self = {.exchange = exchange,
                 .cancel = cancel,

@@ -21,8 +21,8 @@ typedef struct {
 } pq_exchange;
 
 typedef enum {
-    PQ_FAULT_LASTING,     /* another try would end the same way */
-    PQ_FAULT_PASSING,     /* a broken or stalled transfer */
+    PQ_FAULT_PERMANENT,   /* another try would end the same way */
+    PQ_FAULT_TRANSIENT,   /* a broken or stalled transfer */
     PQ_FAULT_UNREACHABLE, /* no connection was made */
 } pq_fault;
 

@@ -1,4 +1,4 @@
-/* hf://: a Hugging Face repository, pinned to the commit that its revision names at the start.
+/* hf://: a Hugging Face repository, at the commit that its revision names at the start.
  *
  * A file's URL on the Hub redirects to a signed one on a CDN. Each such resolve spends quota, so it
  * is made once and its answer is used until the CDN refuses it. It carries no Range, because the
@@ -146,7 +146,7 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     return PQ_OK;
 }
 
-static pq_status look_beneath(pq_remote *remote, const char *path, const pq_cancel *cancel,
+static pq_status check_prefix(pq_remote *remote, const char *path, const pq_cancel *cancel,
                               pq_error *err)
 {
     hub_store *hub = (hub_store *)remote;
@@ -159,9 +159,9 @@ static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel 
 {
     const pq_hub_address *address = &((hub_store *)remote)->address;
     if (*path || !address->is_directory)
-        return pq_remote_probe_key(remote, path, look_beneath, cancel, out, err);
+        return pq_remote_probe_key(remote, path, check_prefix, cancel, out, err);
     *out = pq_remote_directory_stat(remote);
-    return *address->path ? look_beneath(remote, path, cancel, err) : PQ_OK;
+    return *address->path ? check_prefix(remote, path, cancel, err) : PQ_OK;
 }
 
 static const char *advice(const pq_remote *remote)
@@ -171,7 +171,7 @@ static const char *advice(const pq_remote *remote)
                : "the repository is missing, or is private or gated and needs HF_TOKEN";
 }
 
-static pq_status pin_commit(hub_store *hub, const pq_cancel *cancel, pq_error *err)
+static pq_status find_commit(hub_store *hub, const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO_FREE char *url = api_url(hub, "revision", hub->address.revision);
     PQ_AUTO_REPLY pq_reply reply = {0};
@@ -201,7 +201,7 @@ static pq_status open_hub(pq_remote *remote, const char *source, const pq_store_
     PQ_TRY(find_bearer(hub, &bearer, err));
     pq_http_service service = {hub, prepare, recover, reauthorize, hub->origin, bearer, NULL};
     PQ_TRY(pq_http_new(remote->base.runtime, options, &service, &remote->http, err));
-    PQ_TRY(pin_commit(hub, cancel, err));
+    PQ_TRY(find_commit(hub, cancel, err));
     PQ_AUTO_FREE char *tree_url = api_url(hub, "tree", hub->commit);
     hub->tree = pq_hub_tree_new(remote->http, tree_url);
     remote->identity = pq_format("%s/%s/%s/%s/%s", address->endpoint, address->kind,
@@ -221,7 +221,7 @@ static void close_hub(pq_remote *remote)
 
 const pq_service pq_hub_service = {
     .size = sizeof(hub_store),
-    .versioning = PQ_VERSIONS_PINNED,
+    .versioning = PQ_VERSIONS_IMMUTABLE,
     .open = open_hub,
     .close = close_hub,
     .target = target,

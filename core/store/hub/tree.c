@@ -1,8 +1,9 @@
-/* Each page of a listing spends one request of a small quota. Listing a directory at a time spends
- * it all on a few hundred partitions, and so does listing a huge repository recursively. So a
- * directory is first listed alone. Once a second of its subdirectories is asked for, somebody is
- * walking it: that request and each later one also reads a few pages of its recursive listing, the
- * sweep. When the sweep ends, everything beneath is known. */
+/* Each page of a listing costs one request of a small quota. Listing each directory alone uses it
+ * up on a few hundred partitions, and so does listing a huge repository recursively.
+ *
+ * So a directory is first listed alone. A request for a second of its subdirectories shows that
+ * somebody is walking it. That request and each later one also read a few pages of the directory's
+ * recursive listing. Once that ends, everything beneath is known. */
 #include "store/hub/tree.h"
 
 #include "store/http/url.h"
@@ -12,30 +13,30 @@
 #include "store/remote/remote.h"
 
 #define KEPT_BYTES (64 * PQ_MIB)
-#define MOST_SWEPT_BYTES (KEPT_BYTES / 2) /* by all the sweeps that are under way */
-enum { SWEPT_PAGES_AT_A_TIME = 4 };
+#define MOST_RECURSIVE_BYTES (KEPT_BYTES / 2) /* by all unfinished recursive listings */
+enum { RECURSIVE_PAGES_AT_A_TIME = 4 };
 
 /* A listing that is being read. */
 typedef struct {
     pq_hub_pages *pages;
     char *url; /* of the next page; NULL after the last */
     unsigned pages_read;
-} reading;
+} paged_listing;
 
-/* Shared. The tree's lock guards all but `listing`, and `sweep` belongs to whoever set `busy`. */
+/* Shared. The tree's lock guards all but `listing`. Whoever set `busy` owns `recursive`. */
 typedef struct {
     pq_hub_tree *tree;
     pq_listing *listing;
     unsigned children_asked;
-    bool busy, swept;
-    reading sweep;
+    bool busy, recursive_ended;
+    paged_listing recursive;
 } folder;
 
 struct pq_hub_tree {
     pq_http *http;
     char *url, *origin;
     pq_cache *folders; /* by path */
-    _Atomic uint64_t swept_bytes;
+    _Atomic uint64_t recursive_bytes;
     pthread_mutex_t lock;
     pq_cond idle;
 };
@@ -62,22 +63,22 @@ void pq_hub_tree_free(pq_hub_tree *tree)
     free(tree);
 }
 
-static reading start_reading(const pq_hub_tree *tree, const char *path, const char *query)
+static paged_listing start_listing(const pq_hub_tree *tree, const char *path, const char *query)
 {
     PQ_AUTO_BUFFER pq_buffer encoded = {0};
     pq_url_encode(&encoded, path, "");
     char *url = pq_format("%s%s%s%s", tree->url, *path ? "/" : "", pq_buffer_text(&encoded), query);
-    return (reading){pq_hub_pages_new(path), url, 0};
+    return (paged_listing){pq_hub_pages_new(path), url, 0};
 }
 
-static void end_reading(reading *self)
+static void end_listing(paged_listing *self)
 {
     pq_hub_pages_free(PQ_STEAL(self->pages));
     free(PQ_STEAL(self->url));
 }
 
 /* After a failure the same page can be read again. */
-static pq_status read_page(const pq_hub_tree *tree, reading *self, const pq_cancel *cancel,
+static pq_status read_page(const pq_hub_tree *tree, paged_listing *self, const pq_cancel *cancel,
                            pq_error *err)
 {
     PQ_AUTO_REPLY pq_reply reply = {0};
@@ -96,7 +97,7 @@ static pq_status read_page(const pq_hub_tree *tree, reading *self, const pq_canc
     return PQ_OK;
 }
 
-static uint64_t bytes_of(const reading *self)
+static uint64_t bytes_of(const paged_listing *self)
 {
     return self->pages ? pq_hub_pages_bytes(self->pages) : 0;
 }
@@ -104,8 +105,8 @@ static uint64_t bytes_of(const reading *self)
 static void destroy_folder(void *object)
 {
     folder *self = object;
-    self->tree->swept_bytes -= bytes_of(&self->sweep);
-    end_reading(&self->sweep);
+    self->tree->recursive_bytes -= bytes_of(&self->recursive);
+    end_listing(&self->recursive);
     pq_release(self->listing);
 }
 
@@ -128,46 +129,46 @@ static void keep_directories(pq_hub_tree *tree, pq_hub_pages *pages)
     }
 }
 
-/* Sets `*over` if the sweep has ended, or has been given up for its size or a failure. Directories
- * are then listed alone, so this fails only if it is cancelled. */
-static pq_status advance(pq_hub_tree *tree, reading *sweep, const char *path,
+/* Sets `*over` if the recursive listing has ended, or has been given up for its size or a failure.
+ * Directories are then listed alone, so this fails only if it is cancelled. */
+static pq_status advance(pq_hub_tree *tree, paged_listing *recursive, const char *path,
                          const pq_cancel *cancel, bool *over, pq_error *err)
 {
-    uint64_t before = bytes_of(sweep);
-    if (!sweep->pages)
-        *sweep = start_reading(tree, path, "?recursive=true");
+    uint64_t before = bytes_of(recursive);
+    if (!recursive->pages)
+        *recursive = start_listing(tree, path, "?recursive=true");
     pq_status status = PQ_OK;
-    for (unsigned i = 0; i < SWEPT_PAGES_AT_A_TIME && sweep->url && status == PQ_OK; i++)
-        status = read_page(tree, sweep, cancel, err);
-    tree->swept_bytes += bytes_of(sweep) - before;
+    for (unsigned i = 0; i < RECURSIVE_PAGES_AT_A_TIME && recursive->url && status == PQ_OK; i++)
+        status = read_page(tree, recursive, cancel, err);
+    tree->recursive_bytes += bytes_of(recursive) - before;
     bool failed = status != PQ_OK && status != PQ_CANCELLED;
-    *over = failed || !sweep->url || tree->swept_bytes > MOST_SWEPT_BYTES;
+    *over = failed || !recursive->url || tree->recursive_bytes > MOST_RECURSIVE_BYTES;
     if (!*over)
         return status;
-    tree->swept_bytes -= bytes_of(sweep);
-    if (!sweep->url)
-        keep_directories(tree, sweep->pages);
-    end_reading(sweep);
+    tree->recursive_bytes -= bytes_of(recursive);
+    if (!recursive->url)
+        keep_directories(tree, recursive->pages);
+    end_listing(recursive);
     return failed ? PQ_OK : status;
 }
 
-static pq_status sweep_if_walked(pq_hub_tree *tree, folder *parent, const char *path,
-                                 const pq_cancel *cancel, pq_error *err)
+static pq_status advance_if_walked(pq_hub_tree *tree, folder *parent, const char *path,
+                                   const pq_cancel *cancel, pq_error *err)
 {
     PQ_LOCK(&tree->lock);
     if (!parent->children_asked++)
         return PQ_OK;
     while (parent->busy)
         PQ_TRY(pq_cancel_wait(cancel, &tree->idle, &tree->lock, err));
-    if (parent->swept)
+    if (parent->recursive_ended)
         return PQ_OK;
     parent->busy = true;
     pthread_mutex_unlock(&tree->lock);
     bool over;
-    pq_status status = advance(tree, &parent->sweep, path, cancel, &over, err);
+    pq_status status = advance(tree, &parent->recursive, path, cancel, &over, err);
     pthread_mutex_lock(&tree->lock);
     parent->busy = false;
-    parent->swept = over;
+    parent->recursive_ended = over;
     pq_cond_wake(&tree->idle);
     return status;
 }
@@ -200,7 +201,8 @@ typedef struct {
 static pq_status list_alone(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const wanted *self = context;
-    __attribute__((cleanup(end_reading))) reading alone = start_reading(self->tree, self->path, "");
+    __attribute__((cleanup(end_listing))) paged_listing alone =
+        start_listing(self->tree, self->path, "");
     while (alone.url)
         PQ_TRY(read_page(self->tree, &alone, self->cancel, err));
     PQ_AUTO_FREE char *top = NULL;
@@ -217,7 +219,7 @@ pq_status pq_hub_tree_list(pq_hub_tree *tree, const char *path, const pq_cancel 
         PQ_AUTO folder *parent = NULL;
         PQ_TRY(ask_parent(tree, path, &parent_path, &parent, err));
         if (parent)
-            PQ_TRY(sweep_if_walked(tree, parent, parent_path, cancel, err));
+            PQ_TRY(advance_if_walked(tree, parent, parent_path, cancel, err));
         PQ_TRY(pq_cache_get(tree->folders, pq_bytes_of(path), list_alone,
                             &(wanted){tree, path, cancel}, cancel, (void **)&found, err));
     }
@@ -236,7 +238,7 @@ pq_status pq_hub_tree_find(pq_hub_tree *tree, const char *path, const pq_cancel 
     PQ_AUTO folder *known = pq_cache_peek(tree->folders, pq_bytes_of(path));
     if (known)
         return known->listing->count ? PQ_OK : fail_absent(err);
-    __attribute__((cleanup(end_reading))) reading alone = start_reading(tree, path, "");
+    __attribute__((cleanup(end_listing))) paged_listing alone = start_listing(tree, path, "");
     PQ_TRY(read_page(tree, &alone, cancel, err));
     PQ_AUTO pq_listing *first_page = pq_hub_pages_take(alone.pages, &top);
     return first_page->count ? PQ_OK : fail_absent(err);

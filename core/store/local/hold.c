@@ -26,7 +26,7 @@ struct pq_hold {
 
     /* Under the owner's lock. */
     bool written, listed;
-    struct timespec excused; /* the last ctime that was found to mean no write */
+    struct timespec checked_ctime; /* the ctime when we last looked for a writer */
     watch *watch;
     pq_hold *prev, *next;
     UT_hash_handle hh;
@@ -183,8 +183,8 @@ int pq_hold_reopen(const pq_hold *hold)
     return hold->fd < 0 ? -1 : fcntl(hold->fd, F_DUPFD_CLOEXEC, 0);
 }
 
-/* The kernel refuses a read lease on such a file. One who opens it while we have the lease raises a
- * signal, so that is made one that is ignored. */
+/* The kernel refuses a read lease on a file that is open for writing. If somebody opens it while we
+ * have the lease, we get a signal. F_SETSIG makes that SIGURG, which is ignored by default. */
 static bool is_open_for_writing(int fd)
 {
     fcntl(fd, F_SETSIG, SIGURG);
@@ -194,14 +194,14 @@ static bool is_open_for_writing(int fd)
     return false;
 }
 
-/* A write is reported before its writer can put the mtime back, so a write that `now` hides is
- * among the events by now. */
-void pq_hold_excuse(pq_hold *hold, int fd, struct stat *now)
+/* Inotify reports a write before the writer can put the mtime back. So if `now` hides a write,
+ * take_events() finds it. */
+void pq_hold_restore_ctime(pq_hold *hold, int fd, struct stat *now)
 {
     PQ_LOCK(&hold->owner->lock);
-    if (!pq_time_equal(now->st_ctim, hold->excused)) {
+    if (!pq_time_equal(now->st_ctim, hold->checked_ctime)) {
         hold->written |= is_open_for_writing(fd);
-        hold->excused = now->st_ctim;
+        hold->checked_ctime = now->st_ctim;
     }
     take_events(hold->owner);
     if (!hold->written)

@@ -1,4 +1,4 @@
-/* Local files that somebody is in the middle of reading. Safe for any thread.
+/* Holds, which keep a local file readable while its metadata changes. Safe for any thread.
  *
  * A file's ctime is part of its version, because a program can rewrite it and put its mtime back.
  * But chmod, chown, ln and mv change the ctime too, and stat cannot tell these from a rewrite. A
@@ -25,4 +25,4 @@ int pq_hold_reopen(const pq_hold *hold); /* a descriptor to close, or -1 */
 
 /* `now` is the status of `fd`, which is open on the file. If nothing has written to the file since
  * it was held, this puts the ctime of the held version back into `now`. */
-void pq_hold_excuse(pq_hold *hold, int fd, struct stat *now);
+void pq_hold_restore_ctime(pq_hold *hold, int fd, struct stat *now);

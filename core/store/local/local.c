@@ -219,7 +219,7 @@ static pq_status check_version(const local_object *object, struct stat *now, pq_
         return PQ_OK;
     PQ_AUTO pq_hold *hold = find_hold(object);
     if (hold)
-        pq_hold_excuse(hold, object->fd, now);
+        pq_hold_restore_ctime(hold, object->fd, now);
     else if (now->st_nlink == 0) /* deleted or replaced, which leaves our version whole */
         now->st_ctim = object->opened.st_ctim;
     return is_version(now, &object->base.stat.version) ? PQ_OK : fail_stale(err);
@@ -290,7 +290,8 @@ static pq_status read_ranges(pq_object *base, const pq_range *ranges, size_t cou
         PQ_TRY(pq_cancel_check(cancel, err));
         PQ_TRY(read_range(object, ranges[i], err));
     }
-    /* A write stamps the file before it changes a byte, so one look after the reads is enough. */
+    /* The kernel updates the times before a write changes a byte, so one check after the reads is
+     * enough. */
     struct stat now;
     return check_version(object, &now, err);
 }

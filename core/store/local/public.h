@@ -13,5 +13,6 @@
  */
 PQ_CHECKED pq_status pq_public_check(const char *path, const struct stat *opened, pq_error *err);
 
-/* Whether this kernel alone rules the file: it decides who may read it, and sees every write. */
+/* Whether this kernel, and not a server, decides who may read the file, and sees every write to
+ * it. */
 bool pq_is_on_plain_file_system(int fd);

@@ -1,5 +1,6 @@
 /* Fetching one range of one version. libcurl accepts any range, and any version, as an answer to
  * any request; so every reply is checked here before a byte of it is used. */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -56,8 +57,8 @@ pq_status pq_remote_check_version(pq_remote *remote, const pq_stat *stat, const 
     bool sized = pq_reply_range(reply, &range) ||
                  (reply->status == 200 && pq_reply_number(reply, "Content-Length", &range.total));
     bool resized = sized && stat->size != PQ_SIZE_UNKNOWN && range.total != stat->size;
-    bool retagged = remote->service->versioning != PQ_VERSIONS_PINNED &&
-                    pq_reply_mark(reply) != stat->version.high;
+    bool retagged = remote->service->versioning != PQ_VERSIONS_IMMUTABLE &&
+                    pq_reply_validator_hash(reply) != stat->version.high;
     if (!resized && !retagged)
         return PQ_OK;
     if (reply->status == 200 && pq_reply_is_html(reply))
@@ -87,6 +88,7 @@ pq_status pq_remote_check_range(const pq_reply *reply, pq_piece asked, pq_error 
 static bool take(void *context, const pq_reply *reply, pq_bytes bytes)
 {
     const wanted *self = context;
+    assert(reply->received + bytes.size <= self->range.size); /* `most_bytes` cuts the body */
     memcpy(self->range.into + reply->received, bytes.data, bytes.size);
     return true;
 }
@@ -108,7 +110,7 @@ static pq_status check(void *context, const pq_reply *reply, pq_error *err)
 static pq_status confirm_version(pq_remote *remote, const char *path, const pq_stat *stat,
                                  const pq_cancel *cancel, pq_error *err)
 {
-    if (remote->service->versioning == PQ_VERSIONS_PINNED || stat->version.high)
+    if (remote->service->versioning == PQ_VERSIONS_IMMUTABLE || stat->version.high)
         return PQ_OK;
     pq_stat now;
     pq_status status = pq_remote_probe(remote, path, cancel, &now, err);
@@ -139,7 +141,7 @@ pq_status pq_remote_fetch(void *context, const char *path, const pq_stat *stat, 
         if (status == PQ_OK && !pq_reply_succeeded(&reply))
             return pq_remote_fail_read(&reply, err);
         if (status == PQ_OK) {
-            pq_witnesses_add_readable(remote->witnesses, path);
+            pq_canaries_add_readable(remote->canaries, path);
             return confirm_version(remote, path, stat, cancel, err);
         }
         if (self.whole_replies < WHOLE_REPLIES_TO_BELIEVE)

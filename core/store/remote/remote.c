@@ -10,22 +10,22 @@ typedef struct {
     pq_fetched_file *file;
 } remote_object;
 
-pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size, uint64_t mark,
-                            time_t mtime, pq_bytes evidence)
+pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size,
+                            uint64_t validator_hash, time_t mtime, pq_bytes evidence)
 {
-    bool pinned = remote->service->versioning == PQ_VERSIONS_PINNED;
-    const uint64_t numbers[] = {size, pinned ? 0 : mark};
+    bool immutable = remote->service->versioning == PQ_VERSIONS_IMMUTABLE;
+    const uint64_t numbers[] = {size, immutable ? 0 : validator_hash};
     PQ_AUTO_BUFFER pq_buffer identity = {0};
     pq_buffer_printf(&identity, "%s%c%s%c", remote->identity, '\0', path, '\0');
     pq_buffer_add(&identity, numbers, sizeof numbers);
-    if (!pinned)
+    if (!immutable)
         pq_buffer_add(&identity, evidence.data, evidence.size);
     /* With no validator, what an earlier mount cached cannot be trusted. */
-    if (!pinned && !mark)
+    if (!immutable && !validator_hash)
         pq_buffer_add(&identity, &remote->opened, sizeof remote->opened);
     return (pq_stat){
         .size = size,
-        .mtime = mtime && !pinned ? (struct timespec){.tv_sec = mtime} : remote->time,
+        .mtime = mtime && !immutable ? (struct timespec){.tv_sec = mtime} : remote->time,
         .version = {numbers[1], pq_version_of(pq_buffer_bytes(&identity)).low},
     };
 }
@@ -52,7 +52,7 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
         return pq_fail(err, status,
                        "%s; a * is not expanded: name the directory, and read its _all/",
                        err->message);
-    return pq_remote_blame(remote, PQ_ASKED_FILE, path, status, cancel, err);
+    return pq_remote_classify(remote, PQ_ASKED_FILE, path, status, cancel, err);
 }
 
 static pq_status list(pq_store *store, unsigned levels_above, const char *path,
@@ -71,10 +71,10 @@ static pq_status list(pq_store *store, unsigned levels_above, const char *path,
         entry->partial |= levels_above || remote->listed_tags_differ;
         PQ_AUTO_FREE char *child = pq_path_join(path, entry->name);
         if (!levels_above && (entry->stat.size || entry->partial))
-            pq_witnesses_add_listed(remote->witnesses, child);
+            pq_canaries_add_listed(remote->canaries, child);
     }
-    return pq_remote_blame(remote, levels_above ? PQ_ASKED_ABOVE : PQ_ASKED_DIRECTORY, path, status,
-                           cancel, err);
+    return pq_remote_classify(remote, levels_above ? PQ_ASKED_ABOVE : PQ_ASKED_DIRECTORY, path,
+                              status, cancel, err);
 }
 
 static void destroy_object(void *shared)
@@ -102,8 +102,8 @@ static pq_status read_ranges(pq_object *object, const pq_range *ranges, size_t c
         pq_cancel_spend(cancel, ranges[i].size);
     PQ_TRY(pq_cancel_check(cancel, err));
     pq_status status = pq_fetcher_read(((remote_object *)object)->file, ranges, count, cancel, err);
-    return pq_remote_blame((pq_remote *)object->store, PQ_ASKED_FILE, object->path, status, cancel,
-                           err);
+    return pq_remote_classify((pq_remote *)object->store, PQ_ASKED_FILE, object->path, status,
+                              cancel, err);
 }
 
 static void prefetch(pq_object *object, const pq_range *ranges, size_t count)
@@ -118,7 +118,7 @@ static void close_store(pq_store *store)
     pq_http_free(remote->http);
     remote->service->close(remote);
     pq_cache_free(remote->downloads);
-    pq_witnesses_free(remote->witnesses);
+    pq_canaries_free(remote->canaries);
     free(remote->identity);
     free(remote);
 }
@@ -161,7 +161,7 @@ pq_status pq_remote_open(pq_runtime *runtime, const char *source, const pq_store
     remote->base = (pq_store){&backend, runtime, NULL};
     remote->service = service;
     remote->disk = options->disk_cache;
-    remote->witnesses = pq_witnesses_new();
+    remote->canaries = pq_canaries_new();
     remote->downloads = pq_cache_new(0);
     remote->fetcher =
         pq_fetcher_new(runtime->fetch_limit_bytes, remote->disk, pq_remote_fetch, remote);
@@ -169,7 +169,7 @@ pq_status pq_remote_open(pq_runtime *runtime, const char *source, const pq_store
     remote->time.tv_sec = remote->opened.tv_sec;
 
     pq_status status = service->open(remote, source, options, cancel, err);
-    if (pq_remote_blame(remote, PQ_ASKED_DIRECTORY, "", status, cancel, err) != PQ_OK) {
+    if (pq_remote_classify(remote, PQ_ASKED_DIRECTORY, "", status, cancel, err) != PQ_OK) {
         if (remote->base.name)
             pq_error_prefix(err, "%s", remote->base.name);
         pq_store_close(&remote->base);

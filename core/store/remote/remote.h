@@ -1,21 +1,21 @@
-/* What the three remote services share. A service names files and lists directories; from a file's
- * target on, everything is plain HTTP. Private to core/store.
+/* What the three remote services share. A service lists directories, and turns a file's path into
+ * the target of a request. The rest is plain HTTP. Private to core/store.
  *
- * A version's high half is its mark (see pq_reply_mark), which every reply must bear. Its low half
- * tells the file from all others. */
+ * A version's high half is pq_reply_validator_hash(), and every reply is checked against it. Its
+ * low half tells the file from all others. */
 #pragma once
 
 #include "store/backend.h"
 #include "store/fetch/fetcher.h"
 #include "store/http/client.h"
-#include "store/remote/witnesses.h"
+#include "store/remote/canaries.h"
 
 typedef struct pq_remote pq_remote;
 
 typedef enum {
-    PQ_VERSIONS_GUESSED, /* validators may be coarse or absent, so some contents count too */
-    PQ_VERSIONS_TAGGED,  /* a strong ETag is enough, and listings may give it */
-    PQ_VERSIONS_PINNED,  /* a target's contents never change */
+    PQ_VERSIONS_GUESSED,   /* validators may be weak or absent, so the tail is hashed too */
+    PQ_VERSIONS_TAGGED,    /* a strong ETag is enough, and listings may give it */
+    PQ_VERSIONS_IMMUTABLE, /* a target's contents never change */
 } pq_versioning;
 
 typedef struct {
@@ -46,8 +46,8 @@ struct pq_remote {
     pq_http *http;
     pq_fetcher *fetcher;
     pq_disk_cache *disk;
-    pq_witnesses *witnesses;
-    pq_cache *downloads;  /* so that two readers share one; it keeps nothing */
+    pq_canaries *canaries;
+    pq_cache *downloads;  /* of whole files, so that two readers share one */
     struct timespec time; /* for what has none of its own */
     struct timespec opened;
     atomic_bool has_suffix_ranges, ignores_ranges; /* as last seen */
@@ -55,8 +55,8 @@ struct pq_remote {
 };
 
 /* `evidence` is whatever else tells versions apart, and may be empty. */
-pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size, uint64_t mark,
-                            time_t mtime, pq_bytes evidence);
+pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size,
+                            uint64_t validator_hash, time_t mtime, pq_bytes evidence);
 pq_stat pq_remote_directory_stat(const pq_remote *remote);
 
 /* Asks for a file's tail, keeps it, and learns the rest from the reply. A redirect to the same name
@@ -69,15 +69,16 @@ PQ_CHECKED pq_status pq_remote_get_first_byte(pq_remote *remote, const char *pat
                                               const pq_cancel *cancel, pq_reply *reply,
                                               pq_error *err);
 
-/* For a service with no real directories: a probe, or else a directory if `look_beneath` succeeds,
- * which gives PQ_NOT_FOUND if nothing has the path as a prefix. */
-typedef pq_status pq_look_beneath(pq_remote *remote, const char *path, const pq_cancel *cancel,
+/* For a service with no real directories. Probes `path` as a file. If that finds nothing or an
+ * empty file, and `check_prefix` succeeds, it is a directory. `check_prefix` gives PQ_NOT_FOUND if
+ * no key is beneath the path. */
+typedef pq_status pq_check_prefix(pq_remote *remote, const char *path, const pq_cancel *cancel,
                                   pq_error *err);
 PQ_CHECKED pq_status pq_remote_probe_key(pq_remote *remote, const char *path,
-                                         pq_look_beneath *look_beneath, const pq_cancel *cancel,
+                                         pq_check_prefix *check_prefix, const pq_cancel *cancel,
                                          pq_stat *out, pq_error *err);
 
-/* The fetcher's source, with a pq_remote as its context. */
+/* Fetches a range for the fetcher, with a pq_remote as its context. */
 pq_fetch pq_remote_fetch;
 
 /* Fails if a successful reply is of another version than `stat`, or is not the stored bytes. */
@@ -98,9 +99,11 @@ PQ_CHECKED pq_status pq_remote_measure_copy(pq_remote *remote, const char *path,
 
 typedef enum { PQ_ASKED_FILE, PQ_ASKED_DIRECTORY, PQ_ASKED_ABOVE } pq_remote_subject;
 
-/* Every status leaves the store through here, and may become another, with advice. */
-PQ_CHECKED pq_status pq_remote_blame(pq_remote *remote, pq_remote_subject subject, const char *path,
-                                     pq_status status, const pq_cancel *cancel, pq_error *err);
+/* Gives the status that callers should see for `status`, and adds advice to a denial. Every remote
+ * call ends with this. */
+PQ_CHECKED pq_status pq_remote_classify(pq_remote *remote, pq_remote_subject subject,
+                                        const char *path, pq_status status, const pq_cancel *cancel,
+                                        pq_error *err);
 
 enum { PQ_MOST_LISTING_PAGES = 10000 };
 #define PQ_SIZE_UNKNOWN UINT64_MAX

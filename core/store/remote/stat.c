@@ -59,8 +59,9 @@ static bool says_empty(const pq_reply *reply)
     return total && strcmp(total, "/0") == 0;
 }
 
-/* A login or a portal may answer for any file, with a 200. Scripts label binary files as HTML too,
- * so the body has a say. A page that may really be the file is left for its reader to judge. */
+/* A login or a portal may answer for any file, with a 200. Some scripts label binary files as HTML,
+ * so the body is checked too. A page that may really be the file is left for its reader to
+ * judge. */
 static bool is_other_page(const probe *self, const pq_reply *reply)
 {
     pq_bytes body = pq_buffer_bytes(&reply->body);
@@ -69,7 +70,7 @@ static bool is_other_page(const probe *self, const pq_reply *reply)
         memchr(body.data, '\0', body.size) || strcasestr(extension, "htm"))
         return false;
     if (self->remote->service->versioning != PQ_VERSIONS_GUESSED)
-        return !pq_reply_mark(reply);
+        return !pq_reply_validator_hash(reply);
     return pq_filename_means_data(basename(self->path)) ||
            !pq_url_same_name(self->target, reply->url);
 }
@@ -121,7 +122,7 @@ static pq_stat describe(const probe *self, uint64_t size)
     const pq_reply *reply = &self->reply;
     bool tag_suffices =
         self->remote->service->versioning == PQ_VERSIONS_TAGGED && pq_reply_has_strong_tag(reply);
-    return pq_remote_file_stat(self->remote, self->path, size, pq_reply_mark(reply),
+    return pq_remote_file_stat(self->remote, self->path, size, pq_reply_validator_hash(reply),
                                pq_lex_time(pq_reply_header(reply, "Last-Modified")),
                                size && !tag_suffices ? pq_buffer_bytes(&reply->body)
                                                      : (pq_bytes){0});
@@ -217,12 +218,13 @@ static pq_status run(probe *self, pq_stat *out, pq_error *err)
     return probe_explicitly(self, out, err);
 }
 
-/* A version that is taken after its second has passed cannot be shared with a later one. */
-static pq_status run_once_settled(probe *self, pq_stat *out, pq_error *err)
+/* Last-Modified counts whole seconds, so a file that changed this second may change again and keep
+ * its validators. This waits for the next second, and probes again. */
+static pq_status run_until_stable(probe *self, pq_stat *out, pq_error *err)
 {
     PQ_TRY(run(self, out, err));
-    if (self->remote->service->versioning == PQ_VERSIONS_PINNED || out->is_directory ||
-        out->size <= self->reply.body.size || !pq_reply_is_young(&self->reply))
+    if (self->remote->service->versioning == PQ_VERSIONS_IMMUTABLE || out->is_directory ||
+        out->size <= self->reply.body.size || !pq_reply_is_just_modified(&self->reply))
         return PQ_OK;
     PQ_TRY(pq_sleep_until(pq_clock_ms() + 1000, self->cancel, err));
     return run(self, out, err);
@@ -233,10 +235,10 @@ pq_status pq_remote_probe(pq_remote *remote, const char *path, const pq_cancel *
 {
     PQ_AUTO_FREE char *target = remote->service->target(remote, path);
     probe self = {.remote = remote, .path = path, .target = target, .cancel = cancel};
-    pq_status status = run_once_settled(&self, out, err);
+    pq_status status = run_until_stable(&self, out, err);
     pq_reply_free(&self.reply);
     if (status == PQ_OK && out->size)
-        pq_witnesses_add_readable(remote->witnesses, path);
+        pq_canaries_add_readable(remote->canaries, path);
     return status;
 }
 
@@ -248,7 +250,7 @@ pq_status pq_remote_get_first_byte(pq_remote *remote, const char *path, bool onc
     return pq_http_get(remote->http, &request, cancel, reply, err);
 }
 
-pq_status pq_remote_probe_key(pq_remote *remote, const char *path, pq_look_beneath *look_beneath,
+pq_status pq_remote_probe_key(pq_remote *remote, const char *path, pq_check_prefix *check_prefix,
                               const pq_cancel *cancel, pq_stat *out, pq_error *err)
 {
     pq_status status = pq_remote_probe(remote, path, cancel, out, err);
@@ -258,7 +260,7 @@ pq_status pq_remote_probe_key(pq_remote *remote, const char *path, pq_look_benea
     if (!may_be_directory)
         return status;
     pq_error beneath;
-    pq_status found = look_beneath(remote, path, cancel, &beneath);
+    pq_status found = check_prefix(remote, path, cancel, &beneath);
     if (found == PQ_NOT_FOUND || (found == PQ_DENIED && status != PQ_NOT_FOUND))
         return status;
     if (found == PQ_OK)

@@ -47,7 +47,7 @@ static void read_field(s3_reader *self, const char *name, const char *text)
     } else if (!strcmp(name, "Size")) {
         self->sized = pq_lex_number(&text, &self->stat.size) && !*text;
     } else if (!strcmp(name, "ETag")) {
-        self->stat.version.high = pq_lex_starts(text, "W/") ? 0 : pq_etag_mark(text);
+        self->stat.version.high = pq_lex_starts(text, "W/") ? 0 : pq_etag_hash(text);
     } else if (!strcmp(name, "LastModified")) {
         self->stat.mtime.tv_sec = pq_lex_time(text);
     }

@@ -176,7 +176,7 @@ static pq_status compare_tag(void *context, void **object, size_t *bytes, pq_err
     if (status == PQ_CANCELLED)
         return status;
     if (status == PQ_OK && pq_reply_succeeded(&reply) &&
-        pq_reply_mark(&reply) != self->listed->version.high)
+        pq_reply_validator_hash(&reply) != self->listed->version.high)
         self->remote->listed_tags_differ = true;
     *object = pq_shared_new(0, NULL);
     *bytes = 0;
@@ -227,7 +227,7 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     return keys || !*prefix ? PQ_OK : fail_absent(err);
 }
 
-static pq_status look_beneath(pq_remote *remote, const char *path, const pq_cancel *cancel,
+static pq_status check_prefix(pq_remote *remote, const char *path, const pq_cancel *cancel,
                               pq_error *err)
 {
     PQ_AUTO_FREE char *prefix = prefix_of(((s3_store *)remote)->address.key, path);
@@ -240,7 +240,7 @@ static pq_status look_beneath(pq_remote *remote, const char *path, const pq_canc
 
 static pq_status check_root(pq_remote *remote, const pq_cancel *cancel, pq_error *err)
 {
-    return look_beneath(remote, "", cancel, err);
+    return check_prefix(remote, "", cancel, err);
 }
 
 static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel *cancel,
@@ -248,9 +248,9 @@ static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel 
 {
     s3_store *s3 = (s3_store *)remote;
     if (*path || !s3->address.is_prefix)
-        return pq_remote_probe_key(remote, path, look_beneath, cancel, out, err);
+        return pq_remote_probe_key(remote, path, check_prefix, cancel, out, err);
     *out = pq_remote_directory_stat(remote);
-    return look_beneath(remote, path, cancel, err);
+    return check_prefix(remote, path, cancel, err);
 }
 
 static const char *advice(const pq_remote *remote)

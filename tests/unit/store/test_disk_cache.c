@@ -88,9 +88,9 @@ static void is_private_and_made_by_the_first_put(void **state)
 static void every_damaged_byte_and_cut_breaks_the_seal(void **state)
 {
     (void)state;
-    uint8_t file[5 + PQ_SEAL_BYTES] = "value";
+    uint8_t file[5 + PQ_CHECKSUM_BYTES] = "value";
     pq_bytes value;
-    pq_cache_entry_seal("name", (pq_bytes){file, 5}, file + 5);
+    pq_cache_entry_checksum("name", (pq_bytes){file, 5}, file + 5);
     assert_true(pq_cache_entry_open("name", (pq_bytes){file, sizeof file}, &value));
     assert_true(pq_bytes_is(value, "value"));
     assert_false(pq_cache_entry_open("other", (pq_bytes){file, sizeof file}, &value));

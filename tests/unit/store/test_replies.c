@@ -41,13 +41,13 @@ static void an_interim_reply_is_forgotten(void **state)
 static uint64_t mark_of(const char *head)
 {
     PQ_AUTO_REPLY pq_reply reply = reply_of(head);
-    return pq_reply_mark(&reply);
+    return pq_reply_validator_hash(&reply);
 }
 
 static void the_time_counts_unless_the_tag_is_strong(void **state)
 {
     (void)state;
-    assert_true(mark_of("ETag: \"a\"\nLast-Modified: 1") == pq_etag_mark("a"));
+    assert_true(mark_of("ETag: \"a\"\nLast-Modified: 1") == pq_etag_hash("a"));
     assert_true(mark_of("ETag: \"a\"") != mark_of("ETag: \"b\""));
     assert_true(mark_of("ETag: W/\"a\"\nLast-Modified: 1") !=
                 mark_of("ETag: W/\"a\"\nLast-Modified: 2"));

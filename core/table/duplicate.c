@@ -1,4 +1,4 @@
-#include "table/namesake.h"
+#include "table/duplicate.h"
 
 #include <ctype.h>
 
@@ -6,7 +6,7 @@
 #include "store/filename.h"
 #include "store/listing.h"
 
-const pq_entry *pq_namesake_find(const pq_listing *listing, const char *name)
+const pq_entry *pq_duplicate_find_original(const pq_listing *listing, const char *name)
 {
     PQ_AUTO_FREE char *front = pq_strdup(name);
     size_t first_dot = strcspn(name, ".");
@@ -33,17 +33,17 @@ static bool may_unpack_to(const pq_contents *contents, uint64_t size)
     return pq_head_is_compressed((pq_bytes){contents->head, sizeof contents->head});
 }
 
-pq_status pq_namesake_judge(pq_runtime *runtime, pq_store *store, const char *path,
-                            const pq_contents *contents, const char *namesake,
-                            const pq_cancel *cancel, pq_kinship *out, pq_error *err)
+pq_status pq_duplicate_judge(pq_runtime *runtime, pq_store *store, const char *path,
+                             const pq_contents *contents, const char *original,
+                             const pq_cancel *cancel, pq_duplicate_kind *out, pq_error *err)
 {
     const char *name = basename(path);
     bool is_named_parquet = pq_filename_naming(name) == PQ_NAMED_PARQUET;
-    *out = PQ_UNRELATED;
+    *out = PQ_NOT_A_COPY;
     if (contents->is_parquet == is_named_parquet)
         return PQ_OK;
 
-    PQ_AUTO_FREE char *other_path = pq_format("%.*s%s", (int)(name - path), path, namesake);
+    PQ_AUTO_FREE char *other_path = pq_format("%.*s%s", (int)(name - path), path, original);
     pq_stat other_stat;
     pq_contents other;
     pq_status status = pq_store_stat(store, other_path, cancel, &other_stat, err);
