@@ -57,10 +57,10 @@ bool fuzz_one(pq_bytes input)
     return seek_index(input) || accepted;
 }
 
-void fuzz_seeds(fuzz_sink *receiver)
+void fuzz_seeds(fuzz_sink *sink)
 {
     const uint64_t record[] = {pq_version_of(pq_bytes_of(NAME)).low, 3, 3, 7, 1706702400, 5};
-    receiver((pq_bytes){(const uint8_t *)record, sizeof record});
+    sink((pq_bytes){(const uint8_t *)record, sizeof record});
     for (uint64_t count = 0; count < 10; count += 3) {
         PQ_AUTO pq_seek_index *index = pq_seek_index_new();
         for (uint64_t i = 1; i <= count; i++)
@@ -68,11 +68,11 @@ void fuzz_seeds(fuzz_sink *receiver)
         pq_seek_index_finish(index, count * PQ_CHECKPOINT_BYTES + 100, 13);
         PQ_AUTO_BUFFER pq_buffer bytes = {0};
         pq_seek_index_encode(index, &bytes);
-        receiver(pq_buffer_bytes(&bytes));
+        sink(pq_buffer_bytes(&bytes));
 
         uint8_t checksum[PQ_CHECKSUM_BYTES];
         pq_cache_entry_checksum(NAME, pq_buffer_bytes(&bytes), checksum);
         pq_buffer_add(&bytes, checksum, sizeof checksum);
-        receiver(pq_buffer_bytes(&bytes));
+        sink(pq_buffer_bytes(&bytes));
     }
 }

@@ -171,12 +171,12 @@ bool fuzz_one(pq_bytes input)
            parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
 }
 
-void fuzz_seeds(fuzz_sink *receiver)
+void fuzz_seeds(fuzz_sink *sink)
 {
     for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
         PQ_AUTO_BUFFER pq_buffer input = {0};
         pq_buffer_add_byte(&input, (uint8_t)choice);
         pq_buffer_add_text(&input, parsers[choice].seed);
-        receiver(pq_buffer_bytes(&input));
+        sink(pq_buffer_bytes(&input));
     }
 }

@@ -147,7 +147,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
                        pq_buffer_text(&headers),
                        request->most_bytes,
                        stall_ms(self),
-                       request->receiver,
+                       request->on_body,
                        request->context};
     pq_reply_free(self->reply);
     pq_status status =

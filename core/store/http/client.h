@@ -49,7 +49,7 @@ typedef struct {
     bool has_fallback; /* the caller has another way, so a malformed or cut reply is not retried */
 
     /* Each of these may be NULL. */
-    pq_http_receiver *receiver;
+    pq_http_body_callback *on_body;
     bool (*stop_at)(void *context, const pq_reply *redirect); /* true: give it, do not follow it */
     pq_status (*check)(void *context, const pq_reply *success, pq_error *err); /* PQ_IO: retry */
     void *context;

@@ -6,7 +6,7 @@
 typedef struct {
     long status;
     pq_buffer headers; /* each name and each value, ended by a NUL */
-    pq_buffer body;    /* unless a receiver took it */
+    pq_buffer body;    /* unless `on_body` took it */
     uint64_t received; /* bytes of the body that were kept */
     bool cut;          /* we stopped it before its end */
     char *url;         /* that gave it; may hold a signature */

@@ -48,7 +48,7 @@ struct pq_transfers {
     bool closing;
 };
 
-static size_t on_header(char *data, size_t one, size_t size, void *context)
+static size_t write_header(char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     job *self = context;
@@ -56,7 +56,7 @@ static size_t on_header(char *data, size_t one, size_t size, void *context)
     return self->reply->headers.size > MOST_HEADER_BYTES ? 0 : size;
 }
 
-static size_t on_body(char *data, size_t one, size_t size, void *context)
+static size_t write_body(char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     job *self = context;
@@ -67,9 +67,9 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
     bool success = pq_reply_succeeded(reply);
     uint64_t room = (success ? exchange->most_bytes : MOST_ERROR_BYTES) - reply->received;
     pq_bytes kept = {(const uint8_t *)data, PQ_MIN(size, room)};
-    if (!success || !exchange->receiver)
+    if (!success || !exchange->on_body)
         pq_buffer_add(&reply->body, kept.data, kept.size);
-    else if (!exchange->receiver(exchange->context, reply, kept))
+    else if (!exchange->on_body(exchange->context, reply, kept))
         kept.size = 0;
     reply->received += kept.size;
     reply->cut = kept.size < size;
@@ -225,9 +225,9 @@ static void configure(job *self, struct curl_slist *headers, const char *ca_file
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, self);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, self->detail);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, write_header);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
     /* With a directory of authorities set, libcurl parses the bundle again for each connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);

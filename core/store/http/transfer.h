@@ -9,14 +9,14 @@ typedef struct pq_transfers pq_transfers;
 
 /* Takes the next bytes of a successful body, which start at `reply->received`; false cuts it. It
  * runs on the transfer thread. */
-typedef bool pq_http_receiver(void *context, const pq_reply *reply, pq_bytes bytes);
+typedef bool pq_http_body_callback(void *context, const pq_reply *reply, pq_bytes bytes);
 
 typedef struct {
     const char *url;
-    const char *headers;        /* lines of "Name: value", each ended by LF */
-    uint64_t most_bytes;        /* a successful body is cut after this many */
-    uint64_t stall_ms;          /* it fails after this long with no progress */
-    pq_http_receiver *receiver; /* NULL to collect the body in the reply */
+    const char *headers;            /* lines of "Name: value", each ended by LF */
+    uint64_t most_bytes;            /* a successful body is cut after this many */
+    uint64_t stall_ms;              /* it fails after this long with no progress */
+    pq_http_body_callback *on_body; /* NULL to collect the body in the reply */
     void *context;
 } pq_exchange;
 

@@ -103,7 +103,7 @@ static pq_status make_copy(download *self, pq_reply *reply, pq_error *err)
     pq_http_request request = {.target = target,
                                .most_bytes = most,
                                .redirects = PQ_REDIRECTS_REUSE,
-                               .receiver = take,
+                               .on_body = take,
                                .check = check,
                                .context = self};
     pq_status status = pq_http_get(remote->http, &request, self->cancel, reply, err);

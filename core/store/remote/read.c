@@ -133,7 +133,7 @@ pq_status pq_remote_fetch(void *context, const char *path, const pq_stat *stat, 
                                    .range = bytes,
                                    .most_bytes = range.size,
                                    .redirects = PQ_REDIRECTS_REUSE,
-                                   .receiver = take,
+                                   .on_body = take,
                                    .check = check,
                                    .context = &self};
         PQ_AUTO_REPLY pq_reply reply = {0};
