@@ -171,8 +171,8 @@ pq_status pq_report_explain_txt(const pq_view *view, const pq_cancel *cancel, pq
 {
     plan self = {.shape = pq_view_shape_of(view)};
     pq_status status = pq_view_cost(view, true, &self.trace, cancel, &self.cost, err);
-    self.notes = (const pq_trace_note *)self.trace.notes.data;
-    self.note_count = self.trace.notes.size / sizeof *self.notes;
+    self.notes = self.trace.notes.items;
+    self.note_count = self.trace.notes.count;
     if (status == PQ_OK)
         write_plan(&self, out);
     pq_trace_free(&self.trace);

@@ -1,9 +1,10 @@
 #include "parquet/names.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <utf8proc.h>
 #include <uthash.h>
+
+#include "base/ascii.h"
 
 enum { SUFFIX_BYTES = 9 }; /* "~" and the digits of any count of siblings */
 
@@ -92,26 +93,11 @@ void pq_names_assign(pq_field *siblings, size_t count, pq_arena *arena)
     HASH_CLEAR(hh, uses);
 }
 
-void pq_percent_decode(pq_bytes text, pq_buffer *out)
-{
-    pq_buffer_room(out, text.size);
-    for (size_t i = 0; i < text.size; i++) {
-        const uint8_t *at = text.data + i;
-        if (*at == '%' && text.size - i > 2 && isxdigit(at[1]) && isxdigit(at[2])) {
-            char digits[] = {(char)at[1], (char)at[2], 0};
-            pq_buffer_add_byte(out, (uint8_t)strtoul(digits, NULL, 16));
-            i += 2;
-        } else {
-            pq_buffer_add_byte(out, *at);
-        }
-    }
-}
-
 const pq_field *pq_field_child(const pq_field *parent, pq_bytes typed)
 {
     PQ_AUTO_BUFFER pq_buffer decoded = {0};
     PQ_AUTO_BUFFER pq_buffer spelled = {0};
-    pq_percent_decode(typed, &decoded);
+    pq_bytes_percent_decode(typed, &decoded);
     if (!escape(pq_buffer_bytes(&decoded), NAME_MAX, &spelled))
         return NULL;
     const char *tree_name = pq_buffer_text(&spelled);

@@ -7,8 +7,5 @@
  * an empty, repeated or over-long name gets a suffix that depends only on these siblings. */
 void pq_names_assign(pq_field *siblings, size_t count, pq_arena *arena);
 
-/* Decodes %XX once. A bad escape stays as it is. */
-void pq_percent_decode(pq_bytes text, pq_buffer *out);
-
 /* The child of `parent` with this tree name, however its escapes are spelled, or NULL. */
 const pq_field *pq_field_child(const pq_field *parent, pq_bytes typed);

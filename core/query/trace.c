@@ -4,7 +4,7 @@ void pq_trace_free(pq_trace *trace)
 {
     if (!trace)
         return;
-    pq_buffer_free(&trace->notes);
+    pq_array_free(&trace->notes);
     pq_arena_free(&trace->arena);
 }
 
@@ -13,16 +13,15 @@ void pq_trace_add(pq_trace *trace, const pq_finding *finding, const char *column
 {
     if (!trace)
         return;
-    pq_trace_note *notes = (pq_trace_note *)trace->notes.data;
-    for (size_t i = 0; i < trace->notes.size / sizeof *notes; i++) {
-        if (notes[i].finding == finding && notes[i].because == because &&
-            strcmp(notes[i].column, column) == 0) {
-            notes[i].groups++;
+    PQ_EACH (note, &trace->notes) {
+        if (note->finding == finding && note->because == because &&
+            strcmp(note->column, column) == 0) {
+            note->groups++;
             return;
         }
     }
     pq_trace_note note = {finding, pq_arena_copy(&trace->arena, pq_bytes_of(column)), because, 1};
-    pq_buffer_add(&trace->notes, &note, sizeof note);
+    pq_array_push(&trace->notes, note);
 }
 
 void pq_trace_add_bytes(pq_trace *trace, pq_prune_level level, uint64_t bytes)

@@ -2,6 +2,7 @@
  * time; every call accepts NULL for the trace. */
 #pragma once
 
+#include "base/array.h"
 #include "query/prune.h"
 
 /* In the order in which they are tried. */
@@ -36,7 +37,7 @@ typedef struct {
 
 struct pq_trace {
     pq_trace_level levels[PQ_LEVEL_COUNT];
-    pq_buffer notes; /* of pq_trace_note, as first met */
+    PQ_ARRAY(pq_trace_note) notes; /* as first met */
     pq_arena arena;
 };
 

@@ -1,5 +1,4 @@
-#include <ctype.h>
-
+#include "base/ascii.h"
 #include "view/view_private.h"
 
 enum { MOST_STEPS = 200 };
@@ -80,15 +79,6 @@ pq_status pq_view_where(const pq_view *parent, const char *text, pq_view **out, 
     return PQ_OK;
 }
 
-static pq_bytes trimmed(pq_bytes text)
-{
-    while (text.size && isspace(text.data[text.size - 1]))
-        text.size--;
-    while (text.size && isspace(text.data[0]))
-        text = (pq_bytes){text.data + 1, text.size - 1};
-    return text;
-}
-
 /* People put a space after a comma, but a name may also start with one. */
 static pq_status resolve_selected(const pq_table *table, pq_bytes typed, const pq_field **out,
                                   pq_error *err)
@@ -98,7 +88,7 @@ static pq_status resolve_selected(const pq_table *table, pq_bytes typed, const p
                        "select/ takes names with a comma between each two, but one is missing");
     if (pq_column_resolve(table, typed, out, err) == PQ_OK)
         return PQ_OK;
-    return pq_column_resolve(table, trimmed(typed), out, err);
+    return pq_column_resolve(table, pq_bytes_trim(typed), out, err);
 }
 
 pq_status pq_view_select(const pq_view *parent, const char *text, pq_view **out, pq_error *err)
