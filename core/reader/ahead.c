@@ -102,3 +102,11 @@ void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
     if (fresh.size)
         pq_object_prefetch(chunk->file->object, &fresh, 1);
 }
+
+bool pq_chunk_reach(pq_chunk *chunk, uint64_t offset)
+{
+    uint64_t reached = chunk->reached;
+    while (reached < offset && !atomic_compare_exchange_weak(&chunk->reached, &reached, offset))
+        continue;
+    return reached < offset;
+}

@@ -35,6 +35,10 @@ struct pq_chunk {
     _Atomic uint64_t asked_end;
     atomic_bool asked_dictionary, asked_first_header;
 
+    /* How far its readers have come: see pq_chunk_reach(). */
+    _Atomic uint64_t reached;
+    atomic_bool reached_dictionary;
+
     /* The pages that walking has found so far. One thread walks at a time, without the lock. */
     pthread_mutex_t lock;
     pq_cond walked;
@@ -110,5 +114,9 @@ PQ_CHECKED pq_status pq_chunk_follow(pq_chunk *chunk, const pq_located_page *pag
 PQ_CHECKED pq_status pq_chunk_pin_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
                                              pq_error *err);
 
-/* ahead.c: keeps a walk over a remote chunk from making a request for each header. */
+/* ahead.c: whether the caller is the first of this chunk's readers to come this far. If it then
+ * finds its page in the cache, it forgoes the stored bytes, which were asked for ahead. */
+bool pq_chunk_reach(pq_chunk *chunk, uint64_t offset);
+
+/* Keeps a walk over a remote chunk from making a request for each header. */
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size);

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t first, count; /* among the page's values, which leave out nulls */
     const void *values;    /* as vector.h describes */
     uint64_t offset;       /* of `bytes` in the page's body */
+    pq_range stored;       /* what had to be read from the file for it */
     pq_buffer bytes;
     PQ_ARRAY(pq_bytes) arrays;
 } pq_page_piece;

@@ -12,11 +12,13 @@ typedef struct {
     uint64_t offset;
     const pq_page_header *header;
     uint64_t size;
+    bool loaded; /* and not found in the cache */
 } request;
 
 static pq_status load_page(void *context, pq_pin *pin, void **object, pq_error *err)
 {
-    const request *r = context;
+    request *r = context;
+    r->loaded = true;
     pq_page *page;
     PQ_TRY(pq_chunk_load(r->chunk, r->offset, r->header, r->size, pin, r->cancel, &page, err));
     *object = page;
@@ -26,8 +28,12 @@ static pq_status load_page(void *context, pq_pin *pin, void **object, pq_error *
 /* Sets the pin and the page of `out`. */
 static pq_status pin_page(request r, pq_located_page *out, pq_error *err)
 {
+    bool is_first = pq_chunk_reach(r.chunk, r.offset);
     PQ_TRY(pq_chunk_pin(r.chunk, r.offset, PQ_PAGE, load_page, &r, r.cancel, &out->pin, err));
-    out->page = pq_pin_object(out->pin);
+    const pq_page *page = out->page = pq_pin_object(out->pin);
+    if (is_first && !r.loaded && !page->large)
+        pq_object_forgo(r.chunk->file->object, (pq_range){r.offset + page->header.header_bytes,
+                                                          page->header.compressed_bytes, NULL});
     return PQ_OK;
 }
 
@@ -56,7 +62,7 @@ static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t want
         return pq_levels_skip(&levels, header->values, 0, &entry->rows, err);
     }
     pq_located_page loaded;
-    PQ_TRY(pin_page((request){chunk, cancel, entry->offset, header, 0}, &loaded, err));
+    PQ_TRY(pin_page((request){chunk, cancel, entry->offset, header, 0, false}, &loaded, err));
     entry->rows = loaded.page->rows;
     bool starts_row = loaded.page->starts_row;
     if (entry->first_row + entry->rows > wanted_row)
@@ -135,7 +141,7 @@ static pq_status load_entry(pq_chunk *chunk, const pq_page_entry *entry, const p
     *out = (pq_located_page){.offset = entry->offset, .first_row = entry->first_row};
     if (!entry->offset)
         return PQ_OK;
-    return pin_page((request){chunk, cancel, entry->offset, &entry->header, 0}, out, err);
+    return pin_page((request){chunk, cancel, entry->offset, &entry->header, 0, false}, out, err);
 }
 
 size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row)
@@ -182,7 +188,8 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
     if (chunk->index_is_wrong)
         return PQ_OK;
 
-    pq_status status = pin_page((request){chunk, cancel, at->offset, NULL, at->size}, out, err);
+    pq_status status =
+        pin_page((request){chunk, cancel, at->offset, NULL, at->size, false}, out, err);
     if (status != PQ_OK && status != PQ_CORRUPT)
         return status;
     const pq_page *page = out->page;
@@ -295,7 +302,8 @@ static pq_status load_dictionary_page(pq_chunk *chunk, pq_pin *pin, const pq_can
 
 static pq_status load_dictionary(void *context, pq_pin *pin, void **object, pq_error *err)
 {
-    const request *r = context;
+    request *r = context;
+    r->loaded = true;
     PQ_AUTO pq_page *page = NULL;
     PQ_TRY(load_dictionary_page(r->chunk, pin, r->cancel, &page, err));
     if (!page || page->header.type != PQ_DICTIONARY_PAGE)
@@ -311,7 +319,12 @@ pq_status pq_chunk_pin_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_p
                                   pq_error *err)
 {
     request r = {.chunk = chunk, .cancel = cancel};
-    return pq_chunk_pin(chunk, chunk->start, PQ_DICTIONARY, load_dictionary, &r, cancel, out, err);
+    bool is_first = !atomic_exchange(&chunk->reached_dictionary, true);
+    PQ_TRY(pq_chunk_pin(chunk, chunk->start, PQ_DICTIONARY, load_dictionary, &r, cancel, out, err));
+    if (is_first && !r.loaded)
+        pq_object_forgo(chunk->file->object,
+                        (pq_range){chunk->start, pq_stated_dictionary_bytes(&chunk->info), NULL});
+    return PQ_OK;
 }
 
 pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dictionary **out,

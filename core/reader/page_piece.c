@@ -102,6 +102,7 @@ pq_status pq_page_piece_read(const pq_large_page *large, pq_piece_start start,
     PQ_AUTO pq_page_piece *piece = pq_shared_new(sizeof *piece, destroy);
     piece->first = start.value;
     piece->offset = start.offset;
+    piece->stored.offset = pq_page_stream_file_offset(stream);
     reading self = {large, stream, chunk, cancel, piece, large->value_count - start.value};
     bool plain = large->encoding == PQ_PLAIN;
     PQ_TRY(large->width ? read_fixed(&self, err)
@@ -109,6 +110,7 @@ pq_status pq_page_piece_read(const pq_large_page *large, pq_piece_start start,
                         : read_delta_arrays(&self, start.lengths, err));
     if (piece->count == self.most_values)
         PQ_TRY(pq_page_stream_finish(stream, chunk, cancel, err));
+    piece->stored.size = pq_page_stream_file_offset(stream) - piece->stored.offset;
     point_arrays(piece, plain ? sizeof(uint32_t) : 0);
     piece->values = large->width ? (void *)piece->bytes.data : (void *)piece->arrays.items;
     *out = PQ_STEAL(piece);

@@ -44,6 +44,11 @@ uint64_t pq_page_stream_position(const pq_page_stream *stream)
     return stream->position;
 }
 
+uint64_t pq_page_stream_file_offset(const pq_page_stream *stream)
+{
+    return stream->body.offset + stream->fetched_bytes;
+}
+
 size_t pq_page_stream_memory_bytes(const pq_page_stream *stream)
 {
     return PQ_MAX(stream->owner ? stream->owner->size : 0, FETCH_BYTES) +

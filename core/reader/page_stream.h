@@ -18,6 +18,7 @@ PQ_FRESH pq_page_stream *pq_page_stream_new(pq_page_body body, const pq_blob *ow
 void pq_page_stream_free(pq_page_stream *stream); /* accepts NULL */
 
 uint64_t pq_page_stream_position(const pq_page_stream *stream);
+uint64_t pq_page_stream_file_offset(const pq_page_stream *stream); /* of its next read */
 size_t pq_page_stream_memory_bytes(const pq_page_stream *stream);
 
 /* Gives the next `size` bytes, which the body has, or skips them if `out` is NULL. `chunk` is any

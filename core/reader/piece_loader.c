@@ -16,6 +16,7 @@ typedef struct {
     size_t number;
     pq_piece_start start;
     bool on_the_way; /* to a later piece */
+    bool loaded;     /* and not found in the cache */
 } request;
 
 static pq_status pin_piece(request r, pq_pin **out, pq_error *err);
@@ -117,7 +118,8 @@ static pq_status read_piece(const request *r, pq_stream_slot *slot, pq_page_piec
 
 static pq_status load_piece(void *context, pq_pin *pin, void **object, pq_error *err)
 {
-    const request *r = context;
+    request *r = context;
+    r->loaded = true;
     if (!r->on_the_way && r->large->body.codec != PQ_UNCOMPRESSED)
         PQ_TRY(catch_up(r, err));
     pq_pin_resize(pin, r->large->piece_bytes);
@@ -143,11 +145,15 @@ static pq_piece_start start_of(pq_large_page *large, size_t number)
 static pq_status pin_piece(request r, pq_pin **out, pq_error *err)
 {
     r.start = start_of(r.large, r.number);
+    r.loaded = false;
+    bool is_first = pq_chunk_reach(r.chunk, r.page->offset + 1 + r.number);
     PQ_TRY(pq_cancel_check(r.cancel, err));
     PQ_TRY(pq_chunk_pin(r.chunk, r.page->offset, PQ_FIRST_PIECE + r.number, load_piece, &r,
                         r.cancel, out, err));
     const pq_page_piece *piece = pq_pin_object(*out);
     assert(piece->first == r.start.value && piece->offset == r.start.offset);
+    if (is_first && !r.loaded)
+        pq_object_forgo(r.chunk->file->object, piece->stored);
     PQ_LOCK(&r.large->lock);
     if (r.large->starts.count == r.number + 1)
         pq_array_push(&r.large->starts, pq_page_piece_next(r.large, r.start, piece));

@@ -16,6 +16,7 @@ typedef struct {
     pq_status (*read)(pq_object *object, const pq_range *ranges, size_t count,
                       const pq_cancel *cancel, pq_error *err);
     void (*prefetch)(pq_object *object, const pq_range *ranges, size_t count); /* may be NULL */
+    void (*forgo)(pq_object *object, pq_range range);                          /* likewise */
     pq_status (*hold)(pq_store *store, const char *path, const pq_stat *stat, void **out,
                       pq_error *err); /* may be NULL */
 } pq_backend;

@@ -181,3 +181,9 @@ void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count)
     if (backend->prefetch && check_ranges(object->stat.size, ranges, count, &unused) == PQ_OK)
         backend->prefetch(object, ranges, count);
 }
+
+void pq_object_forgo(pq_object *object, pq_range range)
+{
+    if (object->store->backend->forgo)
+        object->store->backend->forgo(object, range);
+}

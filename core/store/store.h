@@ -160,5 +160,8 @@ PQ_CHECKED pq_status pq_object_read(pq_object *object, const pq_range *ranges, s
  * them when the object is released; a local one does nothing. */
 void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count);
 
+/* Says that a range will not be read after all, so that it need not wait in memory. */
+void pq_object_forgo(pq_object *object, pq_range range);
+
 /* The tail of a remote file. A stat fetches the same bytes. */
 #define PQ_TAIL_BYTES (64 * PQ_KIB)

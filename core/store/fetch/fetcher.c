@@ -124,6 +124,22 @@ void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t c
     pq_fetcher_advance(file->fetcher);
 }
 
+void pq_fetcher_forgo(pq_fetched_file *file, pq_range range)
+{
+    PQ_LOCK(&file->fetcher->lock);
+    for (size_t i = pq_fetch_map_find(&file->map, range.offset); i < file->map.count; i++) {
+        pq_fetch_block *block = file->map.items[i];
+        uint64_t size = pq_fetch_block_clip(block, range).size;
+        if (!size)
+            break;
+        if (!block->expected)
+            continue;
+        block->expected -= PQ_MIN(block->expected, size);
+        pq_fetch_block_requeue(block);
+    }
+    pq_fetcher_advance(file->fetcher);
+}
+
 static pq_status copy_when_ready(pq_fetcher *fetcher, const overlap *part, const pq_cancel *cancel,
                                  pq_error *err)
 {

@@ -111,6 +111,11 @@ static void prefetch(pq_object *object, const pq_range *ranges, size_t count)
     pq_fetcher_prefetch(((remote_object *)object)->file, ranges, count);
 }
 
+static void forgo(pq_object *object, pq_range range)
+{
+    pq_fetcher_forgo(((remote_object *)object)->file, range);
+}
+
 static void close_store(pq_store *store)
 {
     pq_remote *remote = (pq_remote *)store;
@@ -131,6 +136,7 @@ static const pq_backend backend = {
     .open = open_object,
     .read = read_ranges,
     .prefetch = prefetch,
+    .forgo = forgo,
 };
 
 static const pq_service *service_for(const char *source)

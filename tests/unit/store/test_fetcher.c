@@ -15,7 +15,7 @@ typedef struct {
     pq_fetcher *fetcher;
     pq_fetched_file *file;
 
-    _Atomic uint64_t requests, bytes, cancelled;
+    _Atomic uint64_t requests, bytes, cancelled, furthest;
     _Atomic uint64_t held_from; /* a fetch at or past this offset waits */
     atomic_bool failing;
 } fixture;
@@ -32,6 +32,8 @@ static pq_status fetch(void *context, const char *path, const pq_stat *stat, pq_
     fixture *f = context;
     f->requests++;
     f->bytes += range.size;
+    for (uint64_t seen = 0; seen < range.offset + range.size;)
+        atomic_compare_exchange_weak(&f->furthest, &seen, range.offset + range.size);
     while (range.offset >= f->held_from && !pq_cancel_requested(cancel))
         usleep(200);
     f->cancelled += pq_cancel_requested(cancel);
@@ -141,6 +143,17 @@ static void small_reads_are_served_from_a_prefetch_larger_than_memory(void **sta
     assert_in_range(f->requests, 1, size / page / 8);
 }
 
+static void what_is_forgone_makes_room_for_what_follows(void **state)
+{
+    fixture *f = *state;
+    pq_fetcher_prefetch(f->file, &(pq_range){0, 2 * MEMORY_BYTES, NULL}, 1);
+    pq_fetcher_forgo(f->file, (pq_range){0, MEMORY_BYTES * 3 / 2, NULL});
+    pq_fetcher_forgo(f->file, (pq_range){FILE_BYTES - 10, 10, NULL}); /* never asked for */
+    while (f->furthest < 2 * MEMORY_BYTES) /* nothing else would ever start those */
+        usleep(200);
+    assert_in_range(f->bytes, MEMORY_BYTES / 2, MEMORY_BYTES * 3 / 2);
+}
+
 static void a_read_passes_stuck_prefetches_and_a_close_abandons_them(void **state)
 {
     fixture *f = *state;
@@ -224,6 +237,7 @@ int main(void)
         WITH_FETCHER(merges_neighbours_and_fetches_nothing_twice),
         WITH_FETCHER(a_few_bytes_bring_their_block),
         WITH_FETCHER(small_reads_are_served_from_a_prefetch_larger_than_memory),
+        WITH_FETCHER(what_is_forgone_makes_room_for_what_follows),
         WITH_FETCHER(a_read_passes_stuck_prefetches_and_a_close_abandons_them),
         WITH_FETCHER(a_cancelled_or_failed_read_can_be_made_again),
         WITH_FETCHER(the_disk_serves_other_pieces_of_the_same_version),
