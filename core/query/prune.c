@@ -7,21 +7,21 @@ static const pq_finding constant_fails = {
     PQ_BY_POSITION, "ruled out: the file lacks it, or has one value for it, which fails", NULL};
 static const pq_finding outside_rows = {PQ_BY_POSITION, "ruled out: no wanted row is there", NULL};
 
-void pq_row_ranges_add(pq_buffer *ranges, pq_row_range range)
+void pq_row_ranges_add(pq_row_ranges *ranges, pq_row_range range)
 {
-    pq_row_range *last = ranges->size ? (pq_row_range *)(ranges->data + ranges->size) - 1 : NULL;
+    pq_row_range *last = ranges->count ? &ranges->items[ranges->count - 1] : NULL;
     if (last && last->end == range.first)
         last->end = range.end;
     else
-        pq_buffer_add(ranges, &range, sizeof range);
+        pq_array_push(ranges, range);
 }
 
-void pq_candidate_narrow(pq_candidate *candidate, const pq_buffer *kept)
+void pq_candidate_narrow(pq_candidate *candidate, const pq_row_ranges *kept)
 {
-    PQ_AUTO_BUFFER pq_buffer old = candidate->ranges;
-    candidate->ranges = (pq_buffer){0};
-    const pq_row_range *a = (const pq_row_range *)old.data, *b = (const pq_row_range *)kept->data;
-    for (size_t i = 0, j = 0; i < old.size / sizeof *a && j < kept->size / sizeof *b;) {
+    PQ_AUTO_ARRAY pq_row_ranges old = candidate->ranges;
+    candidate->ranges = (pq_row_ranges){0};
+    const pq_row_range *a = old.items, *b = kept->items;
+    for (size_t i = 0, j = 0; i < old.count && j < kept->count;) {
         pq_row_range common = {.first = PQ_MAX(a[i].first, b[j].first)};
         common.end = a[i].end < b[j].end ? a[i++].end : b[j++].end;
         if (common.first < common.end)
@@ -39,7 +39,7 @@ void pq_probe_note(const pq_pruning *pruning, const pq_probe *probe, const pq_fi
 void pq_probe_rule_out(const pq_pruning *pruning, const pq_probe *probe, const pq_finding *finding)
 {
     pq_candidate *candidate = probe->candidate;
-    candidate->ranges.size = 0;
+    candidate->ranges.count = 0;
     for (size_t i = 0; candidate->chunks && i < pruning->filter->test_count; i++)
         pq_release(PQ_STEAL(candidate->chunks[i]));
     pq_probe_note(pruning, probe, finding, NULL);
@@ -97,14 +97,14 @@ static void settle_position(const pq_filter *filter, pq_candidate *candidate, pq
                 &candidate->ranges,
                 (pq_row_range){(uint64_t)(rows.least - start), (uint64_t)(rows.most + 1 - start)});
     }
-    if (!candidate->ranges.size)
+    if (!candidate->ranges.count)
         pq_trace_add(trace, &outside_rows, "_row", NULL);
 }
 
 static void add_probes(pq_pruning *pruning, pq_candidate *candidate)
 {
     const pq_footer *footer = pruning->file->footer;
-    for (size_t i = 0; i < pruning->filter->test_count && candidate->ranges.size; i++) {
+    for (size_t i = 0; i < pruning->filter->test_count && candidate->ranges.count; i++) {
         pq_probe probe = {.candidate = candidate,
                           .test = &pruning->filter->tests[i],
                           .test_number = i,
@@ -131,10 +131,9 @@ static void credit_level(pq_trace *trace, pq_prune_level level, const pq_candida
         return;
     remainder_count now = {0};
     for (size_t i = 0; i < count; i++) {
-        const pq_row_range *ranges = (const pq_row_range *)candidates[i].ranges.data;
-        now.groups += candidates[i].ranges.size != 0;
-        for (size_t r = 0; r < candidates[i].ranges.size / sizeof *ranges; r++)
-            now.rows += ranges[r].end - ranges[r].first;
+        now.groups += candidates[i].ranges.count != 0;
+        PQ_EACH (range, &candidates[i].ranges)
+            now.rows += range->end - range->first;
     }
     pq_trace_level *total = &trace->levels[level];
     total->groups += left->groups;

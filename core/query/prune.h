@@ -9,12 +9,14 @@ typedef struct {
     uint64_t first, end;
 } pq_row_range;
 
+typedef PQ_ARRAY(pq_row_range) pq_row_ranges; /* rising and apart */
+
 /* What is to be read of one row group. */
 typedef struct {
     size_t group;
     pq_row_range wanted; /* given: the rows of the group that the view covers; not empty */
 
-    pq_buffer ranges; /* found: the pq_row_range in it that may match, rising and apart */
+    pq_row_ranges ranges; /* found: the rows in it that may match */
 
     /* Found: for each of the filter's tests, its chunk if pruning opened it (with its offset
      * index, if it has one), or NULL. The scan reads on from these, so nothing is read twice.

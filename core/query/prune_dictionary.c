@@ -46,7 +46,7 @@ static const pq_finding *reason_to_skip(const pq_probe *probe)
 /* Asks a remote source for them all at once, each with the page header that follows it. */
 static void fetch_ahead(const pq_pruning *pruning)
 {
-    PQ_AUTO_BUFFER pq_buffer ranges = {0};
+    PQ_AUTO_ARRAY pq_ranges ranges = {0};
     for (size_t i = 0; i < pruning->probe_count; i++) {
         const pq_probe *probe = &pruning->probes[i];
         pq_range range = dictionary_range(probe);
@@ -60,11 +60,10 @@ static void fetch_ahead(const pq_pruning *pruning)
                 chunk_bytes <= 64 * PQ_KIB ? chunk_bytes : PQ_MIN(range.size + PQ_KIB, chunk_bytes);
         range.offset = (uint64_t)probe->info.pages.offset;
         if (range.size)
-            pq_buffer_add(&ranges, &range, sizeof range);
+            pq_array_push(&ranges, range);
     }
-    if (ranges.size)
-        pq_object_prefetch(pruning->file->object, (const pq_range *)ranges.data,
-                           ranges.size / sizeof(pq_range));
+    if (ranges.count)
+        pq_object_prefetch(pruning->file->object, ranges.items, ranges.count);
 }
 
 /* Adds to `held_bytes` the memory of a dictionary that stays for the scan. */

@@ -82,7 +82,7 @@ static void narrow(const pq_pruning *pruning, const verdict *self)
 {
     const pq_probe *probe = self->probe;
     size_t count = probe->offsets->count;
-    PQ_AUTO_BUFFER pq_buffer rows = {0};
+    PQ_AUTO_ARRAY pq_row_ranges rows = {0};
     for (size_t i = 0; i < count; i++)
         if (self->kept[i])
             pq_row_ranges_add(&rows, pq_probe_page_rows(probe, i));

@@ -34,7 +34,7 @@ PQ_CHECKED pq_prune_step pq_prune_by_statistics, pq_prune_by_bloom, pq_prune_by_
 
 static inline bool pq_probe_is_live(const pq_probe *probe)
 {
-    return probe->candidate->ranges.size != 0;
+    return probe->candidate->ranges.count != 0;
 }
 
 void pq_probe_note(const pq_pruning *pruning, const pq_probe *probe, const pq_finding *finding,
@@ -44,11 +44,11 @@ void pq_probe_rule_out(const pq_pruning *pruning, const pq_probe *probe, const p
 /* The probe's chunk, which the candidate keeps for the scan; NULL if it cannot be opened. */
 pq_chunk *pq_probe_chunk(const pq_pruning *pruning, const pq_probe *probe);
 
-/* Keeps only those of a candidate's rows that are in `kept`: pq_row_range, rising and apart. */
-void pq_candidate_narrow(pq_candidate *candidate, const pq_buffer *kept);
+/* Keeps only those of a candidate's rows that are in `kept`. */
+void pq_candidate_narrow(pq_candidate *candidate, const pq_row_ranges *kept);
 
 /* Adds to such an array a range that starts at or after the end of its last. */
-void pq_row_ranges_add(pq_buffer *ranges, pq_row_range range);
+void pq_row_ranges_add(pq_row_ranges *ranges, pq_row_range range);
 
 /* Extents that are read in one round trip. Zero it, add to `extents`, and read. */
 typedef struct {

@@ -110,7 +110,8 @@ pq_status pq_page_piece_read(const pq_large_page *large, pq_piece_start start,
                         : read_delta_arrays(&self, start.lengths, err));
     if (piece->count == self.most_values)
         PQ_TRY(pq_page_stream_finish(stream, chunk, cancel, err));
-    piece->stored.size = pq_page_stream_file_offset(stream) - piece->stored.offset;
+    uint64_t stored_end = pq_page_stream_file_offset(stream); /* lower, if it started again */
+    piece->stored.size = stored_end - PQ_MIN(stored_end, piece->stored.offset);
     point_arrays(piece, plain ? sizeof(uint32_t) : 0);
     piece->values = large->width ? (void *)piece->bytes.data : (void *)piece->arrays.items;
     *out = PQ_STEAL(piece);

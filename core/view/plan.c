@@ -57,8 +57,8 @@ static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_e
     for (size_t i = 0; i < self->candidate_count; i++) {
         pq_candidate *candidate = &self->candidates[i];
         if (!part->filter)
-            pq_buffer_add(&candidate->ranges, &candidate->wanted, sizeof candidate->wanted);
-        if (!candidate->ranges.size)
+            pq_array_push(&candidate->ranges, candidate->wanted);
+        if (!candidate->ranges.count)
             continue;
         pq_segment *segment = self->segments[self->segment_count++] =
             pq_segment_new(part, candidate);
@@ -154,7 +154,7 @@ static void free_batch(const pq_bound_part *part, batch *self)
              test++)
             pq_release(candidate->chunks[test]);
         free(candidate->chunks);
-        pq_buffer_free(&candidate->ranges);
+        pq_array_free(&candidate->ranges);
     }
 }
 

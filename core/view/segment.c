@@ -22,9 +22,9 @@ pq_segment *pq_segment_new(pq_bound_part *part, pq_candidate *candidate)
     segment->group = candidate->group;
     segment->first_row = group.first_row;
     segment->rows = group.rows;
-    segment->ranges = (const pq_row_range *)candidate->ranges.data;
-    segment->range_count = candidate->ranges.size / sizeof(pq_row_range);
-    candidate->ranges = (pq_buffer){0};
+    segment->ranges = candidate->ranges.items;
+    segment->range_count = candidate->ranges.count;
+    candidate->ranges = (pq_row_ranges){0};
     return segment;
 }
 
