@@ -22,6 +22,7 @@ struct pq_pin {
     pq_page_cache *cache;
     void *object; /* NULL while it loads */
     size_t bytes;
+    bool is_costly;
     atomic_size_t count;
     shelf *shelf; /* NULL while it is pinned */
     struct pq_pin *prev, *next;
@@ -30,20 +31,20 @@ struct pq_pin {
 
 struct pq_page_cache {
     pq_budget *budget;
-    uint64_t recent_bytes;
+    uint64_t costly_bytes;
 
     pthread_mutex_t lock;
     pq_cond loaded;
     pq_pin *by_key;
-    shelf passed, parked;
+    shelf passed, passed_costly, parked;
     uint64_t pinned_bytes;
 };
 
-pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t recent_bytes)
+pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t costly_bytes)
 {
     pq_page_cache *cache = pq_alloc(1, sizeof *cache);
     cache->budget = budget;
-    cache->recent_bytes = recent_bytes;
+    cache->costly_bytes = costly_bytes;
     pthread_mutex_init(&cache->lock, NULL);
     pq_cond_init(&cache->loaded);
     return cache;
@@ -88,17 +89,25 @@ static void free_entries(pq_pin *dropped)
     }
 }
 
-/* Gives what it dropped. The latest passed pages go last, since a worker is about to want them. */
+static uint64_t unpinned_bytes(const pq_page_cache *cache)
+{
+    return cache->passed.bytes + cache->passed_costly.bytes + cache->parked.bytes;
+}
+
+/* Gives what it dropped. Recent pages go last, since a worker is about to want them. */
 static pq_pin *keep_unpinned(pq_page_cache *cache, uint64_t bytes)
 {
     pq_pin *dropped = NULL;
-    uint64_t most_passed = cache->recent_bytes;
-    if (pq_budget_is_shared(cache->budget))
-        most_passed = PQ_MAX(most_passed, bytes - PQ_MIN(bytes, cache->parked.bytes));
-    while (cache->passed.bytes > PQ_MIN(most_passed, bytes))
+    uint64_t with_older = pq_budget_is_shared(cache->budget) ? bytes : 0;
+    while (unpinned_bytes(cache) > with_older && cache->passed.bytes > cache->pinned_bytes)
         drop_oldest(cache, &cache->passed, &dropped);
-    while (cache->passed.bytes + cache->parked.bytes > bytes)
-        drop_oldest(cache, &cache->parked, &dropped);
+    while (unpinned_bytes(cache) > with_older && cache->passed_costly.bytes > cache->costly_bytes)
+        drop_oldest(cache, &cache->passed_costly, &dropped);
+
+    shelf *shelves[] = {&cache->parked, &cache->passed, &cache->passed_costly};
+    for (size_t i = 0; i < PQ_COUNT(shelves); i++)
+        while (unpinned_bytes(cache) > bytes && shelves[i]->entries)
+            drop_oldest(cache, shelves[i], &dropped);
     return dropped;
 }
 
@@ -127,7 +136,7 @@ void pq_page_cache_clear(pq_page_cache *cache)
 uint64_t pq_page_cache_bytes(pq_page_cache *cache)
 {
     PQ_LOCK(&cache->lock);
-    return cache->pinned_bytes + cache->passed.bytes + cache->parked.bytes;
+    return cache->pinned_bytes + unpinned_bytes(cache);
 }
 
 /* Pins the entry for a key. If that is new, it has no object, and the caller must settle it. */
@@ -194,6 +203,11 @@ size_t pq_pin_count(const pq_pin *pin)
     return pin->count;
 }
 
+void pq_pin_mark_costly(pq_pin *pin)
+{
+    pin->is_costly = true;
+}
+
 void pq_pin_resize(pq_pin *pin, size_t bytes)
 {
     pq_page_cache *cache = pin->cache;
@@ -222,7 +236,7 @@ static void unpin(pq_pin *pin, shelf *onto)
 void pq_pin_pass(pq_pin *pin)
 {
     if (pin)
-        unpin(pin, &pin->cache->passed);
+        unpin(pin, pin->is_costly ? &pin->cache->passed_costly : &pin->cache->passed);
 }
 
 void pq_pin_park(pq_pin *pin)

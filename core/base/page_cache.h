@@ -3,9 +3,8 @@
  *
  * What is pinned stays. What is not is of two kinds. A page is parked if its reader stopped in the
  * middle of it, and is kept while there is room. A page is passed if its reader has gone beyond it.
- * The most recent of those are kept for the workers just behind. Older ones are kept only while
- * there are other scans, so that one long scan does not fill memory with pages that nobody wants.
- */
+ * The most recent of those, as much as is pinned, are kept for the worker just behind. Older ones
+ * are kept only while there are other scans: a scan is quickest when it reuses the same memory. */
 #pragma once
 
 #include "base/budget.h"
@@ -17,8 +16,8 @@ typedef struct pq_pin pq_pin;
  * before it allocates if it can. No lock is held. */
 typedef pq_status pq_page_load(void *context, pq_pin *pin, void **object, pq_error *err);
 
-/* `recent_bytes` is how much of the passed pages counts as recent. */
-PQ_FRESH pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t recent_bytes);
+/* `costly_bytes` is how much of the passed entries that are costly counts as recent. */
+PQ_FRESH pq_page_cache *pq_page_cache_new(pq_budget *budget, uint64_t costly_bytes);
 void pq_page_cache_free(pq_page_cache *cache); /* when nothing is pinned */
 
 /* Gives NULL if the object is. Two misses for one key share one load. A failure is not remembered:
@@ -34,6 +33,9 @@ uint64_t pq_page_cache_bytes(pq_page_cache *cache);
 void *pq_pin_object(const pq_pin *pin); /* borrowed; NULL for NULL */
 size_t pq_pin_count(const pq_pin *pin); /* how many have its object pinned */
 void pq_pin_resize(pq_pin *pin, size_t bytes);
+
+/* For its loader to say that making it again would take far longer than its size suggests. */
+void pq_pin_mark_costly(pq_pin *pin);
 
 /* Each ends a pin, and accepts NULL. */
 void pq_pin_pass(pq_pin *pin);

@@ -4,7 +4,7 @@
 
 enum { MOST_SCAN_THREADS = 16, IO_THREADS = 32 };
 
-/* A thread may be a morsel or two behind the one that loads their pages. */
+/* A thread may be a morsel or two behind the one that makes the pieces of their large page. */
 #define RECENT_BYTES_PER_THREAD (8 * PQ_MIB)
 
 static unsigned processors(void)

@@ -17,6 +17,7 @@ enum { FIRST_HEADER_GUESS = 64, HEADER_MARGIN = 4 };
 static void destroy(void *object)
 {
     pq_chunk *chunk = object;
+    pq_pin_pass(chunk->dictionary_pin);
     pq_array_free(&chunk->entries);
     pq_release(chunk->index);
     pq_release(chunk->file);
@@ -291,8 +292,10 @@ static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *kn
 
     pq_take(&bytes, known ? 0 : header.header_bytes, &body);
     offset += header.header_bytes;
-    if (pq_page_is_large(chunk, &header))
+    if (pq_page_is_large(chunk, &header)) {
+        pq_pin_mark_costly(pin);
         return pq_large_page_open(chunk, offset, &header, owner, bytes, cancel, out, err);
+    }
     pq_pin_resize(pin, header.uncompressed_bytes);
     if (!owner || bytes.size < header.compressed_bytes)
         PQ_TRY(pq_chunk_fetch(chunk, offset, header.compressed_bytes, cancel, &owner, &bytes, err));

@@ -31,6 +31,8 @@ struct pq_chunk {
     const pq_offset_index *index;
     atomic_bool index_is_wrong, first_page_checked;
 
+    pq_pin *_Atomic dictionary_pin; /* from pq_chunk_dictionary() */
+
     /* A remote source has been asked for the pages up to here, and for the dictionary. */
     _Atomic uint64_t asked_end;
     atomic_bool asked_dictionary, asked_first_header;

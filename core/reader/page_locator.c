@@ -334,6 +334,6 @@ pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dicti
     if (pq_chunk_pin_dictionary(chunk, cancel, &pin, err) != PQ_OK)
         return pq_file_fail_at(chunk->file, chunk->group, chunk->leaf, err);
     *out = pq_retain(pq_pin_object(pin));
-    pq_pin_pass(pin);
+    pq_pin_pass(atomic_exchange(&chunk->dictionary_pin, pin));
     return PQ_OK;
 }

@@ -122,6 +122,7 @@ static pq_status load_piece(void *context, pq_pin *pin, void **object, pq_error 
     r->loaded = true;
     if (!r->on_the_way && r->large->body.codec != PQ_UNCOMPRESSED)
         PQ_TRY(catch_up(r, err));
+    pq_pin_mark_costly(pin);
     pq_pin_resize(pin, r->large->piece_bytes);
     pq_stream_slot *slot;
     PQ_TRY(take_slot(r, &slot, err));

@@ -9,7 +9,7 @@ typedef struct {
     pq_budget *budget;
     pq_page_cache *cache;
     size_t loads;
-    bool fails;
+    bool fails, is_costly;
 } subject;
 
 static int set_up(void **state)
@@ -34,6 +34,8 @@ static pq_status load(void *context, pq_pin *pin, void **object, pq_error *err)
     subject *self = context;
     self->loads++;
     pq_pin_resize(pin, PAGE_BYTES);
+    if (self->is_costly)
+        pq_pin_mark_costly(pin);
     if (self->fails)
         return pq_fail(err, PQ_IO, "no page");
     *object = pq_shared_new(1, NULL);
@@ -67,8 +69,12 @@ static void a_long_scan_keeps_its_recent_pages_and_pushes_out_no_parked_one(void
     subject *self = *state;
     assert_int_equal(visit(self, 0, 10, pq_pin_park), 10);
     assert_int_equal(visit(self, 100, 200, pq_pin_pass), 100);
-    assert_int_equal(pq_page_cache_bytes(self->cache) / PAGE_BYTES, 10 + RECENT + 1);
-    assert_int_equal(visit(self, 200 - RECENT, 200, pq_pin_pass), 0);
+    assert_int_equal(pq_page_cache_bytes(self->cache) / PAGE_BYTES, 10 + 2);
+    assert_int_equal(visit(self, 198, 200, pq_pin_pass), 0);
+    self->is_costly = true;
+    assert_int_equal(visit(self, 200, 250, pq_pin_pass), 50);
+    assert_int_equal(pq_page_cache_bytes(self->cache) / PAGE_BYTES, 10 + 1 + RECENT + 1);
+    assert_int_equal(visit(self, 250 - RECENT, 250, pq_pin_pass), 0);
     assert_int_equal(visit(self, 0, 10, pq_pin_park), 0);
 }
 
