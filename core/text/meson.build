@@ -21,9 +21,10 @@ core_sources += files(
   'workspace.c',
 )
 
-# Dragonbox is one header. Debian keeps it in a folder named for its version, and describes that
-# only to CMake, which nothing else here needs.
-dragonbox = declare_dependency(compile_args: '-isystem/usr/include/dragonbox-1.1.3')
-meson.get_compiler('cpp').has_header('dragonbox/dragonbox.h', dependencies: dragonbox,
-  required: true)
-core_deps += dragonbox
+# Dragonbox is one header. It installs into a folder named for its version, and tells only CMake
+# where that is. A copy that the compiler can already see needs no CMake.
+if not meson.get_compiler('cpp').has_header('dragonbox/dragonbox.h')
+  core_deps += dependency('dragonbox', method: 'cmake', modules: 'dragonbox::dragonbox',
+    version: '>= 1.1', include_type: 'system',
+    not_found_message: 'Finding Dragonbox needs cmake too: see docs/install.md')
+endif
