@@ -32,9 +32,9 @@ build_program() {
     ninja -C "$root/build" parquetfs >&2
 }
 
-# unit_tests FOLDER
+# unit_tests FOLDER [MESON_OPTION...]
 unit_tests() {
-    meson test -C "$root/$1" --print-errorlogs
+    meson test -C "$root/$1" --print-errorlogs "${@:2}"
 }
 
 # program_tests FOLDER [PYTEST_ARGUMENT...]

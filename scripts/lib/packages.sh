@@ -15,6 +15,7 @@ test_packages=(libcmocka-dev python3-pytest acl busybox curl miller nginx-light 
 sanitizer_packages=(clang libclang-rt-dev llvm)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 release_packages=(dpkg-dev git mount)
+arm64_packages=(g++-aarch64-linux-gnu qemu-user)
 
 # Succeeds if NAME, or one of NAME|NAME, is installed.
 is_installed() {
