@@ -9,7 +9,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.needs import need, need_module, need_program
+from support.needs import need, need_program
+from support.plain_writer import Layout, write_parquet
 
 GUESS = 4096
 PATIENCE = 60
@@ -31,6 +32,7 @@ def need_fuse():
 class Table:
     path: Path
     lines: list
+    layout: Layout
 
     def csv(self, first=None, end=None):
         return HEADER + b"".join(self.lines[first:end])
@@ -38,15 +40,13 @@ class Table:
 
 def write_table(path, rows=24_000, edition="a", **options):
     """By default it is too large for stat to measure. Its text is made here, not by parquetfs."""
-    pa, parquet = need_module("pyarrow"), need_module("pyarrow.parquet")
     records = [(n, ("OK", "FAIL", "RETRY")[n * n % 7 % 3], n * 7919 % 100_003,
                 f"{edition} note {n * 2654435761 % 2**32:x} " + "z" * (20 + n % 17))
                for n in range(rows)]
     names = HEADER.decode().strip().split(",")
-    settings = {"row_group_size": 6000, "data_page_size": 16384, "use_dictionary": ["status"],
-                "write_page_checksum": True, **options}
-    parquet.write_table(pa.table(dict(zip(names, zip(*records)))), path, **settings)
-    return Table(path, [",".join(map(str, record)).encode() + b"\n" for record in records])
+    settings = {"row_group_rows": 6000, "page_rows": 1024, "dictionary": ["status"], **options}
+    layout = write_parquet(path, dict(zip(names, zip(*records))), **settings)
+    return Table(path, [",".join(map(str, record)).encode() + b"\n" for record in records], layout)
 
 
 def shell(script, cwd=None, **variables):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from mounted import GUESS, PATIENCE, eventually, forms_of, need_programs_in, shell, status_of
-from support.needs import need_module
+from support.plain_writer import write_parquet
 
 SHELLS = ["bash", "dash", "sh", "busybox sh", "zsh -f"]
 GLOBS = "for f in * columns/*/values.txt data.js*; do test -e $f && test -s $f; done && echo $f"
@@ -42,8 +42,7 @@ def root(table, mount):
     """A mount of which, when the test ends, only the footer must have been read."""
     path = mount(table.path)
     yield path
-    footer = need_module("pyarrow.parquet").read_metadata(table.path).serialized_size
-    assert status_of(path)["bytes_read"] == footer + 8
+    assert status_of(path)["bytes_read"] == table.layout.footer_bytes + 8
 
 
 @pytest.mark.parametrize("script", BROWSERS)
@@ -131,10 +130,9 @@ def test_a_test_for_emptiness_reads_no_further_than_the_first_row(table, mount):
 
 
 def test_an_empty_dictionary_with_no_header_tests_as_empty(table, mount, tmp_path):
-    pa, parquet = need_module("pyarrow"), need_module("pyarrow.parquet")
     source = tmp_path / "source"
     source.mkdir()
-    parquet.write_table(pa.table({"none": pa.nulls(1, "string"), "one": ["a"]}), source / "t.pq")
+    write_parquet(source / "t.pq", {"none": [None], "one": ["a"]}, dictionary=["none", "one"])
     columns = mount(source, "noheader") / "_all/row_groups/0/columns"
     assert [shell(f"test -e {name}/dictionary.csv && test ! -s {name}/dictionary.csv",
                   columns).returncode for name in ["none", "one"]] == [0, 1]

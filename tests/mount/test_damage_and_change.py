@@ -14,9 +14,8 @@ from support.servers import Mock, Reply
 @pytest.fixture
 def damaged(table, tmp_path):
     """The first page of `note` in the third row group, which starts at row 12,000."""
-    footer = need_module("pyarrow.parquet").read_metadata(table.path)
     content = bytearray(table.path.read_bytes())
-    content[footer.row_group(2).column(3).data_page_offset + 500] ^= 0xFF
+    content[table.layout.first_data_page[2, "note"] + 500] ^= 0xFF
     path = tmp_path / "damaged.parquet"
     path.write_bytes(content)
     return path

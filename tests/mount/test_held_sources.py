@@ -15,7 +15,7 @@ from support.needs import need_program
 def long_table(tmp_path_factory):
     """Far longer than a reader's lead, and with no checksum to give a changed byte away."""
     return write_table(tmp_path_factory.mktemp("long") / "t.parquet", rows=300_000,
-                       compression="none", write_page_checksum=False)
+                       codec="none", checksums=False)
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from mounted import eventually, shell
-from support.needs import need_module, need_program
+from support.needs import need_program
+from support.plain_writer import write_parquet
 from support.servers import Mock, MockS3
 
 LONG_AGO = 1_000_000_000
@@ -15,9 +16,8 @@ COPIERS = {"rsync": 'rsync -a "$FROM" "$TO"', "cp": 'cp -fu "$FROM" "$TO"'}
 
 def write(path, number, mtime=LONG_AGO):
     path.parent.mkdir(parents=True, exist_ok=True)
-    table = need_module("pyarrow").table({"n": [number] * number})
     new = path.with_suffix(".tmp")  # The mock's ETag tells files apart by their inodes.
-    need_module("pyarrow.parquet").write_table(table, new)
+    write_parquet(new, {"n": [number] * number}, codec="none")
     os.utime(new, (mtime, mtime))
     os.replace(new, path)
 

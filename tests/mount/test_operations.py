@@ -89,8 +89,7 @@ def test_reads_of_any_size_and_order(sizes, table, mount):
 
 def test_reading_backwards_does_not_start_again_at_every_checkpoint(tmp_path, mount):
     """Each column is one page, so every start reads the whole source. There are 14 checkpoints."""
-    whole = write_table(tmp_path / "t.parquet", 60_000, row_group_size=60_000,
-                        data_page_size=1 << 24, max_rows_per_page=60_000)
+    whole = write_table(tmp_path / "t.parquet", 60_000, row_group_rows=60_000, page_rows=60_000)
     root = mount(whole.path, "threads=1")
     assert shell("tac data.csv | tac", root).stdout == whole.csv()
     assert status_of(root)["bytes_read"] < 7 * whole.path.stat().st_size

@@ -8,9 +8,7 @@ import pytest
 
 from support.browsing import status
 from support.needs import need_module
-
-pa = need_module("pyarrow")
-pq = need_module("pyarrow.parquet")
+from support.plain_writer import write_parquet
 
 TRAILER_BYTES = 8
 
@@ -18,14 +16,14 @@ TRAILER_BYTES = 8
 @pytest.fixture(scope="module")
 def table():
     draw = random.Random(2)
-    return pa.table({"id": range(40_000), "kind": draw.choices("abc", k=40_000),
-                     "body": [draw.randbytes(16).hex() for _ in range(40_000)]})
+    return {"id": list(range(40_000)), "kind": draw.choices("abc", k=40_000),
+            "body": [draw.randbytes(16).hex() for _ in range(40_000)]}
 
 
 @pytest.fixture(scope="module")
 def large(table, tmp_path_factory):
     path = tmp_path_factory.mktemp("large") / "large.parquet"
-    pq.write_table(table, path, row_group_size=4000)
+    write_parquet(path, table, row_group_rows=4000, dictionary=["kind"], codec="none")
     return path
 
 
@@ -36,14 +34,15 @@ def test_a_long_listing_reads_only_the_footer(mount, large):
     for name in ["stats.txt", "stats.json", "count.txt", "metadata.json", "layout.txt",
                  "where/README.txt", "row_groups/09/columns/body/stats.txt"]:
         assert os.stat(mounted / name).st_size == len((mounted / name).read_bytes()), name
-    assert status(mounted)["bytes_read"] == pq.read_metadata(large).serialized_size + TRAILER_BYTES
+    footer_bytes = int.from_bytes(large.read_bytes()[-TRAILER_BYTES:-4], "little")
+    assert status(mounted)["bytes_read"] == footer_bytes + TRAILER_BYTES
 
 
 def test_a_long_listing_under_schema_first_opens_one_file(mount, cat, tmp_path):
     source = tmp_path / "parts"
     source.mkdir()
     for number in range(5):
-        pq.write_table(pa.table({"id": [number]}), source / f"{number}.parquet")
+        write_parquet(source / f"{number}.parquet", {"id": [number]})
     mounted = mount(source, "schema=first")
     (mounted / "_all/schema.json").read_bytes()
     one_footer = status(mounted)["bytes_read"]
@@ -55,13 +54,14 @@ def test_a_long_listing_under_schema_first_opens_one_file(mount, cat, tmp_path):
 
 
 def test_row_group_names_sort(run, tmp_path):
-    pq.write_table(pa.table({"id": range(101)}), tmp_path / "t.parquet", row_group_size=1)
+    write_parquet(tmp_path / "t.parquet", {"id": range(101)}, row_group_rows=1)
     names = run("ls", tmp_path / "t.parquet", "row_groups").stdout.decode().split()
     assert names == [f"{number:03}" for number in range(101)]
 
 
 @pytest.mark.concurrent
 def test_data_parquet_is_encoded_once_for_all_readers(mount, large, table):
+    pq = need_module("pyarrow.parquet")
     alone = mount(large)
     (alone / "data.parquet").read_bytes()
     together = mount(large)
@@ -69,10 +69,11 @@ def test_data_parquet_is_encoded_once_for_all_readers(mount, large, table):
         copies = set(pool.map(lambda _: (together / "data.parquet").read_bytes(), range(8)))
     assert [len(copy) for copy in copies] == [os.stat(together / "data.parquet").st_size]
     assert status(together)["bytes_read"] < 1.5 * status(alone)["bytes_read"]
-    assert pq.read_table(together / "data.parquet") == table
+    assert pq.read_table(together / "data.parquet").to_pydict() == table
 
 
 def test_data_parquet_holds_the_view(mount, large, table):
+    pq = need_module("pyarrow.parquet")
     found = pq.read_table(mount(large, "nocache") / "where/kind=b/select/body,id/data.parquet")
     assert found.to_pylist() == [
-        {"body": row["body"], "id": row["id"]} for row in table.to_pylist() if row["kind"] == "b"]
+        {"body": table["body"][n], "id": n} for n in table["id"] if table["kind"][n] == "b"]

@@ -7,11 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.needs import need_module
+from support.plain_writer import write_parquet
 from support.servers import Mock
-
-pa = need_module("pyarrow")
-pq = need_module("pyarrow.parquet")
 
 ROWS = 60_000
 OPTION_TABLE = Path(__file__).resolve().parents[2] / "fs/cli/option_table.c"
@@ -30,10 +27,9 @@ OTHERS = """sizes streamers listers max_measure ttl allow_other allow_root auto_
 def dataset(tmp_path_factory):
     """The second row group of a.parquet claims, falsely, that its greatest id is 20,000."""
     folder = tmp_path_factory.mktemp("dataset")
-    table = pa.table({"id": range(ROWS), "text": ["=a b", None] * (ROWS // 2),
-                      "bytes": [b"\1z"] * ROWS})
-    pq.write_table(table, folder / "a.parquet", row_group_size=ROWS // 3)
-    pq.write_table(pa.table({"id": [ROWS], "more": [1]}), folder / "b.parquet")
+    table = {"id": range(ROWS), "text": ["=a b", None] * (ROWS // 2), "bytes": [b"\1z"] * ROWS}
+    write_parquet(folder / "a.parquet", table, row_group_rows=ROWS // 3, codec="none")
+    write_parquet(folder / "b.parquet", {"id": [ROWS], "more": [1]})
     content = (folder / "a.parquet").read_bytes()
     start = len(content) - 8 - struct.unpack("<I", content[-8:-4])[0]
     footer = content[start:].replace(struct.pack("<q", 39_999), struct.pack("<q", 20_000))
@@ -71,7 +67,7 @@ def test_noprune_finds_the_rows_that_an_earlier_read_pruned(dataset, cat):
 @pytest.mark.parametrize("remote", [False, True], ids=["local", "remote"])
 def test_lookups_leave_no_file_each(remote, run, tmp_path):
     keys = [f"k{n * 7919 % ROWS}" for n in range(ROWS)]
-    pq.write_table(pa.table({"id": range(ROWS), "key": keys}), tmp_path / "plain.parquet")
+    write_parquet(tmp_path / "plain.parquet", {"id": range(ROWS), "key": keys})
     source = tmp_path / "indexed.parquet"
     run("export", "-o", "bloom=key", tmp_path / "plain.parquet", ".", source)
     paths = [f"where/key=k{n}/data.jsonl" for n in range(0, ROWS, 100)]

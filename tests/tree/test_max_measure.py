@@ -7,11 +7,8 @@ import threading
 
 import pytest
 
-from support.needs import need_module
+from support.plain_writer import write_parquet
 from support.servers import Mock
-
-pa = need_module("pyarrow")
-pq = need_module("pyarrow.parquet")
 
 LIMIT = "max_measure=400K"
 
@@ -20,10 +17,10 @@ LIMIT = "max_measure=400K"
 def large(tmp_path_factory):
     """About 2 MB in 20 row groups. No statistics help a filter on `flag`."""
     draw = random.Random(3)
-    table = pa.table({"flag": [n == 12_345 for n in range(20_000)],
-                      "body": [draw.randbytes(50).hex() for _ in range(20_000)]})
+    table = {"flag": [n == 12_345 for n in range(20_000)],
+             "body": [draw.randbytes(50).hex() for _ in range(20_000)]}
     path = tmp_path_factory.mktemp("served") / "large.parquet"
-    pq.write_table(table, path, row_group_size=1000, write_statistics=False, compression="none")
+    write_parquet(path, table, row_group_rows=1000, statistics=False, codec="none")
     return path
 
 
