@@ -115,7 +115,7 @@ static void a_replaced_file_finishes_its_version(void **state)
     uint8_t bytes[6] = "";
     assert_ok(
         pq_object_read(object, (pq_range[]){{3, 2, bytes + 3}, {0, 3, bytes}}, 2, NULL, &err));
-    assert_string_equal(bytes, "first");
+    assert_string_equal((char *)bytes, "first");
     assert_int_equal(f->runtime->counters.bytes_read, 5);
     assert_fails(pq_object_read(object, &(pq_range){4, 2, bytes}, 1, NULL, &err), PQ_CORRUPT,
                  "end");

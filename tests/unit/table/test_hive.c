@@ -25,7 +25,7 @@ static void values_are_decoded_once(void **state)
         pq_partitions found = parse(&arena, cases[i][0], NULL);
         assert_int_equal(found.count, 1);
         assert_true(pq_bytes_is(found.keys->name, "k"));
-        assert_string_equal(found.keys->values->data, cases[i][1]);
+        assert_string_equal((const char *)found.keys->values->data, cases[i][1]);
         assert_false(found.keys->has_null);
     }
 }
@@ -37,7 +37,7 @@ static void the_marker_and_a_missing_key_are_null(void **state)
     pq_partitions found = parse(&arena, "a=__HIVE_DEFAULT_PARTITION__/f", "b=2/a=1/f");
     assert_int_equal(found.count, 2);
     assert_null(found.keys[0].values[0].data);
-    assert_string_equal(found.keys[0].values[1].data, "1");
+    assert_string_equal((const char *)found.keys[0].values[1].data, "1");
     assert_null(found.keys[1].values[0].data);
     assert_true(found.keys[0].has_null && found.keys[1].has_null);
 }
@@ -47,7 +47,7 @@ static void the_inner_of_a_repeated_key_wins(void **state)
     (void)state;
     PQ_AUTO_ARENA pq_arena arena = {0};
     pq_partitions found = parse(&arena, "k=1/k=1/f", "k=1/k=2/f");
-    assert_string_equal(found.keys->values[1].data, "2");
+    assert_string_equal((const char *)found.keys->values[1].data, "2");
     assert_string_equal(found.keys->conflict, "k=1/k=2/f");
 }
 
