@@ -2,8 +2,8 @@
 core_sources = []
 core_deps = [dependency('threads'), cc.find_library('m'), dependency('libxxhash')]
 
-foreach layer : ['base', 'parquet', 'parquet/encoding', 'store', 'reader', 'table', 'query',
-                 'view', 'text', 'inspect', 'writer']
+foreach layer : ['base', 'store', 'parquet', 'parquet/encoding', 'text', 'reader', 'table',
+                 'query', 'view', 'inspect', 'writer']
   subdir(layer)
 endforeach
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = """core/base core/store core/parquet core/reader core/table core/query core/view core/text
+LAYERS = """core/base core/store core/parquet core/text core/reader core/table core/query core/view
     core/inspect core/writer fs/textfile fs/tree fs/fuse fs/cli""".split()
 HEADERS = {
     **{f"{layer}/api.h": "" for layer in LAYERS},
@@ -58,8 +58,8 @@ def test_no_layer_may_include_the_next(lower, upper, faults):
     ("core/base/a.c", '#include "query/generated.h"', "goes up"),
     ("core/store/http/a.c", '#include "parquet/api.h"', "goes up from core/store"),
     ("core/parquet/encoding/a.c", '#include "store/api.h"', "does no I/O"),
-    *(("core/text/a.c", f'#include "{name}/api.h"', "does no I/O")
-      for name in ["store", "reader", "table", "query", "view"]),
+    ("core/text/a.c", '#include "store/api.h"', "does no I/O"),
+    ("core/text/a.c", '#include "view/api.h"', "goes up"),
     ("core/base/a.c", "#include <curl/curl.h>", "only core/store may see libcurl"),
     ("core/reader/a.c", '#include "store/http/transfer.h"', "only core/store may see libcurl"),
     ("fs/tree/a.c", "#include <fuse3/fuse.h>", "only fs/fuse may see libfuse"),
