@@ -77,6 +77,11 @@ bool pq_try_retain(const void *object)
     return seen != 0;
 }
 
+bool pq_has_other_references(const void *object)
+{
+    return atomic_load(&header_of(object)->references) > 1;
+}
+
 void pq_release(const void *object)
 {
     if (!object)

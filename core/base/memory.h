@@ -27,6 +27,9 @@ void pq_release(const void *object);
  * table's lock must be held, and the object's `destroy` must take it to leave the table. */
 bool pq_try_retain(const void *object);
 
+/* Whether there is a reference besides the caller's. */
+bool pq_has_other_references(const void *object);
+
 /* Scope cleanup: `PQ_AUTO pq_view *view = NULL;` and `PQ_AUTO_FREE char *name = ...;`. */
 #define PQ_AUTO __attribute__((cleanup(pq_release_variable), unused))
 #define PQ_AUTO_FREE __attribute__((cleanup(pq_free_variable), unused))
