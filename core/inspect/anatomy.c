@@ -31,10 +31,11 @@ static pq_status keep_page(void *context, uint64_t offset, const pq_page_header 
                            const pq_statistics *statistics, pq_error *err)
 {
     pq_anatomy *anatomy = context;
-    if (anatomy->pages.size + anatomy->bounds.total_bytes > PQ_MAX_FOOTER_BYTES)
+    if (anatomy->pages.count * sizeof(pq_stored_page) + anatomy->bounds.total_bytes >
+        PQ_MAX_FOOTER_BYTES)
         return pq_fail(err, PQ_LIMIT, "its page headers are over the limit of %d MiB",
                        (int)(PQ_MAX_FOOTER_BYTES / PQ_MIB));
-    pq_stored_page *page = pq_buffer_extend(&anatomy->pages, sizeof *page);
+    pq_stored_page *page = pq_array_extend(&anatomy->pages, 1);
     *page = (pq_stored_page){offset, *header, *statistics};
     pq_bytes *bounds[] = {&page->statistics.min, &page->statistics.max,
                           &page->statistics.deprecated_min, &page->statistics.deprecated_max};
@@ -94,7 +95,7 @@ pq_status pq_anatomy_read(const pq_file *file, size_t group, pq_chunk *chunk,
 
 void pq_anatomy_free(pq_anatomy *anatomy)
 {
-    pq_buffer_free(&anatomy->pages);
+    pq_array_free(&anatomy->pages);
     pq_arena_free(&anatomy->bounds);
     pq_release(anatomy->offsets);
     pq_release(anatomy->index);

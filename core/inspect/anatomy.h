@@ -1,6 +1,7 @@
 /* A chunk's parts as they are stored, for the reports on one chunk and for verify. */
 #pragma once
 
+#include "base/array.h"
 #include "reader/chunk.h"
 #include "view/view.h"
 
@@ -27,7 +28,7 @@ typedef struct {
 } pq_stored_page;
 
 typedef struct {
-    pq_buffer pages; /* of pq_stored_page, of every type */
+    PQ_ARRAY(pq_stored_page) pages; /* of every type */
     pq_arena bounds;
 
     /* Each is NULL if the chunk has none, or if it is damaged: then its fault has a status. */

@@ -126,8 +126,8 @@ static pq_status write_leaf(const pq_chunk_set *set, uint32_t leaf, const pq_can
     PQ_AUTO_ANATOMY pq_anatomy anatomy = {0};
     PQ_TRY(pq_anatomy_read(set->file, set->group, chunk, cancel, &anatomy, err));
     listing l = {.anatomy = &anatomy,
-                 .pages = (const pq_stored_page *)anatomy.pages.data,
-                 .count = anatomy.pages.size / sizeof *l.pages,
+                 .pages = anatomy.pages.items,
+                 .count = anatomy.pages.count,
                  .rows = footer->groups[set->group].rows,
                  .trust = pq_trust_of(footer, leaf),
                  .legend = legend};

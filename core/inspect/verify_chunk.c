@@ -170,15 +170,15 @@ static pq_status check_chunk(pass *p, pq_error *err)
     if (p->anatomy.walk_fault.status != PQ_OK)
         pq_check_keep(check, p->anatomy.walk_fault.message);
     pq_check_page_index(check, &p->anatomy);
-    if (!p->anatomy.pages.size)
+    if (!p->anatomy.pages.count)
         return p->anatomy.walk_fault.status != PQ_OK ? PQ_OK : decode(p, err);
 
     /* No form of a boolean to hash was ever agreed. */
     if (info->bloom_filter.offset >= 0 && check->field->type.physical != PQ_BOOLEAN)
         PQ_TRY(read_filter(p, info->bloom_filter, err));
     PQ_AUTO pq_dictionary *even_if_unused = NULL;
-    p->page = (const pq_stored_page *)p->anatomy.pages.data;
-    p->end = p->page + p->anatomy.pages.size / sizeof *p->page;
+    p->page = p->anatomy.pages.items;
+    p->end = p->page + p->anatomy.pages.count;
     if (p->anatomy.walk_fault.status == PQ_OK && p->page->header.type == PQ_DICTIONARY_PAGE)
         PQ_TRY(pq_chunk_dictionary(p->chunk, check->cancel, &even_if_unused, err));
 

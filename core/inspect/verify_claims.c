@@ -209,9 +209,9 @@ void pq_check_page_index(pq_check *check, const pq_anatomy *anatomy)
     if (!anatomy->offsets || anatomy->walk_fault.status != PQ_OK)
         return;
 
-    const pq_stored_page *pages = (const pq_stored_page *)anatomy->pages.data;
+    const pq_stored_page *pages = anatomy->pages.items;
     size_t listed = 0, unlisted = 0;
-    for (size_t i = 0; i < anatomy->pages.size / sizeof *pages; i++) {
+    for (size_t i = 0; i < anatomy->pages.count; i++) {
         if (!pq_is_data_page(&pages[i].header))
             continue;
         bool found = pq_anatomy_index_of(anatomy, pages[i].offset) >= 0;

@@ -1,14 +1,16 @@
-/* Thrift has no lengths to jump by, so every byte of a footer is passed over once. What is kept of
- * a chunk's entry is where it starts: four bytes. */
+/* A Thrift struct does not state its length, so decoding has to pass over the whole footer once.
+ * For each chunk it keeps only the offset of its entry, which pq_footer_chunk() decodes later. */
+#include "base/array.h"
 #include "parquet/footer_private.h"
 
 typedef struct {
     pq_footer public;
     const pq_blob *blob;
     pq_arena arena;
-    pq_buffer groups, key_values;
-    pq_buffer entries;       /* a uint32_t for each chunk: where its entry starts in `encoded` */
-    pq_buffer first_entries; /* a uint32_t for each row group, and one more: its first of those */
+    PQ_ARRAY(pq_row_group) groups;
+    PQ_ARRAY(pq_key_value) key_values;
+    PQ_ARRAY(uint32_t) entries;       /* for each chunk, where its entry starts in `encoded` */
+    PQ_ARRAY(uint32_t) first_entries; /* row group n has `entries` from item n up to item n + 1 */
 } footer;
 
 static void destroy(void *object)
@@ -16,22 +18,17 @@ static void destroy(void *object)
     footer *f = object;
     pq_release(f->blob);
     pq_arena_free(&f->arena);
-    pq_buffer_free(&f->groups);
-    pq_buffer_free(&f->key_values);
-    pq_buffer_free(&f->entries);
-    pq_buffer_free(&f->first_entries);
-}
-
-static void add_u32(pq_buffer *array, size_t value)
-{
-    *(uint32_t *)pq_buffer_extend(array, sizeof(uint32_t)) = (uint32_t)value;
+    pq_array_free(&f->groups);
+    pq_array_free(&f->key_values);
+    pq_array_free(&f->entries);
+    pq_array_free(&f->first_entries);
 }
 
 static void note_entries(pq_thrift *t, footer *f)
 {
     size_t count;
     for (pq_thrift_list(t, PQ_WIRE_STRUCT, &count); count && t->status == PQ_OK; count--)
-        add_u32(&f->entries, (size_t)(pq_thrift_struct_bytes(t).data - t->start));
+        pq_array_push(&f->entries, (uint32_t)(pq_thrift_struct_bytes(t).data - t->start));
 }
 
 static pq_status read_group(pq_thrift *t, footer *f, pq_error *err)
@@ -51,8 +48,8 @@ static pq_status read_group(pq_thrift *t, footer *f, pq_error *err)
         return pq_fail(err, PQ_CORRUPT, "the row groups claim more than 2^63 rows in all");
 
     pq_row_group group = {f->public.rows, (uint64_t)rows};
-    pq_buffer_add(&f->groups, &group, sizeof group);
-    add_u32(&f->first_entries, f->entries.size / sizeof(uint32_t));
+    pq_array_push(&f->groups, group);
+    pq_array_push(&f->first_entries, (uint32_t)f->entries.count);
     f->public.rows += group.rows;
     f->public.group_count++;
     return PQ_OK;
@@ -78,7 +75,7 @@ static void read_key_values(pq_thrift *t, footer *f)
             default: pq_thrift_skip(t, &field);
             }
         if (pair.key.data)
-            pq_buffer_add(&f->key_values, &pair, sizeof pair);
+            pq_array_push(&f->key_values, pair);
     }
 }
 
@@ -121,7 +118,7 @@ static pq_status read_footer(footer *f, pq_error *err)
         return pq_fail(err, PQ_CORRUPT, "the footer has no list of row groups");
     PQ_TRY(pq_schema_build(root, &f->arena, &f->public.schema, err));
 
-    /* So that a loop over every chunk is never much longer than the footer. */
+    /* Callers loop over every chunk, so a short footer must not be able to claim billions. */
     uint32_t leaves = f->public.schema.root.leaf_count;
     if ((uint64_t)f->public.group_count * leaves > PQ_MAX(f->public.encoded.size, PQ_MIB))
         return pq_fail(err, PQ_CORRUPT, "the footer is too short for %zu row groups of %u columns",
@@ -139,16 +136,17 @@ pq_status pq_footer_decode(const pq_blob *encoded, pq_footer **out, pq_error *er
     f->blob = pq_retain(encoded);
     f->public.encoded = pq_blob_bytes(encoded);
     f->public.stated_rows = -1;
-    add_u32(&f->first_entries, 0);
+    pq_array_push(&f->first_entries, 0U);
     PQ_TRY(read_footer(f, err));
 
-    f->public.groups = (const pq_row_group *)f->groups.data;
-    f->public.key_values = (const pq_key_value *)f->key_values.data;
-    f->public.key_value_count = f->key_values.size / sizeof(pq_key_value);
+    f->public.groups = f->groups.items;
+    f->public.key_values = f->key_values.items;
+    f->public.key_value_count = f->key_values.count;
     f->public.creator = pq_creator_parse(f->public.created_by);
-    f->public.memory_bytes = sizeof *f + encoded->size + f->arena.total_bytes + f->groups.capacity +
-                             f->key_values.capacity + f->entries.capacity +
-                             f->first_entries.capacity;
+    f->public.memory_bytes = sizeof *f + encoded->size + f->arena.total_bytes +
+                             f->groups.capacity * sizeof(pq_row_group) +
+                             f->key_values.capacity * sizeof(pq_key_value) +
+                             (f->entries.capacity + f->first_entries.capacity) * sizeof(uint32_t);
     *out = &PQ_STEAL(f)->public;
     return PQ_OK;
 }
@@ -157,7 +155,7 @@ pq_status pq_footer_chunk(const pq_footer *public, size_t group, uint32_t leaf, 
                           pq_error *err)
 {
     const footer *f = (const footer *)public;
-    const uint32_t *first = (const uint32_t *)f->first_entries.data + group;
+    const uint32_t *first = f->first_entries.items + group;
     uint32_t count = first[1] - first[0], leaves = public->schema.root.leaf_count;
     bool has_rows = public->groups[group].rows > 0;
 
@@ -167,7 +165,7 @@ pq_status pq_footer_chunk(const pq_footer *public, size_t group, uint32_t leaf, 
                        count, leaves);
     pq_bytes entry = {0};
     if (count == leaves) {
-        uint32_t start = ((const uint32_t *)f->entries.data)[first[0] + leaf];
+        uint32_t start = f->entries.items[first[0] + leaf];
         entry = (pq_bytes){public->encoded.data + start, public->encoded.size - start};
     }
     return pq_chunk_info_decode(entry, public->schema.leaves[leaf], has_rows, out, err);

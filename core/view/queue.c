@@ -68,11 +68,14 @@ static void finish_part(pq_queue *queue)
     free(first);
 }
 
-/* Moves to `ready` all that is planned and has nothing unplanned before it. */
+/* Moves segments to `ready`, in order, and stops after the first plan that is not complete. */
 static void collect(pq_queue *queue)
 {
     for (pending *first; (first = queue->plans); finish_part(queue)) {
-        pq_buffer_add(&queue->ready, first->plan.segments.data, first->plan.segments.size);
+        size_t count;
+        pq_segment **planned = pq_plan_segments(&first->plan, &count);
+        for (size_t i = 0; i < count; i++)
+            pq_array_push(&queue->ready, planned[i]);
         first->plan.segments.size = 0;
         if (!first->plan.complete || first->error.status != PQ_OK)
             break;
@@ -81,12 +84,12 @@ static void collect(pq_queue *queue)
 
 size_t pq_queue_ready(const pq_queue *queue)
 {
-    return queue->ready.size / sizeof(pq_segment *) - queue->taken;
+    return queue->ready.count - queue->taken;
 }
 
 pq_segment *pq_queue_at(const pq_queue *queue, size_t depth)
 {
-    return ((pq_segment **)queue->ready.data)[queue->taken + depth];
+    return queue->ready.items[queue->taken + depth];
 }
 
 pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, pq_segment **out,
@@ -114,12 +117,12 @@ pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, 
 
 void pq_queue_pop(pq_queue *queue)
 {
-    pq_segment **segments = (pq_segment **)queue->ready.data;
+    pq_segment **segments = queue->ready.items;
     pq_release(segments[queue->taken++]);
     size_t left = pq_queue_ready(queue);
     if (left <= queue->taken) {
-        queue->ready.size = left * sizeof(pq_segment *);
-        memmove(segments, segments + queue->taken, queue->ready.size);
+        queue->ready.count = left;
+        memmove(segments, segments + queue->taken, left * sizeof(pq_segment *));
         queue->taken = 0;
     }
 }
@@ -128,7 +131,7 @@ void pq_queue_free(pq_queue *queue)
 {
     while (pq_queue_ready(queue))
         pq_queue_pop(queue);
-    pq_buffer_free(&queue->ready);
+    pq_array_free(&queue->ready);
     while (queue->plans)
         finish_part(queue);
 }

@@ -2,6 +2,7 @@
  * are planned several at a time. A fault waits until the segments before it have been taken. */
 #pragma once
 
+#include "base/array.h"
 #include "view/plan.h"
 
 /* Set the first four members, and zero the rest. For one thread at a time. */
@@ -11,7 +12,7 @@ typedef struct {
     bool columns;
     pq_trace *trace;
 
-    pq_buffer ready; /* references to segments, from `taken` on */
+    PQ_ARRAY(pq_segment *) ready; /* references to segments, from `taken` on */
     size_t taken;
     struct pq_pending_plan *plans; /* of the parts that come next */
     size_t parts_begun;

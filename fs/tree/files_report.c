@@ -1,6 +1,7 @@
 /* _all/files.txt: what a dataset was made of, what was left out, and where its files disagree. */
 #include <strings.h>
 
+#include "base/array.h"
 #include "inspect/grid.h"
 #include "table/dataset.h"
 #include "table/unite.h"
@@ -90,6 +91,8 @@ typedef struct {
     size_t first_part, parts;
 } variety;
 
+typedef PQ_ARRAY(variety) varieties;
+
 typedef struct {
     const pq_table *table;
     section section;
@@ -107,24 +110,23 @@ static bool same_schema(const pq_field *a, const pq_field *b)
     return a == b;
 }
 
-static void tally(pq_buffer *list, variety more, bool (*same)(const pq_field *, const pq_field *))
+static void tally(varieties *list, variety more, bool (*same)(const pq_field *, const pq_field *))
 {
-    variety *all = (variety *)list->data;
-    for (size_t i = list->size / sizeof *all; i--;) {
-        if (same(all[i].field, more.field)) {
-            all[i].parts += more.parts;
+    for (size_t i = list->count; i--;) {
+        if (same(list->items[i].field, more.field)) {
+            list->items[i].parts += more.parts;
             return;
         }
     }
-    pq_buffer_add(list, &more, sizeof more);
+    pq_array_push(list, more);
 }
 
-static void describe_types(comparison *c, const pq_field *field, const variety *types, size_t count)
+static void describe_types(comparison *c, const pq_field *field, const varieties *types)
 {
     PQ_AUTO_BUFFER pq_buffer path = {0};
     PQ_AUTO_BUFFER pq_buffer words = {0};
     pq_field_tree_path(field, &path);
-    for (const variety *type = types; type < types + count; type++) {
+    PQ_EACH (type, types) {
         if (type->field)
             pq_field_describe(type->field, &words);
         pq_buffer_printf(&words, "%s in %s (%s%s); ", type->field ? "" : "missing",
@@ -137,23 +139,22 @@ static void describe_types(comparison *c, const pq_field *field, const variety *
     add_line(&c->section, pq_buffer_text(&path), pq_buffer_text(&words));
 }
 
-/* `held` has what each distinct schema holds for `parent`. */
-static void compare_children(comparison *c, const pq_field *parent, const pq_buffer *held)
+/* `held` has the counterpart of `parent` in each distinct schema. */
+static void compare_children(comparison *c, const pq_field *parent, const varieties *held)
 {
-    const variety *schemas = (const variety *)held->data;
     for (uint32_t i = 0; i < parent->child_count; i++) {
         const pq_field *field = &parent->children[i];
-        PQ_AUTO_BUFFER pq_buffer types = {0};
-        PQ_AUTO_BUFFER pq_buffer below = {0};
-        for (size_t j = 0; j < held->size / sizeof *schemas; j++) {
-            variety own = schemas[j];
+        PQ_AUTO_ARRAY varieties types = {0};
+        PQ_AUTO_ARRAY varieties below = {0};
+        PQ_EACH (schema, held) {
+            variety own = *schema;
             own.field = pq_field_counterpart(parent, i, own.field);
             tally(&types, own, same_type);
             if (own.field && own.field->shape == field->shape)
-                pq_buffer_add(&below, &own, sizeof own);
+                pq_array_push(&below, own);
         }
-        if (types.size > sizeof(variety))
-            describe_types(c, field, (const variety *)types.data, types.size / sizeof(variety));
+        if (types.count > 1)
+            describe_types(c, field, &types);
         compare_children(c, field, &below);
     }
 }
@@ -171,16 +172,15 @@ static void add_lookalikes(section *s, const pq_field *root)
     }
 }
 
-static bool is_stored(const pq_buffer *held, pq_bytes name)
+static bool is_stored(const varieties *held, pq_bytes name)
 {
-    const variety *schemas = (const variety *)held->data;
-    for (size_t i = 0; i < held->size / sizeof *schemas; i++)
-        if (pq_field_index(schemas[i].field, name) < schemas[i].field->child_count)
+    PQ_EACH (schema, held)
+        if (pq_field_index(schema->field, name) < schema->field->child_count)
             return true;
     return false;
 }
 
-static void add_key_notes(comparison *c, const pq_buffer *schemas)
+static void add_key_notes(comparison *c, const varieties *schemas)
 {
     const pq_partitions *partitions = pq_dataset_partitions(c->table);
     const pq_field *root = pq_table_root(c->table);
@@ -199,7 +199,7 @@ static void add_key_notes(comparison *c, const pq_buffer *schemas)
 
 static void add_differences(const pq_table *table, pq_buffer *out)
 {
-    PQ_AUTO_BUFFER pq_buffer schemas = {0};
+    PQ_AUTO_ARRAY varieties schemas = {0};
     for (size_t part = 0; part < pq_table_part_count(table); part++)
         if (pq_dataset_part_schema(table, part))
             tally(&schemas, (variety){pq_dataset_part_schema(table, part), part, 1}, same_schema);
