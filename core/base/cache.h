@@ -22,5 +22,30 @@ PQ_CHECKED pq_status pq_cache_get(pq_cache *cache, pq_bytes key, pq_cache_load *
 void pq_cache_put(pq_cache *cache, pq_bytes key, void *object, size_t bytes);
 
 void *pq_cache_peek(pq_cache *cache, pq_bytes key); /* a reference or NULL; never waits */
-void pq_cache_drop(pq_cache *cache, pq_bytes key);
-uint64_t pq_cache_bytes(pq_cache *cache);
+void pq_cache_drop(pq_cache *cache, pq_bytes key);  /* not for a key that was reserved */
+uint64_t pq_cache_bytes(pq_cache *cache);           /* with all that is reserved or charged */
+uint64_t pq_cache_capacity(const pq_cache *cache);
+
+/* The load of `key` calls this once, before it allocates an object that may be large. It waits,
+ * first come first served, while other such loads fill the capacity, and then drops old objects to
+ * make room. So one load always goes ahead, and a small one never waits. After this call the load
+ * must not wait for another.
+ *
+ * The object then stays in the cache, and is counted, for as long as anybody holds it. The one that
+ * was used last stays until another is reserved. However large they are, they leave a quarter of
+ * the capacity to other objects. */
+PQ_CHECKED pq_status pq_cache_reserve(pq_cache *cache, pq_bytes key, uint64_t bytes,
+                                      const pq_cancel *cancel, pq_error *err);
+
+/* As pq_cache_get(), for a load that reserves. Other loads wait for this object as if it were still
+ * loading, until the caller has released it and has called the second function. Until then the
+ * caller must wait for no other load, nor for anybody who might. */
+PQ_CHECKED pq_status pq_cache_get_briefly(pq_cache *cache, pq_bytes key, pq_cache_load *load,
+                                          void *context, const pq_cancel *cancel, void **object,
+                                          pq_error *err);
+void pq_cache_end_brief_use(pq_cache *cache, pq_bytes key);
+
+/* Counts memory that is held outside the cache, and drops objects to make room for it. False if the
+ * charges would come to over half of the capacity. It never waits. */
+bool pq_cache_try_charge(pq_cache *cache, uint64_t bytes);
+void pq_cache_refund(pq_cache *cache, uint64_t bytes);

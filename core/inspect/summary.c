@@ -47,7 +47,7 @@ static void add_values(const part_walk *walk, pq_column_summary *column, int64_t
     pq_range_merge(&column->range, &column->field->type, key && key->kind != PQ_KIND_DATE, &facts);
 }
 
-/* `storage` is two buffers. */
+/* Rewrites a bound in the wider type. `storage` is two buffers, for the old value and the new. */
 static bool widen(pq_bound *bound, const pq_type *from, const pq_type *to, pq_buffer *storage)
 {
     if (!bound->value.data)
@@ -118,7 +118,8 @@ static void add_chunks(const part_walk *walk, pq_column_summary *column, const p
     }
 }
 
-/* A column that the part lacks if `origin` is NULL; or else one that it does not store. */
+/* Adds a column that has no chunks: a constant or `_row`, or with no `origin` one that is absent.
+ */
 static void add_unstored(const part_walk *walk, pq_column_summary *column, const pq_origin *origin)
 {
     for (size_t i = walk->first_group; i < walk->end_group; i++) {
@@ -164,7 +165,8 @@ static void add_field(part_walk *walk, const pq_field *wanted, const pq_field *b
         add_column(walk, walk->next++, bound);
         return;
     }
-    /* Only where the schema is the first file's can a shape differ and not be marked as mixed. */
+    /* Under schema_first, a later file may give the field another shape that nobody marked mixed.
+     */
     if (bound && bound->shape != wanted->shape && bound->shape != PQ_SHAPE_ABSENT) {
         for (size_t count = list_columns(wanted, NULL); count; count--, walk->next++) {
             walk->next->compressed_bytes = walk->next->uncompressed_bytes = -1;
@@ -227,28 +229,44 @@ static pq_status add_part(pq_summary *summary, size_t part, const pq_file *file,
     return PQ_OK;
 }
 
+static pq_status add_part_alone(pq_summary *summary, size_t part, const pq_cancel *cancel,
+                                pq_error *err)
+{
+    PQ_TRY(pq_cancel_check(cancel, err));
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_table_part_open_briefly(summary->shape->table, part, cancel, &file, err));
+    return add_part(summary, part, file, err);
+}
+
 typedef struct {
     const pq_table *table;
     const pq_cancel *cancel;
-    size_t first;
+    size_t first, count;
     pq_file *files[PQ_MOST_FILES_AT_ONCE];
+    bool too_big[PQ_MOST_FILES_AT_ONCE]; /* to be opened with the others */
 } opening;
 
 static pq_status open_part(void *context, size_t index, pq_error *err)
 {
     opening *o = context;
     PQ_TRY(pq_cancel_check(o->cancel, err));
-    return pq_table_part_open(o->table, o->first + index, o->cancel, &o->files[index], err);
+    pq_status status = pq_table_part_open_among(o->table, o->first + index, o->count, o->cancel,
+                                                &o->files[index], err);
+    o->too_big[index] = status == PQ_TOO_BIG;
+    return o->too_big[index] ? PQ_OK : status;
 }
 
 static pq_status add_parts(pq_summary *summary, size_t first, size_t count, const pq_cancel *cancel,
                            pq_error *err)
 {
-    opening o = {.table = summary->shape->table, .cancel = cancel, .first = first};
+    if (count == 1)
+        return add_part_alone(summary, first, cancel, err);
+    opening o = {.table = summary->shape->table, .cancel = cancel, .first = first, .count = count};
     pq_status status = pq_pool_for(pq_table_runtime(o.table)->io_pool, count, open_part, &o, err);
     for (size_t i = 0; i < count; i++) {
         if (status == PQ_OK)
-            status = add_part(summary, first + i, o.files[i], err);
+            status = o.too_big[i] ? add_part_alone(summary, first + i, cancel, err)
+                                  : add_part(summary, first + i, o.files[i], err);
         pq_release(o.files[i]);
     }
     return status;
@@ -273,9 +291,12 @@ pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary 
     PQ_TRY(pq_report_may_go_on(view, 3 * name_bytes, cancel, err));
 
     size_t end = shape->in_row_group ? shape->part + 1 : pq_table_part_count(shape->table);
-    size_t step = pq_table_io(shape->table).files_at_once;
-    for (size_t part = shape->in_row_group ? shape->part : 0; part < end; part += step)
-        PQ_TRY(add_parts(out, part, PQ_MIN(step, end - part), cancel, err));
+    size_t most = pq_table_io(shape->table).files_at_once;
+    for (size_t part = shape->in_row_group ? shape->part : 0, step; part < end; part += step) {
+        step = pq_table_parts_that_fit(shape->table, part, PQ_MIN(most, end - part), 0);
+        step = PQ_MAX(step, 1);
+        PQ_TRY(add_parts(out, part, step, cancel, err));
+    }
 
     for (const pq_column_summary *c = out->columns; c < out->columns + count; c++) {
         out->compressed_bytes = pq_add_known(out->compressed_bytes, c->compressed_bytes);

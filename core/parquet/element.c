@@ -75,6 +75,18 @@ static pq_status link_children(pq_element *e, const pq_element *end, unsigned de
     return PQ_OK;
 }
 
+/* Copies the bytes that the elements were read from, and makes them point into the copy. */
+static void copy_bytes(pq_element *elements, size_t count, pq_bytes encoded, pq_arena *arena)
+{
+    const uint8_t *copy = (const uint8_t *)pq_arena_copy(arena, encoded);
+    for (pq_element *e = elements; e < elements + count; e++) {
+        if (e->name.data)
+            e->name.data = copy + (e->name.data - encoded.data);
+        if (e->logical.data)
+            e->logical.data = copy + (e->logical.data - encoded.data);
+    }
+}
+
 pq_status pq_elements_read(pq_thrift *t, pq_arena *arena, const pq_element **root, pq_error *err)
 {
     size_t count;
@@ -87,8 +99,10 @@ pq_status pq_elements_read(pq_thrift *t, pq_arena *arena, const pq_element **roo
                        PQ_MAX_SCHEMA_ELEMENTS);
 
     pq_element *elements = pq_arena_alloc(arena, count, sizeof *elements);
+    const uint8_t *start = t->at;
     for (size_t i = 0; i < count; i++)
         PQ_TRY(read_element(t, i == 0, &elements[i], err));
+    copy_bytes(elements, count, (pq_bytes){start, (size_t)(t->at - start)}, arena);
     PQ_TRY(link_children(elements, elements + count, 0, err));
     if (elements->descendants != count - 1)
         return pq_fail(err, PQ_CORRUPT, "the schema has %zu fields, but its root holds only %u",

@@ -62,7 +62,7 @@ typedef enum {
     PQ_LOGICAL_FILE,
 } pq_logical;
 
-/* A number that is absent is -1. The bytes point into the footer. */
+/* A number that is absent is -1. The bytes last as long as the element. */
 typedef struct pq_element {
     pq_bytes name;
     pq_repetition repetition;

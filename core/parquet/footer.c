@@ -6,7 +6,6 @@
 typedef struct {
     pq_footer public;
     const pq_blob *blob;
-    pq_arena arena;
     PQ_ARRAY(pq_row_group) groups;
     PQ_ARRAY(pq_key_value) key_values;
     PQ_ARRAY(uint32_t) entries;       /* for each chunk, where its entry starts in `encoded` */
@@ -17,7 +16,7 @@ static void destroy(void *object)
 {
     footer *f = object;
     pq_release(f->blob);
-    pq_arena_free(&f->arena);
+    pq_release(f->public.file_schema);
     pq_array_free(&f->groups);
     pq_array_free(&f->key_values);
     pq_array_free(&f->entries);
@@ -93,14 +92,21 @@ static const pq_column_order *read_orders(pq_thrift t, size_t leaves, pq_arena *
     return orders;
 }
 
+static void destroy_schema(void *object)
+{
+    pq_arena_free(&((pq_file_schema *)object)->arena);
+}
+
 static pq_status read_footer(footer *f, pq_error *err)
 {
+    pq_file_schema *own = pq_shared_new(sizeof *own, destroy_schema);
+    f->public.file_schema = own;
     pq_thrift t = pq_thrift_start(f->public.encoded), orders = pq_thrift_start((pq_bytes){0});
     const pq_element *root = NULL;
     bool has_groups = false;
     for (pq_thrift_field field = {0}; pq_thrift_next(&t, &field);)
         switch (field.key) {
-        case PQ_KEY(2, LIST): PQ_TRY(pq_elements_read(&t, &f->arena, &root, err)); break;
+        case PQ_KEY(2, LIST): PQ_TRY(pq_elements_read(&t, &own->arena, &root, err)); break;
         case PQ_KEY(3, I64): f->public.stated_rows = pq_thrift_int(&t); break;
         case PQ_KEY(4, LIST): PQ_TRY(read_groups(&t, f, &has_groups, err)); break;
         case PQ_KEY(5, LIST): read_key_values(&t, f); break;
@@ -116,14 +122,15 @@ static pq_status read_footer(footer *f, pq_error *err)
         return pq_fail(err, PQ_CORRUPT, "the footer has no schema");
     if (!has_groups && f->public.stated_rows != 0)
         return pq_fail(err, PQ_CORRUPT, "the footer has no list of row groups");
-    PQ_TRY(pq_schema_build(root, &f->arena, &f->public.schema, err));
+    PQ_TRY(pq_schema_build(root, &own->arena, &own->schema, err));
+    f->public.schema = own->schema;
 
     /* Callers loop over every chunk, so a short footer must not be able to claim billions. */
     uint32_t leaves = f->public.schema.root.leaf_count;
     if ((uint64_t)f->public.group_count * leaves > PQ_MAX(f->public.encoded.size, PQ_MIB))
         return pq_fail(err, PQ_CORRUPT, "the footer is too short for %zu row groups of %u columns",
                        f->public.group_count, leaves);
-    f->public.orders = read_orders(orders, leaves, &f->arena);
+    f->public.orders = read_orders(orders, leaves, &own->arena);
     return PQ_OK;
 }
 
@@ -143,7 +150,8 @@ pq_status pq_footer_decode(const pq_blob *encoded, pq_footer **out, pq_error *er
     f->public.key_values = f->key_values.items;
     f->public.key_value_count = f->key_values.count;
     f->public.creator = pq_creator_parse(f->public.created_by);
-    f->public.memory_bytes = sizeof *f + encoded->size + f->arena.total_bytes +
+    f->public.memory_bytes = sizeof *f + encoded->size + sizeof(pq_file_schema) +
+                             f->public.file_schema->arena.total_bytes +
                              f->groups.capacity * sizeof(pq_row_group) +
                              f->key_values.capacity * sizeof(pq_key_value) +
                              (f->entries.capacity + f->first_entries.capacity) * sizeof(uint32_t);

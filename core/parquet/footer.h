@@ -89,9 +89,17 @@ typedef struct {
     unsigned major, minor, patch;
 } pq_creator;
 
+/* A file's schema. It is shared apart from the footer, and does not point into it, so that whoever
+ * needs only the schema does not keep the rest in memory. */
+typedef struct {
+    pq_schema schema;
+    pq_arena arena;
+} pq_file_schema;
+
 typedef struct {
     pq_bytes encoded; /* the whole FileMetaData */
-    pq_schema schema;
+    const pq_file_schema *file_schema;
+    pq_schema schema;    /* a copy of that one's, which shares all the fields beneath the root */
     uint64_t rows;       /* the sum over the row groups, which fits an int64_t */
     int64_t stated_rows; /* num_rows, which writers have got wrong */
     size_t group_count;

@@ -5,7 +5,8 @@
 #include "parquet/footer.h"
 #include "parquet/thrift.h"
 
-/* element.c: reads the list of SchemaElement at the cursor, and links it as a tree. */
+/* element.c: reads the list of SchemaElement at the cursor, and links it as a tree. The result
+ * lies wholly in `arena`. */
 PQ_CHECKED pq_status pq_elements_read(pq_thrift *t, pq_arena *arena, const pq_element **root,
                                       pq_error *err);
 

@@ -2,33 +2,53 @@
 
 #include "reader/tail.h"
 
+static pq_buffer footer_key(const pq_file *file)
+{
+    pq_buffer key = {0};
+    pq_buffer_add_text(&key, "footer:");
+    pq_buffer_add(&key, &file->version, sizeof file->version);
+    return key;
+}
+
 static void destroy(void *object)
 {
     pq_file *file = object;
     pq_release(file->object);
     pq_release(file->footer);
+    if (file->is_brief) {
+        PQ_AUTO_BUFFER pq_buffer key = footer_key(file);
+        pq_cache_end_brief_use(file->runtime->cache, pq_buffer_bytes(&key));
+    }
     free(file->name);
 }
 
 typedef struct {
     const pq_file *file;
+    pq_bytes key;
+    uint64_t most_bytes;
     const pq_cancel *cancel;
 } footer_request;
 
 static pq_status load_footer(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const footer_request *request = context;
+    const pq_file *file = request->file;
+    PQ_AUTO pq_blob *tail = NULL;
+    uint64_t length = 0;
+    PQ_TRY(pq_tail_read(file->object, file->size, &file->io, request->cancel, &tail, &length, err));
+    if (request->most_bytes && length > request->most_bytes)
+        return pq_fail(err, PQ_TOO_BIG, "the footer is too large to be loaded ahead of its turn");
+    PQ_TRY(pq_cache_reserve(file->runtime->cache, request->key, length, request->cancel, err));
     pq_footer *footer;
-    PQ_TRY(pq_tail_read_footer(request->file->object, request->file->size, &request->file->io,
-                               request->cancel, &footer, err));
+    PQ_TRY(pq_tail_read_footer(file->object, file->size, tail, request->cancel, &footer, err));
     *object = footer;
     *bytes = footer->memory_bytes;
     return PQ_OK;
 }
 
-pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
-                         const pq_stat *stat, const pq_footer *known, const pq_cancel *cancel,
-                         pq_file **out, pq_error *err)
+pq_status pq_file_open_on_terms(pq_runtime *runtime, pq_store *store, const char *path,
+                                const pq_stat *stat, pq_file_terms terms, const pq_cancel *cancel,
+                                pq_file **out, pq_error *err)
 {
     PQ_AUTO pq_file *file = pq_shared_new(sizeof *file, destroy);
     file->runtime = runtime;
@@ -38,15 +58,14 @@ pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
     file->io = pq_store_io(store);
     PQ_TRY(pq_object_open(store, path, stat, &file->object, err));
 
-    PQ_AUTO_BUFFER pq_buffer key = {0};
-    pq_buffer_add_text(&key, "footer:");
-    pq_buffer_add(&key, &stat->version, sizeof stat->version);
-    footer_request request = {file, cancel};
-    void *footer = pq_retain(known);
-    if (!footer && pq_cache_get(runtime->cache, pq_buffer_bytes(&key), load_footer, &request,
-                                cancel, &footer, err) != PQ_OK)
+    PQ_AUTO_BUFFER pq_buffer key = footer_key(file);
+    footer_request request = {file, pq_buffer_bytes(&key), terms.most_footer_bytes, cancel};
+    void *footer;
+    if ((terms.brief ? pq_cache_get_briefly : pq_cache_get)(
+            runtime->cache, request.key, load_footer, &request, cancel, &footer, err) != PQ_OK)
         return pq_file_fail(file, err);
     file->footer = footer;
+    file->is_brief = terms.brief;
     file->footer_offset = file->size - PQ_TRAILER_BYTES - file->footer->encoded.size;
     *out = PQ_STEAL(file);
     return PQ_OK;
@@ -55,7 +74,7 @@ pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
 pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, const pq_stat *stat,
                        const pq_cancel *cancel, pq_file **out, pq_error *err)
 {
-    return pq_file_reopen(runtime, store, path, stat, NULL, cancel, out, err);
+    return pq_file_open_on_terms(runtime, store, path, stat, (pq_file_terms){0}, cancel, out, err);
 }
 
 bool pq_file_holds(const pq_file *file, pq_extent extent)

@@ -14,18 +14,28 @@ typedef struct {
     uint64_t size;
     uint64_t footer_offset; /* pages, filters and indexes end here */
     pq_io_profile io;
+    bool is_brief;
 } pq_file;
 
-/* The footer comes from the runtime's cache when it is there. An error names the file, and says
+/* The footer comes from the runtime's cache when it is there, and counts against that cache while
+ * the file lives; loading a large one may wait for other loads. An error names the file, and says
  * what it is instead if it is not Parquet: empty, cut short, text, encrypted. */
 PQ_CHECKED pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path,
                                   const pq_stat *stat, const pq_cancel *cancel, pq_file **out,
                                   pq_error *err);
 
-/* The same for one who holds this version's footer, which the cache may have dropped, or NULL. */
-PQ_CHECKED pq_status pq_file_reopen(pq_runtime *runtime, pq_store *store, const char *path,
-                                    const pq_stat *stat, const pq_footer *known,
-                                    const pq_cancel *cancel, pq_file **out, pq_error *err);
+/* For callers that would otherwise have many footers in memory at once. Zeroed, it sets none. */
+typedef struct {
+    /* Those who need the footer's memory for another wait until this file is released. Meanwhile
+     * the caller must open no other file and take no lease. */
+    bool brief;
+
+    uint64_t most_footer_bytes; /* a longer footer is not loaded, and gives PQ_TOO_BIG */
+} pq_file_terms;
+
+PQ_CHECKED pq_status pq_file_open_on_terms(pq_runtime *runtime, pq_store *store, const char *path,
+                                           const pq_stat *stat, pq_file_terms terms,
+                                           const pq_cancel *cancel, pq_file **out, pq_error *err);
 
 /* Whether an extent from the footer is present, and lies between the magic and the footer. */
 bool pq_file_holds(const pq_file *file, pq_extent extent);

@@ -78,8 +78,9 @@ static pq_status check_length(uint64_t length, uint64_t size, pq_error *err)
     return PQ_OK;
 }
 
-pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_io_profile *io,
-                              const pq_cancel *cancel, pq_footer **out, pq_error *err)
+pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_profile *io,
+                       const pq_cancel *cancel, pq_blob **out, uint64_t *footer_bytes,
+                       pq_error *err)
 {
     if (size < PQ_MAGIC_BYTES + PQ_TRAILER_BYTES)
         return explain(object, size, cancel, err);
@@ -95,14 +96,22 @@ pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_io_prof
                        "the footer is encrypted, and encryption is not supported");
     if (!pq_bytes_is(magic, "PAR1"))
         return explain(object, size, cancel, err);
-    uint64_t length = pq_load32(trailer);
-    PQ_TRY(check_length(length, size, err));
+    *footer_bytes = pq_load32(trailer);
+    PQ_TRY(check_length(*footer_bytes, size, err));
+    *out = PQ_STEAL(tail);
+    return PQ_OK;
+}
 
+pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *tail,
+                              const pq_cancel *cancel, pq_footer **out, pq_error *err)
+{
+    const uint8_t *trailer = tail->data + tail->size - PQ_TRAILER_BYTES;
+    uint64_t length = pq_load32(trailer);
     PQ_AUTO pq_blob *encoded = NULL;
     PQ_TRY(pq_blob_new(length, &encoded, err));
     uint64_t have = PQ_MIN(length, tail->size - PQ_TRAILER_BYTES);
     memcpy(encoded->data + length - have, trailer - have, have);
-    range = (pq_range){size - PQ_TRAILER_BYTES - length, length - have, encoded->data};
+    pq_range range = {size - PQ_TRAILER_BYTES - length, length - have, encoded->data};
     if (range.size)
         PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
     return pq_footer_decode(encoded, out, err);

@@ -4,7 +4,14 @@
 #include "parquet/footer.h"
 #include "store/store.h"
 
-PQ_CHECKED pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_io_profile *io,
+/* Reads the end of an object of `size` bytes, and gives the length that it states for the footer.
+ */
+PQ_CHECKED pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_profile *io,
+                                  const pq_cancel *cancel, pq_blob **tail, uint64_t *footer_bytes,
+                                  pq_error *err);
+
+/* Reads as much of the footer as `tail` lacks, and decodes it. */
+PQ_CHECKED pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *tail,
                                          const pq_cancel *cancel, pq_footer **out, pq_error *err);
 
 #define PQ_GZIP_MAGIC "\x1F\x8B"
@@ -14,7 +21,7 @@ bool pq_head_is_compressed(pq_bytes head);
 
 enum { PQ_MAGIC_BYTES = 4, PQ_TRAILER_BYTES = 8 /* the footer's length, and the magic */ };
 
-/* The first read. It guesses at the footer's length only where a second would cost a round trip. */
+/* How much pq_tail_read() reads: only the trailer, unless a second read would cost a round trip. */
 static inline uint64_t pq_tail_bytes(uint64_t size, const pq_io_profile *io)
 {
     return PQ_MIN(size, PQ_MAX(io->tail_bytes, PQ_TRAILER_BYTES));

@@ -143,8 +143,8 @@ bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *
 
     /* Under schema_first every file is taken to be like the first, so that a value never depends
      * on whether its file has been opened. A bad file may hold the key if any other does. */
-    const pq_footer *like = table->options.schema_first ? NULL : table->parts[part].schema;
-    if (pq_field_find(column, &(like ? like : table->footers[0])->schema.root))
+    const pq_file_schema *like = table->options.schema_first ? NULL : table->parts[part].schema;
+    if (pq_field_find(column, &(like ? like : table->schemas[0])->schema.root))
         return false;
     *out = bind_text(column, key->values[part], arena);
     return true;

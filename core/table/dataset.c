@@ -1,5 +1,5 @@
-/* Making one table of many files. Footers are read in parallel, and only one of each distinct
- * schema is kept, so that all the work after that grows with the schemas and not with the files. */
+/* Making one table of many files. Footers are read in parallel, and each distinct schema is kept
+ * once, so that all the work after that grows with the schemas and not with the files. */
 #include "table/dataset.h"
 
 #include <uthash.h>
@@ -12,7 +12,7 @@
 typedef struct {
     UT_hash_handle hh;
     pq_version fingerprint;
-    pq_footer *footer; /* of the first part that has this schema */
+    const pq_file_schema *own; /* of the first part that has this schema */
     size_t first_part;
     size_t first_with_rows;  /* SIZE_MAX if none has any */
     uint8_t finest_digits[]; /* for each leaf, the least of its parts' */
@@ -45,8 +45,8 @@ static void intern(loader *l, size_t part, const pq_footer *footer)
         HASH_ADD(hh, l->schemas, fingerprint, sizeof fingerprint, entry);
     }
     if (part < entry->first_part) {
-        pq_release(entry->footer);
-        entry->footer = pq_retain(footer);
+        pq_release(entry->own);
+        entry->own = pq_retain(footer->file_schema);
         entry->first_part = part;
     }
     if (footer->rows)
@@ -61,13 +61,14 @@ static pq_status load_part(void *context, size_t part, pq_error *err)
     loader *l = context;
     PQ_TRY(pq_cancel_check(l->cancel, err));
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_part_try(l->table, part, l->cancel, &file, err));
+    PQ_TRY(pq_part_try(l->table, part, (pq_file_terms){.brief = true}, l->cancel, &file, err));
     if (file)
         intern(l, part, file->footer);
     return PQ_OK;
 }
 
-/* If the cache cannot keep every footer, it is then left with those that a scan needs first. */
+/* Loads the first files last. A cache too small for every footer then has those that a scan needs
+ * first. */
 static pq_status load_from_end(void *context, size_t index, pq_error *err)
 {
     const loader *l = context;
@@ -84,13 +85,13 @@ static pq_status load_parts(loader *l, pq_error *err)
     return PQ_OK;
 }
 
-/* One column that every schema has settles it, and nearly always there is one. */
+/* Whether some column is in every schema. Nearly always one is, which saves comparing each pair. */
 static bool share_a_column(const loader *l)
 {
-    const pq_field *first = &l->table->footers[0]->schema.root;
+    const pq_field *first = &l->table->schemas[0]->schema.root;
     for (uint32_t column = 0; column < first->child_count; column++) {
         const schema_entry *entry = l->schemas;
-        while (entry && pq_field_counterpart(first, column, &entry->footer->schema.root))
+        while (entry && pq_field_counterpart(first, column, &entry->own->schema.root))
             entry = entry->hh.next;
         if (!entry)
             return true;
@@ -106,7 +107,7 @@ static pq_status check_one_table(const loader *l, pq_error *err)
         PQ_TRY(pq_cancel_check(l->cancel, err));
         for (const schema_entry *b = a->hh.next; b; b = b->hh.next) {
             if (a->first_with_rows == SIZE_MAX || b->first_with_rows == SIZE_MAX ||
-                pq_structs_overlap(&a->footer->schema.root, &b->footer->schema.root))
+                pq_structs_overlap(&a->own->schema.root, &b->own->schema.root))
                 continue;
             return pq_fail(err, PQ_UNSUPPORTED,
                            "%s and %s share no column, so they are not one table; "
@@ -131,9 +132,9 @@ static pq_status adopt_schemas(loader *l, pq_error *err)
                        pq_dataset_part_fault(table, 0));
     HASH_SORT(l->schemas, by_first_part);
     for (const schema_entry *entry = l->schemas; entry; entry = entry->hh.next)
-        table->footers[table->footer_count++] = pq_retain(entry->footer);
+        table->schemas[table->schema_count++] = pq_retain(entry->own);
     for (size_t i = 0; i < table->part_count; i++)
-        table->parts[i].schema = l->schema_of_part[i] ? l->schema_of_part[i]->footer : NULL;
+        table->parts[i].schema = l->schema_of_part[i] ? l->schema_of_part[i]->own : NULL;
     return check_one_table(l, err);
 }
 
@@ -186,11 +187,11 @@ static void keep_far_timestamps(pq_field *merged, const pq_field *own, const uin
 static void build_root(const loader *l)
 {
     pq_table *table = l->table;
-    pq_field merged = pq_union_start(&table->footers[0]->schema.root);
-    for (size_t i = 1; i < table->footer_count; i++)
-        pq_union_add(&merged, &table->footers[i]->schema.root);
+    pq_field merged = pq_union_start(&table->schemas[0]->schema.root);
+    for (size_t i = 1; i < table->schema_count; i++)
+        pq_union_add(&merged, &table->schemas[i]->schema.root);
     for (const schema_entry *entry = l->schemas; entry; entry = entry->hh.next)
-        keep_far_timestamps(&merged, &entry->footer->schema.root, entry->finest_digits);
+        keep_far_timestamps(&merged, &entry->own->schema.root, entry->finest_digits);
     if (table->options.schema_first && table->part_count > 1)
         allow_nulls(&merged);
     const pq_partitions *partitions = &table->partitions;
@@ -215,7 +216,7 @@ static pq_status read_schemas(pq_table *table, const pq_cancel *cancel, pq_error
     HASH_CLEAR(hh, l.schemas);
     for (schema_entry *next; entry; entry = next) {
         next = entry->hh.next;
-        pq_release(entry->footer);
+        pq_release(entry->own);
         free(entry);
     }
     return status;
@@ -230,7 +231,8 @@ static pq_version version_of(const pq_table *table)
     /* Permission to read a file can change while the file does not. */
     for (size_t i = 0; i < table->part_count; i++)
         pq_buffer_add_byte(&description, pq_dataset_part_fault(table, i) != NULL);
-    /* If that is only found out later, no seek index of another table may be taken for ours. */
+    /* Under schema_first a remote file is found to be unreadable only when a scan reaches it. Two
+     * such tables may then differ in their rows, so each gets a version of its own. */
     if (table->options.schema_first && table->options.skip_bad_files &&
         pq_table_io(table).round_trips)
         arc4random_buf(pq_buffer_extend(&description, sizeof(pq_version)), sizeof(pq_version));
@@ -307,6 +309,6 @@ const char *pq_dataset_part_fault(const pq_table *table, size_t part)
 
 const pq_field *pq_dataset_part_schema(const pq_table *table, size_t part)
 {
-    const pq_footer *footer = table->parts[part].schema;
-    return footer ? &footer->schema.root : NULL;
+    const pq_file_schema *own = table->parts[part].schema;
+    return own ? &own->schema.root : NULL;
 }

@@ -15,35 +15,52 @@ static void note_fault(pq_part *part, const pq_error *err)
 /* Under schema_first, nothing else would notice that a file belongs to some other table. */
 static pq_status check_kinship(const pq_table *table, const pq_file *file, pq_error *err)
 {
-    if (!table->options.schema_first || !table->footer_count || !file->footer->rows ||
-        pq_structs_overlap(&table->footers[0]->schema.root, &file->footer->schema.root))
+    if (!table->options.schema_first || !table->schema_count || !file->footer->rows ||
+        pq_structs_overlap(&table->schemas[0]->schema.root, &file->footer->schema.root))
         return PQ_OK;
     return pq_fail(err, PQ_UNSUPPORTED, "%s: it shares no column with the dataset's first file",
                    file->name);
 }
 
 static pq_status open_item(const pq_table *table, const pq_inventory_item *item,
-                           const pq_cancel *cancel, pq_file **out, pq_error *err)
+                           pq_file_terms terms, const pq_cancel *cancel, pq_file **out,
+                           pq_error *err)
 {
     if (item->reason)
         return pq_fail(err, PQ_DENIED, "%s", item->reason);
-    const pq_footer *known = table->inventory ? NULL : table->footers[0];
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_file_reopen(table->runtime, table->store, item->path, &item->stat, known, cancel,
-                          &file, err));
+    PQ_TRY(pq_file_open_on_terms(table->runtime, table->store, item->path, &item->stat, terms,
+                                 cancel, &file, err));
     PQ_TRY(check_kinship(table, file, err));
     *out = PQ_STEAL(file);
     return PQ_OK;
 }
 
-pq_status pq_part_try(const pq_table *table, size_t index, const pq_cancel *cancel, pq_file **out,
-                      pq_error *err)
+static void raise_to(atomic_size_t *largest, size_t value)
+{
+    size_t seen = *largest;
+    while (seen < value && !atomic_compare_exchange_weak(largest, &seen, value))
+        continue;
+}
+
+static void note_footer(pq_table *table, pq_part *part, const pq_footer *footer)
+{
+    part->rows = footer->rows;
+    part->groups = footer->group_count;
+    part->footer_memory_bytes = footer->memory_bytes;
+    raise_to(&table->largest_footer_bytes, footer->encoded.size);
+    raise_to(&table->largest_footer_memory_bytes, footer->memory_bytes);
+    part->seen = true;
+}
+
+pq_status pq_part_try(const pq_table *table, size_t index, pq_file_terms terms,
+                      const pq_cancel *cancel, pq_file **out, pq_error *err)
 {
     pq_part *part = &table->parts[index];
     *out = NULL;
     if (part->fault)
         return PQ_OK;
-    pq_status status = open_item(table, part->item, cancel, out, err);
+    pq_status status = open_item(table, part->item, terms, cancel, out, err);
     if (status == PQ_NOT_FOUND)
         return err->status = PQ_STALE;
     /* A file whose rows have been counted cannot be skipped after all. */
@@ -52,9 +69,7 @@ pq_status pq_part_try(const pq_table *table, size_t index, const pq_cancel *canc
         return PQ_OK;
     }
     PQ_TRY(status);
-    part->rows = (*out)->footer->rows;
-    part->groups = (*out)->footer->group_count;
-    part->seen = true;
+    note_footer((pq_table *)table, part, (*out)->footer);
     return PQ_OK;
 }
 
@@ -67,11 +82,47 @@ static pq_status check_fault(const pq_table *table, size_t part, pq_error *err)
     return pq_fail(err, pq_error_status(fault), "%s%s", fault->message, hint);
 }
 
+static pq_status open_part(const pq_table *table, size_t part, pq_file_terms terms,
+                           const pq_cancel *cancel, pq_file **out, pq_error *err)
+{
+    PQ_TRY(pq_part_try(table, part, terms, cancel, out, err));
+    return *out ? PQ_OK : check_fault(table, part, err);
+}
+
 pq_status pq_table_part_open(const pq_table *table, size_t part, const pq_cancel *cancel,
                              pq_file **out, pq_error *err)
 {
-    PQ_TRY(pq_part_try(table, part, cancel, out, err));
-    return *out ? PQ_OK : check_fault(table, part, err);
+    return open_part(table, part, (pq_file_terms){0}, cancel, out, err);
+}
+
+pq_status pq_table_part_open_briefly(const pq_table *table, size_t part, const pq_cancel *cancel,
+                                     pq_file **out, pq_error *err)
+{
+    return open_part(table, part, (pq_file_terms){.brief = true}, cancel, out, err);
+}
+
+/* One caller may fill half of the cache. */
+size_t pq_table_parts_that_fit(const pq_table *table, size_t first, size_t most,
+                               uint64_t held_bytes)
+{
+    size_t count = 0;
+    for (; count < most && first + count < table->part_count; count++) {
+        const pq_part *part = &table->parts[first + count];
+        held_bytes += part->seen ? part->footer_memory_bytes : table->largest_footer_memory_bytes;
+        if (held_bytes > pq_cache_capacity(table->runtime->cache) / 2)
+            break;
+    }
+    return count;
+}
+
+/* Footers that are larger than was assumed may fill the other half. */
+pq_status pq_table_part_open_among(const pq_table *table, size_t part, size_t count,
+                                   const pq_cancel *cancel, pq_file **out, pq_error *err)
+{
+    pq_file_terms terms = {0};
+    if (!table->parts[part].seen)
+        terms.most_footer_bytes = pq_cache_capacity(table->runtime->cache) / count;
+    return open_part(table, part, terms, cancel, out, err);
 }
 
 static pq_status see(const pq_table *table, size_t part, const pq_cancel *cancel, pq_error *err)
@@ -80,7 +131,7 @@ static pq_status see(const pq_table *table, size_t part, const pq_cancel *cancel
         return PQ_OK;
     PQ_TRY(pq_cancel_check(cancel, err));
     PQ_AUTO pq_file *file = NULL;
-    return pq_part_try(table, part, cancel, &file, err);
+    return pq_part_try(table, part, (pq_file_terms){.brief = true}, cancel, &file, err);
 }
 
 pq_status pq_table_part_size(const pq_table *table, size_t part, const pq_cancel *cancel,

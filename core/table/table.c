@@ -6,8 +6,8 @@ static void destroy(void *object)
     pq_table *table = object;
     for (size_t i = 0; i < table->part_count; i++)
         free(table->parts[i].fault);
-    for (size_t i = 0; i < table->footer_count; i++)
-        pq_release(table->footers[i]);
+    for (size_t i = 0; i < table->schema_count; i++)
+        pq_release(table->schemas[i]);
     pq_release(table->inventory);
     pq_arena_free(&table->arena);
 }
@@ -19,7 +19,7 @@ pq_table *pq_table_new(pq_runtime *runtime, pq_store *store, size_t part_count)
     table->store = store;
     table->part_count = part_count;
     table->parts = pq_arena_alloc(&table->arena, part_count, sizeof *table->parts);
-    table->footers = pq_arena_alloc(&table->arena, part_count, sizeof(pq_footer *));
+    table->schemas = pq_arena_alloc(&table->arena, part_count, sizeof(pq_file_schema *));
     return table;
 }
 
@@ -60,10 +60,10 @@ pq_status pq_table_open_file(pq_runtime *runtime, pq_store *store, const char *p
     PQ_AUTO pq_table *table = pq_table_new(runtime, store, 1);
     table->parts->item = lone_item(table, path, stat);
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_table_part_open(table, 0, cancel, &file, err));
-    table->footers[table->footer_count++] = pq_retain(file->footer);
-    table->parts->schema = file->footer;
-    pq_table_set_root(table, &file->footer->schema.root);
+    PQ_TRY(pq_table_part_open_briefly(table, 0, cancel, &file, err));
+    table->parts->schema = file->footer->file_schema;
+    table->schemas[table->schema_count++] = pq_retain(table->parts->schema);
+    pq_table_set_root(table, &table->parts->schema->schema.root);
     pq_parts_number(table);
 
     /* Two links to one file differ in _file. */
@@ -98,9 +98,14 @@ pq_version pq_table_version(const pq_table *table)
 size_t pq_table_memory_bytes(const pq_table *table)
 {
     size_t bytes = sizeof *table + table->arena.total_bytes;
-    for (size_t i = 0; i < table->footer_count; i++)
-        bytes += table->footers[i]->memory_bytes;
+    for (size_t i = 0; i < table->schema_count; i++)
+        bytes += sizeof(pq_file_schema) + table->schemas[i]->arena.total_bytes;
     return bytes + (table->inventory ? table->inventory->arena.total_bytes : 0);
+}
+
+uint64_t pq_table_largest_footer_bytes(const pq_table *table)
+{
+    return table->largest_footer_bytes;
 }
 
 const pq_field *pq_table_root(const pq_table *table)

@@ -1,7 +1,7 @@
 /* Parquet files in order, under one schema: a single file, or the files beneath a directory.
  *
  * A table is shared, is safe for any thread, and stands for fixed versions of its files. It holds
- * no descriptor. */
+ * no descriptor and no footer. */
 #pragma once
 
 #include "parquet/vector.h"
@@ -27,6 +27,7 @@ bool pq_table_is_dataset(const pq_table *table);
 pq_io_profile pq_table_io(const pq_table *table);
 pq_version pq_table_version(const pq_table *table); /* of all its files and options together */
 size_t pq_table_memory_bytes(const pq_table *table);
+uint64_t pq_table_largest_footer_bytes(const pq_table *table); /* as stored, of those seen */
 
 /* A struct of the columns: the files' own, then the partition keys. */
 const pq_field *pq_table_root(const pq_table *table);
@@ -42,6 +43,24 @@ uint64_t pq_table_part_bytes(const pq_table *table, size_t part);
 /* Gives NULL for a part that has no rows to offer: one that is bad, under skip_bad_files. */
 PQ_CHECKED pq_status pq_table_part_open(const pq_table *table, size_t part, const pq_cancel *cancel,
                                         pq_file **out, pq_error *err);
+
+/* The same, for a caller that opens no other file and takes no lease until it has released this
+ * one. Other loads wait for the footer's memory, so any number of threads may do this at once. */
+PQ_CHECKED pq_status pq_table_part_open_briefly(const pq_table *table, size_t part,
+                                                const pq_cancel *cancel, pq_file **out,
+                                                pq_error *err);
+
+/* How many of the `most` parts from `first` on may be open together, for a caller whose open files
+ * have footers of `held_bytes` in memory. It may be 0. A footer that the table has not seen is
+ * taken to be like the largest that it has. */
+size_t pq_table_parts_that_fit(const pq_table *table, size_t first, size_t most,
+                               uint64_t held_bytes);
+
+/* Opens one of `count` parts that were found to fit. PQ_TOO_BIG if its footer proves to be far
+ * larger than was assumed: the caller should open it later, alone. */
+PQ_CHECKED pq_status pq_table_part_open_among(const pq_table *table, size_t part, size_t count,
+                                              const pq_cancel *cancel, pq_file **out,
+                                              pq_error *err);
 
 /* As pq_store_hold(). A part that cannot be read gives NULL; only a changed one is a failure. */
 PQ_CHECKED pq_status pq_table_part_hold(const pq_table *table, size_t part, void **out,

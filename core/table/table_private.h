@@ -6,13 +6,14 @@
 
 typedef struct {
     const pq_inventory_item *item;
-    const pq_footer *schema; /* the first footer with the same schema; NULL if it was not read */
-    size_t first_group;      /* across the table, for the first `numbered_parts` */
+    const pq_file_schema *schema; /* one of the table's; NULL if the footer was not read */
+    size_t first_group;           /* across the table, for the first `numbered_parts` */
 
-    /* Set once the footer has been tried, by any thread, and always to the same. */
+    /* Set when the footer is first tried. Threads may race to do so, but store equal values. */
     atomic_bool seen;
     _Atomic uint64_t rows;
     atomic_size_t groups;
+    atomic_size_t footer_memory_bytes;
     _Atomic(pq_error *) fault; /* of a bad file */
 } pq_part;
 
@@ -27,8 +28,11 @@ struct pq_table {
     size_t part_count, numbered_parts;
 
     /* One for each distinct schema, in the order of the parts. Fields point into them. */
-    pq_footer **footers;
-    size_t footer_count;
+    const pq_file_schema **schemas;
+    size_t schema_count;
+
+    /* The most that any footer seen so far takes, as stored and in memory. */
+    atomic_size_t largest_footer_bytes, largest_footer_memory_bytes;
 
     /* Of a dataset. */
     const pq_inventory *inventory;
@@ -49,8 +53,8 @@ PQ_FRESH pq_table *pq_table_new(pq_runtime *runtime, pq_store *store, size_t par
 void pq_table_set_root(pq_table *table, const pq_field *root);
 
 /* Opens a part, and notes its size or its fault. Gives NULL for a bad one, whatever the options. */
-PQ_CHECKED pq_status pq_part_try(const pq_table *table, size_t part, const pq_cancel *cancel,
-                                 pq_file **out, pq_error *err);
+PQ_CHECKED pq_status pq_part_try(const pq_table *table, size_t part, pq_file_terms terms,
+                                 const pq_cancel *cancel, pq_file **out, pq_error *err);
 
 /* Numbers the row groups of as many parts, from the first, as have known sizes. */
 void pq_parts_number(pq_table *table);

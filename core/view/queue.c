@@ -5,41 +5,84 @@
 typedef struct pq_pending_plan {
     pq_plan plan;
     pq_error error;
+    bool is_deferred; /* its footer is too large to load before the parts ahead of it are done */
     struct pq_pending_plan *prev, *next;
 } pending;
 
 typedef struct {
     pending *plans[PQ_MOST_FILES_AT_ONCE];
+    size_t count;
+    bool first_is_needed; /* now, and not merely ahead */
     const pq_cancel *cancel;
 } wave;
 
 static void extend(pending *self, const pq_cancel *cancel)
 {
     pq_error err;
+    self->is_deferred = false;
     if (pq_plan_extend(&self->plan, cancel, &err) != PQ_OK)
+        self->error = err;
+}
+
+/* Loads the footer only if it fits beside those of the other `count` - 1 parts. */
+static void extend_ahead(pending *self, size_t count, const pq_cancel *cancel)
+{
+    const pq_view_shape *shape = pq_view_shape_of(self->plan.view);
+    size_t part = self->plan.number;
+    PQ_AUTO pq_file *file = NULL; /* keeps the footer in the cache until the plan has it */
+    pq_error err;
+    pq_status status = pq_cancel_check(cancel, &err);
+    if (status == PQ_OK && !(shape->predicate_count &&
+                             pq_predicates_exclude_part(shape->predicates, shape->predicate_count,
+                                                        shape->table, part)))
+        status = pq_table_part_open_among(shape->table, part, count, cancel, &file, &err);
+    if (status == PQ_OK)
+        extend(self, cancel);
+    else if (status == PQ_TOO_BIG)
+        self->is_deferred = true;
+    else
         self->error = err;
 }
 
 static pq_status extend_in_wave(void *context, size_t index, pq_error *err)
 {
     const wave *self = context;
-    extend(self->plans[index], self->cancel);
+    if (index == 0 && self->first_is_needed)
+        extend(self->plans[index], self->cancel);
+    else
+        extend_ahead(self->plans[index], self->count, self->cancel);
     return pq_cancel_check(self->cancel, err);
 }
 
-/* The first part is begun alone, since it is all that `head` needs. */
+/* The memory of the footers that the ready segments keep. */
+static uint64_t held_footer_bytes(const pq_queue *queue)
+{
+    uint64_t bytes = 0;
+    for (size_t depth = 0; depth < pq_queue_ready(queue); depth++) {
+        const pq_bound_part *part = pq_queue_at(queue, depth)->part;
+        if (!depth || part != pq_queue_at(queue, depth - 1)->part)
+            bytes += part->file->footer->memory_bytes;
+    }
+    return bytes;
+}
+
+/* The first part is begun alone, since it is all that `head` needs. While segments are ready, only
+ * parts whose footers fit beside theirs are begun, which may be none. */
 static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error *err)
 {
     const pq_table *table = pq_view_shape_of(queue->view)->table;
     pq_io_profile io = pq_table_io(table);
+    wave self = {.first_is_needed = !pq_queue_ready(queue), .cancel = cancel};
     size_t most = queue->trace ? 1 : PQ_MIN(3 * queue->parts_begun + 1, io.files_at_once);
-    wave self = {.cancel = cancel};
-    size_t count = 0;
-    for (; count < most; count++, queue->parts_begun++) {
+    most = pq_table_parts_that_fit(table, queue->span.first.part + queue->parts_begun, most,
+                                   held_footer_bytes(queue));
+    if (!most && self.first_is_needed)
+        most = 1;
+    for (; self.count < most; self.count++, queue->parts_begun++) {
         pq_position start = {.part = queue->span.first.part + queue->parts_begun};
         if (!pq_position_before(queue->parts_begun ? start : queue->span.first, queue->span.end))
             break;
-        pending *added = self.plans[count] = pq_alloc(1, sizeof *added);
+        pending *added = self.plans[self.count] = pq_alloc(1, sizeof *added);
         added->plan = (pq_plan){.view = queue->view,
                                 .span = queue->span,
                                 .number = start.part,
@@ -47,7 +90,7 @@ static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error 
                                 .trace = queue->trace};
         DL_APPEND(queue->plans, added);
     }
-    return pq_pool_for(io.pool, count, extend_in_wave, &self, err);
+    return pq_pool_for(io.pool, self.count, extend_in_wave, &self, err);
 }
 
 static void finish_part(pq_queue *queue)
@@ -101,6 +144,8 @@ pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, 
             PQ_TRY(begin_parts(queue, cancel, err));
             if (!queue->plans)
                 return PQ_OK;
+        } else if (queue->plans->is_deferred && pq_queue_ready(queue)) {
+            return PQ_OK;
         } else if (queue->plans->error.status == PQ_OK) {
             extend(queue->plans, cancel);
         } else if (depth) {

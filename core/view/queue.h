@@ -19,7 +19,8 @@ typedef struct {
     pq_cost cost; /* of the parts that are done with */
 } pq_queue;
 
-/* The segment that is `depth` from the front, borrowed; NULL if there are not so many. */
+/* The segment that is `depth` from the front, borrowed; NULL if there are not so many. Past
+ * the front it is also NULL if the footers on the way there would not fit in memory together. */
 PQ_CHECKED pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel,
                                    pq_segment **out, pq_error *err);
 

@@ -103,10 +103,28 @@ static void note_arrow_schema(pq_key_values *pairs, const pq_view_shape *shape,
         pq_buffer_free(&pairs->arrow_schema);
 }
 
+static pq_bytes copy_of(pq_bytes bytes, pq_arena *arena)
+{
+    return bytes.data ? (pq_bytes){(const uint8_t *)pq_arena_copy(arena, bytes), bytes.size}
+                      : bytes;
+}
+
+/* They are needed until the output ends, and the rest of the footer is not. */
+static void copy_pairs(pq_key_values *pairs, const pq_footer *footer)
+{
+    pairs->count = footer->key_value_count;
+    pairs->first_rows = footer->rows;
+    pairs->first = pq_arena_alloc(&pairs->arena, pairs->count, sizeof *pairs->first);
+    pairs->shared = pq_arena_alloc(&pairs->arena, pairs->count, sizeof *pairs->shared);
+    for (size_t i = 0; i < pairs->count; i++)
+        pairs->first[i] = (pq_key_value){copy_of(footer->key_values[i].key, &pairs->arena),
+                                         copy_of(footer->key_values[i].value, &pairs->arena)};
+}
+
 pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, size_t part,
                              const pq_cancel *cancel, pq_error *err)
 {
-    if (pairs->files && (part == pairs->last_part || !pairs->first->key_value_count))
+    if (pairs->files && (part == pairs->last_part || !pairs->count))
         return PQ_OK;
     PQ_AUTO pq_file *file = NULL;
     PQ_TRY(pq_table_part_open(shape->table, part, cancel, &file, err));
@@ -115,13 +133,11 @@ pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, s
     pairs->last_part = part;
     pairs->columns_differ |= !has_all_columns(shape, &file->footer->schema.root);
     bool is_first = pairs->files++ == 0;
-    if (is_first) {
-        pairs->first = pq_retain(file->footer);
-        pairs->shared = pq_alloc(file->footer->key_value_count, sizeof *pairs->shared);
-    }
-    for (size_t i = 0; i < pairs->first->key_value_count; i++)
+    if (is_first)
+        copy_pairs(pairs, file->footer);
+    for (size_t i = 0; i < pairs->count; i++)
         pairs->shared[i] =
-            is_first || (pairs->shared[i] && has_pair(file->footer, &pairs->first->key_values[i]));
+            is_first || (pairs->shared[i] && has_pair(file->footer, &pairs->first[i]));
     note_arrow_schema(pairs, shape, file->footer, is_first);
     return PQ_OK;
 }
@@ -129,17 +145,17 @@ pq_status pq_key_values_note(pq_key_values *pairs, const pq_view_shape *shape, s
 void pq_key_values_put(const pq_key_values *pairs, const pq_schema *schema, uint64_t rows,
                        pq_thrift_writer *t, int id)
 {
-    if (!pairs->first)
+    if (!pairs->count)
         return;
     condition met = pairs->columns_differ ? ANY_VALUES : ALL_COLUMNS;
-    if (met == ALL_COLUMNS && pairs->files == 1 && rows == pairs->first->rows)
+    if (met == ALL_COLUMNS && pairs->files == 1 && rows == pairs->first_rows)
         met = WHOLE_FILE;
 
     PQ_AUTO_BUFFER pq_buffer items = {0};
     pq_thrift_writer item = {.out = &items};
     size_t count = 0;
-    for (size_t i = 0; i < pairs->first->key_value_count; i++) {
-        const pq_key_value *pair = &pairs->first->key_values[i];
+    for (size_t i = 0; i < pairs->count; i++) {
+        const pq_key_value *pair = &pairs->first[i];
         pq_bytes value = pair->value;
         if (!pairs->shared[i] || condition_of(pair, schema) > met) {
             value = pq_buffer_bytes(&pairs->arrow_schema);
@@ -159,7 +175,6 @@ void pq_key_values_put(const pq_key_values *pairs, const pq_schema *schema, uint
 
 void pq_key_values_free(pq_key_values *pairs)
 {
-    pq_release(pairs->first);
-    free(pairs->shared);
+    pq_arena_free(&pairs->arena);
     pq_buffer_free(&pairs->arrow_schema);
 }

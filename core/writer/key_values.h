@@ -6,8 +6,13 @@
 
 /* Zero it to begin. */
 typedef struct {
-    pq_footer *first; /* of the first file noted */
-    bool *shared;     /* for each of its pairs: whether every file noted has it too */
+    /* Of the first file noted: a copy of its pairs, and its rows. */
+    pq_key_value *first;
+    size_t count;
+    uint64_t first_rows;
+    pq_arena arena;
+
+    bool *shared; /* for each of those pairs: whether every file noted has it too */
     size_t files, last_part;
     bool columns_differ;    /* in some file, from the output's */
     pq_buffer arrow_schema; /* for the output's columns; empty unless every file gives the same */

@@ -48,13 +48,13 @@ static bool footer_is_small(const pq_footer *footer)
     return footer->rows < SMALL_VALUES;
 }
 
-static bool is_small(const pq_table *table)
+static bool is_small(const pq_table *table, const pq_cancel *cancel)
 {
     if (pq_table_is_dataset(table) || pq_table_io(table).round_trips)
         return false;
     PQ_AUTO pq_file *file = NULL;
     pq_error ignored;
-    return pq_table_part_open(table, 0, NULL, &file, &ignored) == PQ_OK &&
+    return pq_table_part_open_briefly(table, 0, cancel, &file, &ignored) == PQ_OK &&
            footer_is_small(file->footer);
 }
 
@@ -93,7 +93,7 @@ static pq_status load_table(void *context, void **object, size_t *bytes, pq_erro
         return PQ_OK;
     }
     opened->view = pq_view_of_table(table);
-    opened->small = is_small(table);
+    opened->small = is_small(table, r->cancel);
     *bytes += pq_table_memory_bytes(table);
     return PQ_OK;
 }
