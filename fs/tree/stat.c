@@ -52,12 +52,6 @@ static pq_status find_size(pq_node *file, pq_size_need need, const pq_cancel *ca
     const pq_node_kind *kind = file->key.kind;
     PQ_AUTO_PLACE pq_place place = {0};
     PQ_TRY(pq_place_of_file(file, cancel, &place, err));
-    if (kind->measure && place.view) {
-        uint64_t size;
-        PQ_TRY(pq_node_note_change(file, kind->measure(place.view, cancel, &size, err)));
-        pq_node_note_size(file, size);
-        return PQ_OK;
-    }
     PQ_AUTO void *body = NULL;
     if (is_cheap(file, &place))
         return pq_body_make(file, &place, true, cancel, &body, err);
