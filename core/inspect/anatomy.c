@@ -55,9 +55,11 @@ static pq_status check_read(pq_extent extent, const pq_blob *blob, const char *w
     return PQ_OK;
 }
 
-static pq_status read_indexes(const pq_file *file, uint64_t rows, const pq_chunk_info *info,
-                              const pq_cancel *cancel, pq_anatomy *out, pq_error *err)
+pq_status pq_anatomy_read_indexes(const pq_file *file, size_t group, pq_chunk *chunk,
+                                  const pq_cancel *cancel, pq_anatomy *out, pq_error *err)
 {
+    uint64_t rows = file->footer->groups[group].rows;
+    const pq_chunk_info *info = pq_chunk_info_of(chunk);
     pq_extent extents[] = {info->offset_index, info->column_index};
     pq_blob *blobs[PQ_COUNT(extents)];
     PQ_TRY(pq_file_read(file, extents, PQ_COUNT(extents), cancel, blobs, err));
@@ -79,18 +81,23 @@ static pq_status read_indexes(const pq_file *file, uint64_t rows, const pq_chunk
     return PQ_OK;
 }
 
+pq_status pq_anatomy_walk(pq_chunk *chunk, pq_page_visit *visit, void *context,
+                          const pq_cancel *cancel, pq_anatomy *out, pq_error *err)
+{
+    pq_status status = pq_chunk_each_page(chunk, visit, context, cancel, err);
+    if (!pq_datafile_is_bad(status))
+        return status;
+    out->walk_fault = *err;
+    return PQ_OK;
+}
+
 pq_status pq_anatomy_read(const pq_file *file, size_t group, pq_chunk *chunk,
                           const pq_cancel *cancel, pq_anatomy *out, pq_error *err)
 {
-    uint64_t rows = file->footer->groups[group].rows;
-    if (!rows)
+    if (!file->footer->groups[group].rows)
         return PQ_OK;
-    pq_status status = pq_chunk_each_page(chunk, keep_page, out, cancel, err);
-    if (status != PQ_OK && !pq_datafile_is_bad(status))
-        return status;
-    if (status != PQ_OK)
-        out->walk_fault = *err;
-    return read_indexes(file, rows, pq_chunk_info_of(chunk), cancel, out, err);
+    PQ_TRY(pq_anatomy_walk(chunk, keep_page, out, cancel, out, err));
+    return pq_anatomy_read_indexes(file, group, chunk, cancel, out, err);
 }
 
 void pq_anatomy_free(pq_anatomy *anatomy)

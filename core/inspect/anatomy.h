@@ -39,11 +39,17 @@ typedef struct {
     pq_error walk_fault; /* has a status if a damaged header ends `pages` early */
 } pq_anatomy;
 
-#define PQ_AUTO_ANATOMY __attribute__((cleanup(pq_anatomy_free)))
-
 /* Reads the page headers and the page index, into a zeroed `out`. Damage is no failure here. */
 PQ_CHECKED pq_status pq_anatomy_read(const pq_file *file, size_t group, pq_chunk *chunk,
                                      const pq_cancel *cancel, pq_anatomy *out, pq_error *err);
+
+/* The two halves of that, for a caller that keeps no list of the pages. */
+PQ_CHECKED pq_status pq_anatomy_read_indexes(const pq_file *file, size_t group, pq_chunk *chunk,
+                                             const pq_cancel *cancel, pq_anatomy *out,
+                                             pq_error *err);
+PQ_CHECKED pq_status pq_anatomy_walk(pq_chunk *chunk, pq_page_visit *visit, void *context,
+                                     const pq_cancel *cancel, pq_anatomy *out, pq_error *err);
+
 void pq_anatomy_free(pq_anatomy *anatomy);
 
 static inline bool pq_is_data_page(const pq_page_header *header)

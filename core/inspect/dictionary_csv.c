@@ -3,6 +3,7 @@
 #include "inspect/reports.h"
 
 enum { BATCH_ENTRIES = 4096 };
+#define BATCH_BYTES (256 * PQ_KIB)
 
 pq_status pq_report_has_dictionary(const pq_view *view, const pq_cancel *cancel, bool *out,
                                    pq_error *err)
@@ -22,7 +23,7 @@ pq_status pq_report_has_dictionary(const pq_view *view, const pq_cancel *cancel,
 /* The entries are rendered as the rows of a column that is flat and has no nulls. */
 static pq_status write_entries(const pq_view *view, pq_renderer *renderer, const pq_field *leaf,
                                const pq_dictionary *dictionary, const pq_cancel *cancel,
-                               pq_buffer *out, pq_error *err)
+                               pq_output *out, pq_error *err)
 {
     pq_field flat = {.name = leaf->name,
                      .tree_name = leaf->tree_name,
@@ -30,7 +31,7 @@ static pq_status write_entries(const pq_view *view, pq_renderer *renderer, const
                      .type = leaf->type,
                      .leaf_count = 1};
     for (size_t done = 0, rows; done < dictionary->count; done += rows) {
-        PQ_TRY(pq_report_may_go_on(view, out->size, cancel, err));
+        PQ_TRY(pq_report_may_go_on(out, pq_report_limit(view), cancel, err));
         size_t count = PQ_MIN(dictionary->count - done, BATCH_ENTRIES);
         const uint8_t *values = dictionary->values;
         pq_vector vector = {
@@ -41,14 +42,14 @@ static pq_status write_entries(const pq_view *view, pq_renderer *renderer, const
                           .columns = &column,
                           .generation = 1,
                           .first_row = done};
-        PQ_TRY(pq_renderer_write(renderer, &batch, PQ_MIB, out, &rows, err));
+        PQ_TRY(pq_renderer_write(renderer, &batch, BATCH_BYTES, &out->text, &rows, err));
     }
     return PQ_OK;
 }
 
 static pq_status write_dictionary(const pq_view *view, const pq_text_options *options,
                                   const pq_chunk_set *set, pq_chunk *chunk, const pq_cancel *cancel,
-                                  pq_buffer *out, pq_error *err)
+                                  pq_output *out, pq_error *err)
 {
     PQ_AUTO pq_dictionary *dictionary = NULL;
     PQ_TRY(pq_chunk_dictionary(chunk, cancel, &dictionary, err));
@@ -57,7 +58,7 @@ static pq_status write_dictionary(const pq_view *view, const pq_text_options *op
     pq_renderer *renderer =
         pq_renderer_new(PQ_CSV, options, &pq_view_shape_of(view)->columns->label, 1,
                         set->file->runtime->settings.max_page_bytes);
-    pq_renderer_header(renderer, out);
+    pq_renderer_header(renderer, &out->text);
     const pq_field *field = set->file->footer->schema.leaves[leaf];
     pq_status status =
         dictionary ? write_entries(view, renderer, field, dictionary, cancel, out, err) : PQ_OK;
@@ -66,7 +67,7 @@ static pq_status write_dictionary(const pq_view *view, const pq_text_options *op
 }
 
 pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *options,
-                                   const pq_cancel *cancel, pq_buffer *out, pq_error *err)
+                                   const pq_cancel *cancel, pq_output *out, pq_error *err)
 {
     PQ_AUTO_CHUNK_SET pq_chunk_set set = {0};
     PQ_TRY(pq_chunk_set_of(view, cancel, &set, err));
@@ -75,7 +76,7 @@ pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *o
     PQ_AUTO pq_chunk *chunk = NULL;
     PQ_TRY(pq_chunk_open(set.file, set.group, set.origins->leaf, NULL, &chunk, err));
 
-    /* The dictionary, and as much again for its text. */
+    /* The dictionary, and as much again for the page that it is decoded from. */
     pq_budget *budget = set.file->runtime->budget;
     pq_lease lease = {.brief = !set.file->io.round_trips};
     uint64_t bytes = 2 * pq_chunk_estimate(pq_chunk_info_of(chunk)).shared_bytes;

@@ -83,7 +83,7 @@ static void write_rows(const plan *self, pq_buffer *out)
                      pq_human_many(cost->groups, "row group").text);
 }
 
-static void write_bytes(const plan *self, pq_buffer *out)
+static void write_bytes(const plan *self, pq_output *out)
 {
     const pq_cost *cost = &self->cost;
     const pq_trace_level *levels = self->trace.levels;
@@ -98,7 +98,7 @@ static void write_bytes(const plan *self, pq_buffer *out)
         {"pages of the filter's columns", cost->filter_bytes},
         {cost->filter_bytes ? "pages of the other columns" : "pages", cost->column_bytes},
     };
-    PQ_AUTO_GRID pq_grid grid = {.align = "lr", .indent = 2};
+    PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "lr", .indent = 2};
     uint64_t total = 0;
     for (size_t i = 0; i < PQ_COUNT(items); i++) {
         if (!items[i].bytes)
@@ -115,10 +115,10 @@ static void write_bytes(const plan *self, pq_buffer *out)
         pq_grid_text(&grid, pq_human_bytes(spare).text);
         total += spare;
     }
-    pq_buffer_printf(out, "\nBytes read, cached or not: %s of %s (%s)\n",
+    pq_buffer_printf(&out->text, "\nBytes read, cached or not: %s of %s (%s)\n",
                      pq_human_bytes(total).text, pq_human_bytes(cost->source_bytes).text,
                      pq_human_percent(total, cost->source_bytes).text);
-    pq_grid_write(&grid, out);
+    pq_grid_write(&grid);
 }
 
 /* Whether a note is the first to name a lack of its column: any, or with `same` this very one. */
@@ -149,24 +149,25 @@ static void write_lacks(const plan *self, pq_buffer *out)
     }
 }
 
-static void write_plan(const plan *self, pq_buffer *out)
+static void write_plan(const plan *self, pq_output *out)
 {
-    write_question(self, out);
+    write_question(self, &out->text);
     for (pq_prune_level level = 0; level < PQ_LEVEL_COUNT; level++)
-        write_level(self, level, out);
-    write_rows(self, out);
+        write_level(self, level, &out->text);
+    write_rows(self, &out->text);
     write_bytes(self, out);
 
     if (!self->shape->predicate_count)
         return;
     if (pq_table_runtime(self->shape->table)->settings.no_prune)
-        pq_buffer_add_text(out, "\nStatistics, filters and indexes are turned off (-o noprune).\n");
+        pq_buffer_add_text(&out->text,
+                           "\nStatistics, filters and indexes are turned off (-o noprune).\n");
     else if (self->cost.rows && self->cost.rows_read == self->cost.rows &&
              !self->cost.parts_excluded)
-        write_lacks(self, out);
+        write_lacks(self, &out->text);
 }
 
-pq_status pq_report_explain_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+pq_status pq_report_explain_txt(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                                 pq_error *err)
 {
     plan self = {.shape = pq_view_shape_of(view)};

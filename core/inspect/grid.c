@@ -6,39 +6,53 @@
 
 #include "base/log.h"
 
-enum { MAX_COLUMNS = 16, GAP = 2, LINE = -1, BROKEN_ROW_COST = 8 };
+enum { GAP = 2, LINE = -1, BROKEN_ROW_COST = 8 };
 
+/* In the grid's `cells`, each is followed by its text. A block holds only whole ones. */
 typedef struct {
-    size_t start, size; /* in the grid's text */
-    int width;          /* LINE for one that is not a cell */
+    uint32_t size;
+    int32_t width; /* LINE for one that is not a cell */
 } cell;
 
 void pq_grid_free(pq_grid *grid)
 {
-    pq_buffer_free(&grid->text);
-    pq_buffer_free(&grid->cells);
+    pq_output_free(&grid->cells);
 }
 
-static cell *add(pq_grid *grid, pq_bytes text)
+static void add(pq_grid *grid, pq_bytes text, bool is_line)
 {
-    cell *c = pq_buffer_extend(&grid->cells, sizeof *c);
-    pq_buffer_room(&grid->text, text.size);
-    c->start = grid->text.size;
-    pq_buffer_add_printable(&grid->text, text);
-    c->size = grid->text.size - c->start;
-    size_t width = pq_human_width((pq_bytes){grid->text.data + c->start, c->size});
-    c->width = (int)PQ_MIN(width, PQ_REPORT_WIDTH);
-    return c;
+    bool is_first = !pq_output_size(&grid->cells);
+    if (!grid->cells.runtime && grid->out->runtime)
+        grid->cells = pq_output_start(grid->out->runtime, grid->out->disk_cache);
+    pq_output_flush(&grid->cells);
+
+    pq_buffer *cells = &grid->cells.text;
+    pq_buffer_extend(cells, sizeof(cell));
+    size_t start = cells->size;
+    pq_buffer_add_printable(cells, text);
+    pq_bytes shown = {cells->data + start, cells->size - start};
+    size_t width = pq_human_width(shown);
+    cell added = {(uint32_t)shown.size, is_line ? LINE : (int32_t)PQ_MIN(width, PQ_REPORT_WIDTH)};
+    memcpy(cells->data + start - sizeof added, &added, sizeof added);
+
+    grid->text_bytes += shown.size;
+    if (is_first)
+        grid->first_heading_width = added.width;
+    if (is_line)
+        return;
+    assert(grid->next_column < PQ_GRID_MAX_COLUMNS);
+    grid->cells_of_width[grid->next_column][added.width]++;
+    grid->next_column = grid->align[grid->next_column + 1] ? grid->next_column + 1 : 0;
 }
 
 void pq_grid_bytes(pq_grid *grid, pq_bytes text)
 {
-    add(grid, text);
+    add(grid, text, false);
 }
 
 void pq_grid_text(pq_grid *grid, const char *text)
 {
-    add(grid, pq_bytes_of(text));
+    add(grid, pq_bytes_of(text), false);
 }
 
 void pq_grid_printf(pq_grid *grid, const char *format, ...)
@@ -56,20 +70,19 @@ void pq_grid_heads(pq_grid *grid, const char *texts)
 {
     for (const char *column = grid->align; *column; column++) {
         size_t size = strcspn(texts, "\t");
-        add(grid, (pq_bytes){(const uint8_t *)texts, size});
+        add(grid, (pq_bytes){(const uint8_t *)texts, size}, false);
         texts += size + (texts[size] == '\t');
     }
 }
 
 void pq_grid_line(pq_grid *grid, const char *text)
 {
-    add(grid, pq_bytes_of(text))->width = LINE;
+    add(grid, pq_bytes_of(text), true);
 }
 
 typedef struct {
     size_t count;
-    int widths[MAX_COLUMNS], first_heading_width;
-    size_t cells_of_width[MAX_COLUMNS][PQ_REPORT_WIDTH + 1];
+    int widths[PQ_GRID_MAX_COLUMNS];
 } columns;
 
 static int total_width(const columns *c, unsigned indent)
@@ -82,19 +95,20 @@ static int total_width(const columns *c, unsigned indent)
 
 /* Narrows the column that gives up the most of `excess` for each cell that will then overflow. A
  * name on a line of its own reads far better than a row that is broken in the middle. */
-static bool narrow(columns *c, const char *align, int excess)
+static bool narrow(columns *c, const pq_grid *grid, int excess)
 {
+    const char *align = grid->align;
     double best = 0;
     size_t best_column = 0;
     int best_width = 0;
     for (size_t i = 0; i < c->count; i++) {
         size_t overflowing = 0;
-        int least = align[i] == 'n' ? c->first_heading_width : 1;
+        int least = align[i] == 'n' ? grid->first_heading_width : 1;
         for (int width = c->widths[i] - 1; strchr("nl", align[i]) && width >= least; width--) {
             overflowing +=
-                c->cells_of_width[i][width + 1] * (align[i] == 'n' ? 1 : BROKEN_ROW_COST);
+                grid->cells_of_width[i][width + 1] * (align[i] == 'n' ? 1 : BROKEN_ROW_COST);
             double gain = PQ_MIN(c->widths[i] - width, excess) / (double)overflowing;
-            if (c->cells_of_width[i][width] && gain > best) {
+            if (grid->cells_of_width[i][width] && gain > best) {
                 best = gain;
                 best_column = i;
                 best_width = width;
@@ -106,61 +120,91 @@ static bool narrow(columns *c, const char *align, int excess)
     return best_width;
 }
 
-static void measure(const pq_grid *grid, const cell *cells, size_t count, columns *c)
+static columns measure(const pq_grid *grid)
 {
-    c->count = strlen(grid->align);
-    c->first_heading_width = count ? cells->width : 0;
-    assert(c->count && c->count <= MAX_COLUMNS);
-    for (size_t i = 0, column = 0; i < count; i++) {
-        if (cells[i].width == LINE)
-            continue;
-        c->cells_of_width[column][cells[i].width]++;
-        c->widths[column] = PQ_MAX(c->widths[column], cells[i].width);
-        column = (column + 1) % c->count;
-    }
-    for (int excess; (excess = total_width(c, grid->indent) - PQ_REPORT_WIDTH) > 0;)
-        if (!narrow(c, grid->align, excess))
+    columns c = {.count = strlen(grid->align)};
+    assert(c.count && c.count <= PQ_GRID_MAX_COLUMNS);
+    for (size_t i = 0; i < c.count; i++)
+        for (int width = 0; width <= PQ_REPORT_WIDTH; width++)
+            c.widths[i] = grid->cells_of_width[i][width] ? width : c.widths[i];
+    for (int excess; (excess = total_width(&c, grid->indent) - PQ_REPORT_WIDTH) > 0;)
+        if (!narrow(&c, grid, excess))
             break;
+    return c;
 }
 
-/* `used` is how far along its line `out` is. Gives that again. */
-static int place(const pq_grid *grid, const cell *c, int start, int used, pq_buffer *out)
+typedef struct {
+    const pq_grid *grid;
+    columns columns;
+    size_t column; /* of the next cell */
+    int start;     /* of that column, in the line */
+    int used;      /* of the line, so far */
+} row_writer;
+
+/* Writes a cell at `start`, or further left if it is too wide; on a new line if this one is full.
+ */
+static void place(row_writer *w, pq_bytes text, int width, int start)
 {
-    if (!c->size)
-        return used;
-    start = PQ_MAX(PQ_MIN(start, PQ_REPORT_WIDTH - c->width), 0);
-    if (used && used + GAP > start) {
+    pq_buffer *out = &w->grid->out->text;
+    start = PQ_MAX(PQ_MIN(start, PQ_REPORT_WIDTH - width), 0);
+    if (w->used && w->used + GAP > start) {
         pq_buffer_add_byte(out, '\n');
-        used = 0;
+        w->used = 0;
     }
-    memset(pq_buffer_extend(out, (size_t)(start - used)), ' ', (size_t)(start - used));
-    pq_buffer_add(out, grid->text.data + c->start, c->size);
-    return start + c->width;
+    memset(pq_buffer_extend(out, (size_t)(start - w->used)), ' ', (size_t)(start - w->used));
+    pq_buffer_add(out, text.data, text.size);
+    w->used = start + width;
 }
 
-void pq_grid_write(const pq_grid *grid, pq_buffer *out)
+static void write_cell(row_writer *w, pq_bytes text, int width)
 {
-    const cell *cells = (const cell *)grid->cells.data;
-    size_t count = grid->cells.size / sizeof *cells, column = 0;
-    columns c = {0};
-    measure(grid, cells, count, &c);
-
-    int start = (int)grid->indent, used = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (cells[i].width == LINE) {
-            pq_buffer_add(out, grid->text.data + cells[i].start, cells[i].size);
-            pq_buffer_add_byte(out, '\n');
-            continue;
-        }
-        int width = c.widths[column];
-        int padding = grid->align[column] == 'r' ? width - cells[i].width : 0;
-        used = place(grid, &cells[i], start + padding, used, out);
-        start += width ? width + GAP : 0;
-        if (++column < c.count)
-            continue;
+    pq_buffer *out = &w->grid->out->text;
+    if (width == LINE) {
+        pq_buffer_add(out, text.data, text.size);
         pq_buffer_add_byte(out, '\n');
-        column = 0;
-        start = (int)grid->indent;
-        used = 0;
+        return;
     }
+    int room = w->columns.widths[w->column];
+    if (text.size)
+        place(w, text, width, w->start + (w->grid->align[w->column] == 'r' ? room - width : 0));
+    w->start += room ? room + GAP : 0;
+    if (++w->column < w->columns.count)
+        return;
+    pq_buffer_add_byte(out, '\n');
+    w->column = 0;
+    w->start = (int)w->grid->indent;
+    w->used = 0;
+}
+
+static void write_cells(row_writer *w, pq_bytes cells)
+{
+    for (size_t at = 0; at < cells.size;) {
+        cell next;
+        memcpy(&next, cells.data + at, sizeof next);
+        write_cell(w, (pq_bytes){cells.data + at + sizeof next, next.size}, next.width);
+        at += sizeof next + next.size;
+        pq_output_flush(w->grid->out);
+    }
+}
+
+static pq_status write_rows(const pq_grid *grid, pq_error *err)
+{
+    PQ_TRY(pq_output_check(&grid->cells, err));
+    row_writer w = {.grid = grid, .columns = measure(grid), .start = (int)grid->indent};
+    PQ_EACH (block, &grid->cells.blocks) {
+        PQ_AUTO pq_blob *owner = NULL;
+        pq_bytes cells;
+        PQ_TRY(
+            pq_output_read(&grid->cells, block, block->offset, block->size, &owner, &cells, err));
+        write_cells(&w, cells);
+    }
+    write_cells(&w, pq_buffer_bytes(&grid->cells.text));
+    return PQ_OK;
+}
+
+void pq_grid_write(const pq_grid *grid)
+{
+    pq_error err;
+    if (write_rows(grid, &err) != PQ_OK)
+        pq_output_fail(grid->out, &err);
 }

@@ -5,31 +5,34 @@
 #include "base/log.h"
 #include "text/value.h"
 
+#define SLICE_BYTES (16 * PQ_KIB) /* of a long string, to escape at a time */
+
 static void break_line(pq_json *json)
 {
     size_t indent = 2 * (size_t)json->depth;
-    pq_buffer_add_byte(json->out, '\n');
-    memset(pq_buffer_extend(json->out, indent), ' ', indent);
+    pq_buffer_add_byte(&json->output->text, '\n');
+    memset(pq_buffer_extend(&json->output->text, indent), ' ', indent);
 }
 
 static void begin(pq_json *json, const char *key)
 {
+    pq_output_flush(json->output);
     if (json->has_items)
-        pq_buffer_add_text(json->out, json->flat_depth ? ", " : ",");
+        pq_buffer_add_text(&json->output->text, json->flat_depth ? ", " : ",");
     if (json->depth && !json->flat_depth)
         break_line(json);
     json->has_items = true;
     if (!key)
         return;
-    pq_buffer_add_byte(json->out, '"');
-    pq_buffer_add_text(json->out, key);
-    pq_buffer_add_text(json->out, "\": ");
+    pq_buffer_add_byte(&json->output->text, '"');
+    pq_buffer_add_text(&json->output->text, key);
+    pq_buffer_add_text(&json->output->text, "\": ");
 }
 
 void pq_json_open(pq_json *json, const char *key, char bracket)
 {
     begin(json, key);
-    pq_buffer_add_byte(json->out, (uint8_t)bracket);
+    pq_buffer_add_byte(&json->output->text, (uint8_t)bracket);
     json->depth++;
     json->has_items = false;
 }
@@ -49,21 +52,21 @@ void pq_json_close(pq_json *json, char bracket)
     if (json->flat_depth > json->depth)
         json->flat_depth = 0;
     json->has_items = true;
-    pq_buffer_add_byte(json->out, (uint8_t)bracket);
+    pq_buffer_add_byte(&json->output->text, (uint8_t)bracket);
     if (!json->depth)
-        pq_buffer_add_byte(json->out, '\n');
+        pq_buffer_add_byte(&json->output->text, '\n');
 }
 
 void pq_json_null(pq_json *json, const char *key)
 {
     begin(json, key);
-    pq_buffer_add_text(json->out, "null");
+    pq_buffer_add_text(&json->output->text, "null");
 }
 
 void pq_json_bool(pq_json *json, const char *key, bool value)
 {
     begin(json, key);
-    pq_buffer_add_text(json->out, value ? "true" : "false");
+    pq_buffer_add_text(&json->output->text, value ? "true" : "false");
 }
 
 void pq_json_int(pq_json *json, const char *key, int64_t value)
@@ -77,7 +80,7 @@ void pq_json_int(pq_json *json, const char *key, int64_t value)
     while (rest /= 10);
     if (value < 0)
         *--at = '-';
-    pq_buffer_add(json->out, at, (size_t)(end - at));
+    pq_buffer_add(&json->output->text, at, (size_t)(end - at));
 }
 
 void pq_json_count(pq_json *json, const char *key, int64_t count)
@@ -110,12 +113,39 @@ static void escape_controls(pq_buffer *out, size_t start)
     }
 }
 
+static bool is_continuation(uint8_t byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+/* How much of `text` can be escaped by itself, without cutting a character of UTF-8 in two. */
+static size_t slice_size(pq_bytes text)
+{
+    if (text.size <= SLICE_BYTES)
+        return text.size;
+    for (size_t size = SLICE_BYTES; size > SLICE_BYTES - 4; size--)
+        if (!is_continuation(text.data[size]))
+            return size;
+    return SLICE_BYTES; /* no character has four continuation bytes */
+}
+
 void pq_json_bytes(pq_json *json, const char *key, pq_bytes text)
 {
     begin(json, key);
-    size_t start = json->out->size;
-    pq_json_string(text, json->out);
-    escape_controls(json->out, start);
+    pq_buffer *out = &json->output->text;
+    for (bool is_first = true;; is_first = false) {
+        pq_bytes slice = {text.data, slice_size(text)};
+        size_t start = out->size;
+        pq_json_string(slice, out);
+        if (!is_first) /* drop the opening quote */
+            memmove(out->data + start, out->data + start + 1, --out->size - start);
+        escape_controls(out, start);
+        if (slice.size == text.size)
+            return;
+        out->size--; /* and the closing one */
+        text = (pq_bytes){text.data + slice.size, text.size - slice.size};
+        pq_output_flush(json->output);
+    }
 }
 
 void pq_json_text(pq_json *json, const char *key, const char *text)
@@ -129,25 +159,28 @@ void pq_json_text(pq_json *json, const char *key, const char *text)
 void pq_json_hex(pq_json *json, const char *key, pq_bytes bytes)
 {
     begin(json, key);
-    pq_buffer_add_byte(json->out, '"');
-    for (size_t i = 0; i < bytes.size; i++)
-        pq_buffer_printf(json->out, "%02x", bytes.data[i]);
-    pq_buffer_add_byte(json->out, '"');
+    pq_buffer_add_byte(&json->output->text, '"');
+    for (size_t i = 0; i < bytes.size; i++) {
+        pq_buffer_printf(&json->output->text, "%02x", bytes.data[i]);
+        pq_output_flush(json->output);
+    }
+    pq_buffer_add_byte(&json->output->text, '"');
 }
 
 void pq_json_value(pq_json *json, const char *key, const pq_type *type, pq_bytes value)
 {
+    pq_output_flush(json->output); /* so that begin() does not, and its text can be taken back */
     pq_json before = *json;
-    size_t size_before = json->out->size;
+    size_t size_before = json->output->text.size;
     begin(json, key);
-    size_t start = json->out->size;
+    size_t start = json->output->text.size;
     pq_error malformed;
-    if (type && pq_value_write(type, value, PQ_AS_JSON, json->out, &malformed) == PQ_OK) {
-        escape_controls(json->out, start);
+    if (type && pq_value_write(type, value, PQ_AS_JSON, &json->output->text, &malformed) == PQ_OK) {
+        escape_controls(&json->output->text, start);
         return;
     }
     *json = before;
-    json->out->size = size_before;
+    json->output->text.size = size_before;
     pq_json_open_flat(json, key, '{');
     pq_json_hex(json, "hex", value);
     pq_json_close(json, '}');

@@ -2,11 +2,12 @@
  * that could drive a terminal. A key is plain ASCII, or NULL for an item or the outermost value. */
 #pragma once
 
+#include "inspect/output.h"
 #include "parquet/type.h"
 
-/* Set `out` and zero the rest. */
+/* Set `output` and zero the rest. It is flushed between items, and within long strings. */
 typedef struct {
-    pq_buffer *out;
+    pq_output *output;
     unsigned depth;
     unsigned flat_depth; /* of the outermost container that stays on one line; 0 if none is open */
     bool has_items;      /* the container that is open */

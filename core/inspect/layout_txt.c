@@ -13,10 +13,19 @@ static const char *const TOTAL_NAMES[KINDS] = {"column chunks",  "bloom filters"
                                                "offset indexes", "footer",        "magic, length",
                                                "unaccounted for"};
 
+/* What the footer says lies at an offset. There is one for every chunk and index, so it is small.
+ */
 typedef struct {
-    uint64_t offset, size; /* an old bloom filter's is 0 until its neighbour is known */
+    uint64_t offset, size; /* an old bloom filter's size is not stated, and is 0 */
+    uint32_t chunk;        /* group * leaves + leaf; or for FRAMING, whether it is the length */
     region_kind kind;
-    uint32_t leaf, leaves; /* a run of indexes is one region */
+} claim;
+
+/* A line of the map: a claim, a run of indexes, or a gap. */
+typedef struct {
+    uint64_t offset, size;
+    region_kind kind;
+    uint32_t leaf, leaves;
     size_t group;
     const char *name; /* of one that is not a chunk's */
 } region;
@@ -25,13 +34,13 @@ typedef struct {
     const pq_view *view;
     const pq_file *file;
     const pq_cancel *cancel;
-    pq_buffer regions;
+    PQ_ARRAY(claim) claims;
     size_t unplaced; /* chunks that are damaged, or not in this file */
 } layout;
 
-static void add(layout *l, region r)
+static void add(layout *l, claim c)
 {
-    pq_buffer_add(&l->regions, &r, sizeof r);
+    pq_array_push(&l->claims, c);
 }
 
 static void add_chunk(layout *l, size_t group, uint32_t leaf)
@@ -43,6 +52,7 @@ static void add_chunk(layout *l, size_t group, uint32_t leaf)
         l->unplaced++;
         return;
     }
+    uint32_t chunk = (uint32_t)(group * l->file->footer->schema.root.leaf_count + leaf);
     const pq_extent extents[] = {[CHUNK] = info.pages,
                                  [BLOOM] = info.bloom_filter,
                                  [COLUMN_INDEX] = info.column_index,
@@ -50,8 +60,7 @@ static void add_chunk(layout *l, size_t group, uint32_t leaf)
     for (region_kind kind = CHUNK; kind <= OFFSET_INDEX; kind++) {
         pq_extent e = extents[kind];
         if (pq_file_holds(l->file, (pq_extent){e.offset, 1}) && (e.size > 0 || kind == BLOOM))
-            add(l, (region){(uint64_t)e.offset, (uint64_t)PQ_MAX(e.size, 0), kind, leaf, 1, group,
-                            NULL});
+            add(l, (claim){(uint64_t)e.offset, (uint64_t)PQ_MAX(e.size, 0), chunk, kind});
         else if (kind == CHUNK && l->file->footer->groups[group].rows)
             l->unplaced++;
     }
@@ -59,49 +68,83 @@ static void add_chunk(layout *l, size_t group, uint32_t leaf)
 
 static int by_offset(const void *first, const void *second)
 {
-    const region *a = first, *b = second;
-    const uint64_t keys[][2] = {
-        {a->offset, b->offset}, {a->kind, b->kind}, {a->group, b->group}, {a->leaf, b->leaf}};
+    const claim *a = first, *b = second;
+    const uint64_t keys[][2] = {{a->offset, b->offset}, {a->kind, b->kind}, {a->chunk, b->chunk}};
     for (size_t i = 0; i < PQ_COUNT(keys); i++)
         if (keys[i][0] != keys[i][1])
             return keys[i][0] < keys[i][1] ? -1 : 1;
     return 0;
 }
 
-static bool continues(const region *run, const region *r)
+static void gather_claims(layout *l)
 {
-    return (r->kind == COLUMN_INDEX || r->kind == OFFSET_INDEX) && r->kind == run->kind &&
-           r->group == run->group && r->offset == run->offset + run->size;
+    const pq_file *file = l->file;
+    const pq_footer *footer = file->footer;
+    add(l, (claim){0, PQ_MAGIC_BYTES, false, FRAMING});
+    add(l, (claim){file->footer_offset, footer->encoded.size, 0, FOOTER});
+    add(l,
+        (claim){file->size - PQ_TRAILER_BYTES, PQ_TRAILER_BYTES - PQ_MAGIC_BYTES, true, FRAMING});
+    add(l, (claim){file->size - PQ_MAGIC_BYTES, PQ_MAGIC_BYTES, false, FRAMING});
+    for (size_t group = 0; group < footer->group_count && !pq_cancel_requested(l->cancel); group++)
+        for (uint32_t leaf = 0; leaf < footer->schema.root.leaf_count; leaf++)
+            add_chunk(l, group, leaf);
+    qsort(l->claims.items, l->claims.count, sizeof(claim), by_offset);
 }
 
-/* Sorts the regions, joins runs of indexes and fills the gaps. */
-static void arrange(layout *l)
+static region region_of(const layout *l, size_t index)
 {
-    PQ_AUTO_BUFFER pq_buffer claimed = l->regions;
-    l->regions = (pq_buffer){0};
-    region *regions = (region *)claimed.data;
-    size_t count = claimed.size / sizeof *regions;
-    qsort(regions, count, sizeof *regions, by_offset);
-    uint64_t end = 0;
-    for (size_t i = 0; i < count; i++) {
-        region r = regions[i];
-        if (!r.size && i + 1 < count)
-            r.size = regions[i + 1].offset - r.offset;
-        for (; i + 1 < count && continues(&r, &regions[i + 1]); i++, r.leaves++)
-            r.size += regions[i + 1].size;
-        if (r.offset > end)
-            add(l, (region){end, r.offset - end, GAP, .name = "unaccounted for"});
-        add(l, r);
-        end = PQ_MAX(end, r.offset + r.size);
+    const claim *c = &l->claims.items[index];
+    region r = {.offset = c->offset, .size = c->size, .kind = c->kind};
+    if (c->kind >= FOOTER) {
+        r.name = c->kind == FOOTER ? "footer" : c->chunk ? "footer length" : "magic PAR1";
+        return r;
     }
+    uint32_t leaves = l->file->footer->schema.root.leaf_count;
+    r.group = c->chunk / leaves;
+    r.leaf = c->chunk % leaves;
+    r.leaves = 1;
+    return r;
 }
 
-static void write_totals(const layout *l, const region *regions, size_t count, pq_buffer *out)
+static bool continues(const region *run, region r)
+{
+    return (r.kind == COLUMN_INDEX || r.kind == OFFSET_INDEX) && r.kind == run->kind &&
+           r.group == run->group && r.offset == run->offset + run->size;
+}
+
+/* A place in the sorted claims. Zeroed, it is at the start. */
+typedef struct {
+    size_t next;
+    uint64_t claimed_end;
+} walk;
+
+/* Gives the regions in order: it joins runs of indexes, and fills the gaps. */
+static bool next_region(const layout *l, walk *w, region *out)
+{
+    const size_t count = l->claims.count;
+    if (w->next == count)
+        return false;
+    region r = region_of(l, w->next);
+    if (r.offset > w->claimed_end) {
+        r = (region){w->claimed_end, r.offset - w->claimed_end, GAP, .name = "unaccounted for"};
+    } else {
+        if (++w->next < count && !r.size)
+            r.size = l->claims.items[w->next].offset - r.offset;
+        for (; w->next < count && continues(&r, region_of(l, w->next)); w->next++, r.leaves++)
+            r.size += l->claims.items[w->next].size;
+    }
+    w->claimed_end = PQ_MAX(w->claimed_end, r.offset + r.size);
+    *out = r;
+    return true;
+}
+
+static void write_totals(const layout *l, pq_output *out)
 {
     uint64_t totals[KINDS] = {0};
-    for (size_t i = 0; i < count; i++)
-        totals[regions[i].kind] += PQ_MIN(regions[i].size, l->file->size - regions[i].offset);
-    PQ_AUTO_GRID pq_grid grid = {.align = "lrrl", .indent = 2};
+    region r;
+    for (walk w = {0}; next_region(l, &w, &r);)
+        totals[r.kind] += PQ_MIN(r.size, l->file->size - r.offset);
+    PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "lrrl", .indent = 2};
     for (size_t kind = 0; kind < KINDS; kind++) {
         if (!totals[kind])
             continue;
@@ -110,7 +153,7 @@ static void write_totals(const layout *l, const region *regions, size_t count, p
         pq_grid_text(&grid, pq_human_percent(totals[kind], l->file->size).text);
         pq_grid_text(&grid, pq_human_bar(totals[kind], l->file->size).text);
     }
-    pq_grid_write(&grid, out);
+    pq_grid_write(&grid);
 }
 
 static void describe(const layout *l, const region *r, pq_buffer *out)
@@ -146,65 +189,68 @@ static void add_heading(const layout *l, const region *before, const region *r, 
     }
 }
 
-static pq_status write_map(const layout *l, const region *regions, size_t count, pq_buffer *out,
-                           pq_error *err)
+static pq_status write_map(const layout *l, pq_output *out, pq_error *err)
 {
     uint64_t largest = 0, end = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = PQ_MAX(largest, regions[i].kind == FOOTER ? 0 : regions[i].size);
+    uint64_t limit = pq_report_limit_for(l->view, l->file->footer->encoded.size);
+    region r, before = region_of(l, 0);
+    for (walk w = {0}; next_region(l, &w, &r);)
+        largest = PQ_MAX(largest, r.kind == FOOTER ? 0 : r.size);
 
-    PQ_AUTO_GRID pq_grid grid = {.align = "rrbl", .indent = 2};
+    PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "rrbl", .indent = 2};
     PQ_AUTO_BUFFER pq_buffer what = {0};
     pq_grid_heads(&grid, "OFFSET\tSIZE\t\tCONTENTS");
-    for (const region *r = regions, *before = regions; r < regions + count; r++, what.size = 0) {
-        PQ_TRY(pq_report_may_go_on(l->view, grid.text.size, l->cancel, err));
-        add_heading(l, before, r, &grid);
-        before = r->kind == GAP ? before : r;
-        describe(l, r, &what);
-        if (r->offset < end)
+    for (walk w = {0}; next_region(l, &w, &r); what.size = 0) {
+        PQ_TRY(pq_report_check_size(grid.text_bytes, limit, err));
+        PQ_TRY(pq_cancel_check(l->cancel, err));
+        add_heading(l, &before, &r, &grid);
+        before = r.kind == GAP ? before : r;
+        describe(l, &r, &what);
+        if (r.offset < end)
             pq_buffer_add_text(&what, " (overlaps)");
-        end = PQ_MAX(end, r->offset + r->size);
-        pq_grid_printf(&grid, "%" PRIu64, r->offset);
-        pq_grid_text(&grid, pq_human_bytes(r->size).text);
-        pq_grid_text(&grid, r->kind == FRAMING || r->kind == FOOTER
-                                ? ""
-                                : pq_human_bar(r->size, largest).text);
+        end = PQ_MAX(end, r.offset + r.size);
+        pq_grid_printf(&grid, "%" PRIu64, r.offset);
+        pq_grid_text(&grid, pq_human_bytes(r.size).text);
+        pq_grid_text(
+            &grid, r.kind == FRAMING || r.kind == FOOTER ? "" : pq_human_bar(r.size, largest).text);
         pq_grid_bytes(&grid, pq_buffer_bytes(&what));
     }
-    pq_grid_write(&grid, out);
+    pq_grid_write(&grid);
     return PQ_OK;
 }
 
-pq_status pq_report_layout_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
-                               pq_error *err)
+static pq_status write_layout(const pq_view *view, const pq_cancel *cancel, pq_output *out,
+                              pq_error *err)
 {
     const pq_table *table = pq_view_shape_of(view)->table;
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_table_part_open(table, 0, cancel, &file, err));
-    const pq_footer *footer = file->footer;
-
+    PQ_TRY(pq_table_part_open_briefly(table, 0, cancel, &file, err));
     layout l = {.view = view, .file = file, .cancel = cancel};
-    add(&l, (region){0, PQ_MAGIC_BYTES, FRAMING, .name = "magic PAR1"});
-    add(&l, (region){file->footer_offset, footer->encoded.size, FOOTER, .name = "footer"});
-    add(&l, (region){file->size - PQ_TRAILER_BYTES, PQ_TRAILER_BYTES - PQ_MAGIC_BYTES, FRAMING,
-                     .name = "footer length"});
-    add(&l, (region){file->size - PQ_MAGIC_BYTES, PQ_MAGIC_BYTES, FRAMING, .name = "magic PAR1"});
-    for (size_t group = 0; group < footer->group_count && !pq_cancel_requested(cancel); group++)
-        for (uint32_t leaf = 0; leaf < footer->schema.root.leaf_count; leaf++)
-            add_chunk(&l, group, leaf);
-    arrange(&l);
+    gather_claims(&l);
 
-    const region *regions = (const region *)l.regions.data;
-    size_t count = l.regions.size / sizeof *regions;
-    pq_human_paragraph(out, "", "%s: %s (%s)", pq_table_part_name(table, 0),
+    pq_human_paragraph(&out->text, "", "%s: %s (%s)", pq_table_part_name(table, 0),
                        pq_human_bytes(file->size).text, pq_human_many(file->size, "byte").text);
-    pq_buffer_add_byte(out, '\n');
-    write_totals(&l, regions, count, out);
-    pq_buffer_add_byte(out, '\n');
-    pq_status status = write_map(&l, regions, count, out, err);
+    pq_buffer_add_byte(&out->text, '\n');
+    write_totals(&l, out);
+    pq_buffer_add_byte(&out->text, '\n');
+    pq_status status = write_map(&l, out, err);
     if (l.unplaced)
-        pq_buffer_printf(out, "\nNot shown: %s that the footer does not place in this file.\n",
+        pq_buffer_printf(&out->text,
+                         "\nNot shown: %s that the footer does not place in this file.\n",
                          pq_human_many(l.unplaced, "chunk").text);
-    pq_buffer_free(&l.regions);
+    pq_array_free(&l.claims);
+    return status;
+}
+
+pq_status pq_report_layout_txt(const pq_view *view, const pq_cancel *cancel, pq_output *out,
+                               pq_error *err)
+{
+    /* A chunk's entry in the footer takes about 100 bytes, and its claims about as many while they
+     * are sorted. */
+    const pq_table *table = pq_view_shape_of(view)->table;
+    pq_lease lease = {0};
+    PQ_TRY(pq_report_take_lease(view, &lease, pq_table_largest_footer_bytes(table), cancel, err));
+    pq_status status = write_layout(view, cancel, out, err);
+    pq_lease_end(pq_table_runtime(table)->budget, &lease);
     return status;
 }

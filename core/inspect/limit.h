@@ -1,17 +1,23 @@
-/* A report is made whole in memory, and a small file can call for a vast one: by a long name that
- * is repeated for every chunk, say. So a report has the limit that a row has. */
+/* A small file can call for a vast report: by a long name that is repeated for every chunk, say. It
+ * is refused before it can fill the disk. */
 #pragma once
 
-#include "inspect/human.h"
+#include "inspect/output.h"
 #include "view/view.h"
 
-/* Call it as a report grows, with the bytes that it has so far. */
-PQ_CHECKED static inline pq_status pq_report_may_go_on(const pq_view *view, uint64_t bytes,
-                                                       const pq_cancel *cancel, pq_error *err)
-{
-    uint64_t limit = pq_table_runtime(pq_view_shape_of(view)->table)->settings.max_page_bytes;
-    if (bytes > PQ_MAX(limit, PQ_MIB))
-        return pq_fail(err, PQ_LIMIT, "the report is over the limit of %s (-o max_page)",
-                       pq_human_bytes(PQ_MAX(limit, PQ_MIB)).text);
-    return pq_cancel_check(cancel, err);
-}
+/* The most text that a report may have: as much as a row may. */
+uint64_t pq_report_limit(const pq_view *view);
+
+/* The same for one that shows all of `stored_bytes` of a file, such as its footer. It is raised in
+ * proportion, so that a file is not refused merely for being large. */
+uint64_t pq_report_limit_for(const pq_view *view, uint64_t stored_bytes);
+
+PQ_CHECKED pq_status pq_report_check_size(uint64_t bytes, uint64_t limit, pq_error *err);
+
+/* Call it as a report grows. It flushes `out`, and fails if that does or is over the limit. */
+PQ_CHECKED pq_status pq_report_may_go_on(pq_output *out, uint64_t limit, const pq_cancel *cancel,
+                                         pq_error *err);
+
+/* Takes a lease on the memory that a report works in, unless that is little. The caller ends it. */
+PQ_CHECKED pq_status pq_report_take_lease(const pq_view *view, pq_lease *lease, uint64_t bytes,
+                                          const pq_cancel *cancel, pq_error *err);

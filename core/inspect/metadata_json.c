@@ -1,5 +1,9 @@
 /* The footer as it is stored, under the spec's own names. Nothing is corrected or left out, but
- * enums are named and bounds are shown as values. */
+ * enums are named and bounds are shown as values.
+ *
+ * The row groups come last and are nearly all of it, so an instalment ends after one of them. */
+#include <assert.h>
+
 #include "inspect/idl.h"
 #include "inspect/json.h"
 #include "inspect/limit.h"
@@ -9,21 +13,16 @@ typedef struct {
     pq_json json;
     const pq_schema *schema;
     const pq_type *type; /* of the chunk being shown, if that is known */
-    const pq_view *view;
+    uint64_t limit;
     const pq_cancel *cancel;
-    uint64_t *discarded_bytes; /* set if the text is only measured */
     pq_status status;
     pq_error *err;
 } printer;
 
 static bool goes_on(printer *p)
 {
-    if (p->discarded_bytes) {
-        *p->discarded_bytes += p->json.out->size;
-        p->json.out->size = 0;
-    }
     if (p->status == PQ_OK)
-        p->status = pq_report_may_go_on(p->view, p->json.out->size, p->cancel, p->err);
+        p->status = pq_report_may_go_on(p->json.output, p->limit, p->cancel, p->err);
     return p->status == PQ_OK;
 }
 
@@ -111,65 +110,124 @@ static void put_unknown_fields(printer *p, pq_thrift t, const pq_idl_member *mem
     pq_json_close(&p->json, ']');
 }
 
-/* A first pass finds the fields, so that they come out in our order and each only once. */
-static void put_struct(printer *p, pq_thrift *t, const pq_idl_member *members)
-{
+/* Where the value of each member of one struct lies. */
+typedef struct {
+    pq_thrift start;
     struct {
-        const uint8_t *at;
+        const uint8_t *at; /* NULL if the struct lacks it */
         bool truth;
-    } found[PQ_IDL_MAX_MEMBERS] = {0};
-    const pq_thrift start = *t;
-    bool has_unknown = false;
+    } values[PQ_IDL_MAX_MEMBERS];
+    bool has_unknown;
+} found_members;
+
+/* Finding them first lets the members come out in our order, and each only once. */
+static void find_members(pq_thrift *t, const pq_idl_member *members, found_members *found)
+{
+    *found = (found_members){.start = *t};
     for (pq_thrift_field f = {0}; pq_thrift_next(t, &f); pq_thrift_skip(t, &f)) {
         int place = place_of(members, &f);
-        has_unknown |= place < 0;
+        found->has_unknown |= place < 0;
         if (place >= 0) {
-            found[place].at = t->at;
-            found[place].truth = f.truth;
+            found->values[place].at = t->at;
+            found->values[place].truth = f.truth;
         }
     }
-    for (int i = 0; members[i].name; i++) {
-        if (!found[i].at)
-            continue;
-        pq_thrift value = start;
-        value.at = found[i].at;
-        if (members[i].flags & PQ_IDL_LIST)
-            put_list(p, &value, &members[i]);
-        else if (members[i].wire == PQ_WIRE_BOOL)
-            pq_json_bool(&p->json, members[i].name, found[i].truth);
-        else
-            put_value(p, &value, members[i].name, &members[i]);
+}
+
+static void put_member(printer *p, const pq_idl_member *members, const found_members *found,
+                       int place)
+{
+    const pq_idl_member *member = &members[place];
+    if (!found->values[place].at)
+        return;
+    pq_thrift value = found->start;
+    value.at = found->values[place].at;
+    if (member->flags & PQ_IDL_LIST)
+        put_list(p, &value, member);
+    else if (member->wire == PQ_WIRE_BOOL)
+        pq_json_bool(&p->json, member->name, found->values[place].truth);
+    else
+        put_value(p, &value, member->name, member);
+}
+
+static void put_struct(printer *p, pq_thrift *t, const pq_idl_member *members)
+{
+    found_members found;
+    find_members(t, members, &found);
+    for (int i = 0; members[i].name; i++)
+        put_member(p, members, &found, i);
+    if (found.has_unknown)
+        put_unknown_fields(p, found.start, members);
+}
+
+static int place_of_groups(void)
+{
+    int last = 0;
+    while (pq_idl_file_metadata[last + 1].name)
+        last++;
+    assert(strcmp(pq_idl_file_metadata[last].name, "row_groups") == 0);
+    return last;
+}
+
+/* Writes all that comes before the first row group, and leaves their list open if there is one. */
+static void put_front(printer *p, pq_thrift t, pq_report_bookmark *bookmark)
+{
+    int groups = place_of_groups();
+    found_members found;
+    find_members(&t, pq_idl_file_metadata, &found);
+    bookmark->has_unknown_fields = found.has_unknown;
+    pq_json_open(&p->json, NULL, '{');
+    for (int i = 0; i < groups; i++)
+        put_member(p, pq_idl_file_metadata, &found, i);
+
+    t.at = found.values[groups].at;
+    if (t.at)
+        pq_thrift_list(&t, PQ_WIRE_STRUCT, &bookmark->groups_left);
+    if (!bookmark->groups_left) {
+        put_member(p, pq_idl_file_metadata, &found, groups);
+        return;
     }
-    if (has_unknown)
-        put_unknown_fields(p, start, members);
+    pq_json_open(&p->json, pq_idl_file_metadata[groups].name, '[');
+    bookmark->next_group_offset = (size_t)(t.at - t.start);
 }
 
-static pq_status put_footer(printer p)
+/* Writes at least one, so that the next instalment starts after an item of the list. */
+static void put_groups(printer *p, pq_thrift t, pq_report_bookmark *bookmark, uint64_t enough_bytes)
 {
+    const pq_idl_member *member = &pq_idl_file_metadata[place_of_groups()];
+    t.at = t.start + bookmark->next_group_offset;
+    do
+        put_value(p, &t, NULL, member);
+    while (--bookmark->groups_left && goes_on(p) && pq_output_size(p->json.output) < enough_bytes);
+    bookmark->next_group_offset = (size_t)(t.at - t.start);
+    if (!bookmark->groups_left)
+        pq_json_close(&p->json, ']');
+}
+
+pq_status pq_report_metadata_json(const pq_view *view, pq_report_bookmark *bookmark,
+                                  uint64_t enough_bytes, const pq_cancel *cancel, pq_output *out,
+                                  pq_error *err)
+{
+    assert(!bookmark->is_at_end);
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_table_part_open(pq_view_shape_of(p.view)->table, 0, p.cancel, &file, p.err));
-    p.schema = &file->footer->schema;
-    pq_thrift t = pq_thrift_start(file->footer->encoded);
-    pq_json_open(&p.json, NULL, '{');
-    put_struct(&p, &t, pq_idl_file_metadata);
-    pq_json_close(&p.json, '}');
+    PQ_TRY(pq_table_part_open_briefly(pq_view_shape_of(view)->table, 0, cancel, &file, err));
+    printer p = {.json.output = out,
+                 .schema = &file->footer->schema,
+                 .limit = pq_report_limit_for(view, file->footer->encoded.size),
+                 .cancel = cancel,
+                 .err = err};
+    const pq_thrift footer = pq_thrift_start(file->footer->encoded);
+    if (bookmark->groups_left)
+        p.json = (pq_json){.output = out, .depth = 2, .has_items = true}; /* in that list */
+    else
+        put_front(&p, footer, bookmark);
+    if (bookmark->groups_left)
+        put_groups(&p, footer, bookmark, enough_bytes);
+
+    bookmark->is_at_end = !bookmark->groups_left;
+    if (bookmark->is_at_end && bookmark->has_unknown_fields)
+        put_unknown_fields(&p, footer, pq_idl_file_metadata);
+    if (bookmark->is_at_end)
+        pq_json_close(&p.json, '}');
     return goes_on(&p) ? PQ_OK : p.status;
-}
-
-pq_status pq_report_metadata_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
-                                  pq_error *err)
-{
-    return put_footer((printer){.json.out = out, .view = view, .cancel = cancel, .err = err});
-}
-
-pq_status pq_report_metadata_size(const pq_view *view, const pq_cancel *cancel, uint64_t *bytes,
-                                  pq_error *err)
-{
-    PQ_AUTO_BUFFER pq_buffer scratch = {0};
-    *bytes = 0;
-    return put_footer((printer){.json.out = &scratch,
-                                .view = view,
-                                .cancel = cancel,
-                                .discarded_bytes = bytes,
-                                .err = err});
 }

@@ -6,7 +6,7 @@
 static pq_status put_field(const pq_view *view, pq_json *json, const pq_field *field, pq_bytes name,
                            const char *path, bool nullable, pq_error *err)
 {
-    PQ_TRY(pq_report_may_go_on(view, json->out->size, NULL, err));
+    PQ_TRY(pq_report_may_go_on(json->output, pq_report_limit(view), NULL, err));
     PQ_AUTO_BUFFER pq_buffer type = {0};
     pq_word_type(field, &type);
     bool is_leaf = field->shape == PQ_SHAPE_LEAF && !field->mixed;
@@ -38,12 +38,12 @@ static bool may_be_null(const pq_field *field)
     return field && (field->nullable || may_be_null(field->parent));
 }
 
-pq_status pq_report_schema_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+pq_status pq_report_schema_json(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                                 pq_error *err)
 {
     PQ_TRY(pq_cancel_check(cancel, err));
     const pq_view_shape *shape = pq_view_shape_of(view);
-    pq_json json = {.out = out};
+    pq_json json = {.output = out};
     pq_json_open(&json, NULL, '{');
     pq_json_open(&json, "fields", '[');
     for (size_t i = 0; i < shape->column_count; i++) {

@@ -73,13 +73,13 @@ static void put_column(pq_json *json, const pq_column_summary *column)
     pq_json_close(json, '}');
 }
 
-pq_status pq_report_stats_json(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+pq_status pq_report_stats_json(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                                pq_error *err)
 {
     PQ_AUTO_SUMMARY pq_summary summary = {0};
     PQ_TRY(pq_summarize(view, cancel, &summary, err));
 
-    pq_json json = {.out = out};
+    pq_json json = {.output = out};
     pq_json_open(&json, NULL, '{');
     pq_json_text(&json, "describes", summary.of_source ? "source" : "view");
     pq_json_count(&json, "rows", summary.rows);

@@ -176,26 +176,26 @@ static const struct {
     {"encodings", encodings}, {"lookup", lookup},
 };
 
-static void write_tables(report *r, pq_buffer *out)
+static void write_tables(report *r, pq_output *out)
 {
     PQ_AUTO_BUFFER pq_buffer cell = {0};
     for (size_t t = 0; t < PQ_COUNT(TABLES); t++) {
-        PQ_AUTO_GRID pq_grid grid = {.align = TABLES[t].align};
+        PQ_AUTO_GRID pq_grid grid = {.out = out, .align = TABLES[t].align};
         pq_grid_heads(&grid, TABLES[t].heads);
         for (size_t i = 0; i < r->summary->column_count; i++)
             for (fact *const *f = TABLES[t].facts; *f; f++, cell.size = 0) {
                 (*f)(r, &r->summary->columns[i], &cell);
                 pq_grid_bytes(&grid, pq_buffer_bytes(&cell));
             }
-        pq_buffer_add_byte(out, '\n');
-        pq_grid_write(&grid, out);
+        pq_buffer_add_byte(&out->text, '\n');
+        pq_grid_write(&grid);
     }
 }
 
-static void write_list(report *r, pq_buffer *out)
+static void write_list(report *r, pq_output *out)
 {
     PQ_AUTO_BUFFER pq_buffer cell = {0};
-    PQ_AUTO_GRID pq_grid grid = {.align = "ll"};
+    PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "ll"};
     for (size_t i = 0; i < PQ_COUNT(LIST); i++, cell.size = 0) {
         LIST[i].fact(r, r->summary->columns, &cell);
         if (!cell.size)
@@ -203,8 +203,8 @@ static void write_list(report *r, pq_buffer *out)
         pq_grid_text(&grid, LIST[i].label);
         pq_grid_bytes(&grid, pq_buffer_bytes(&cell));
     }
-    pq_buffer_add_byte(out, '\n');
-    pq_grid_write(&grid, out);
+    pq_buffer_add_byte(&out->text, '\n');
+    pq_grid_write(&grid);
 }
 
 static void write_heading(const pq_summary *s, pq_buffer *out)
@@ -280,7 +280,7 @@ static void write_notes(const pq_summary *s, pq_buffer *out)
     }
 }
 
-pq_status pq_report_stats_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+pq_status pq_report_stats_txt(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                               pq_error *err)
 {
     PQ_AUTO_SUMMARY pq_summary summary = {0};
@@ -298,12 +298,12 @@ pq_status pq_report_stats_txt(const pq_view *view, const pq_cancel *cancel, pq_b
         if (summary.columns[i].compressed_bytes > (int64_t)r.largest_bytes)
             r.largest_bytes = (uint64_t)summary.columns[i].compressed_bytes;
 
-    write_heading(&summary, out);
+    write_heading(&summary, &out->text);
     if (alone)
         write_list(&r, out);
     else if (summary.column_count)
         write_tables(&r, out);
-    pq_legend_write(&r.legend, out);
-    write_notes(&summary, out);
+    pq_legend_write(&r.legend, &out->text);
+    write_notes(&summary, &out->text);
     return PQ_OK;
 }

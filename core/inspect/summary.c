@@ -288,7 +288,7 @@ pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary 
     for (size_t i = 0; i < count; i++)
         for (const pq_field *field = out->columns[i].field; field; field = field->parent)
             name_bytes += field->name.size + 1;
-    PQ_TRY(pq_report_may_go_on(view, 3 * name_bytes, cancel, err));
+    PQ_TRY(pq_report_check_size(3 * name_bytes, pq_report_limit(view), err));
 
     size_t end = shape->in_row_group ? shape->part + 1 : pq_table_part_count(shape->table);
     size_t most = pq_table_io(shape->table).files_at_once;

@@ -29,11 +29,13 @@ pq_view *pq_body_view(const pq_node *file, const pq_place *place)
     return rows ? pq_view_head(place->view, rows) : pq_retain(place->view);
 }
 
-static bool reads_rows(const pq_node *file, const pq_place *place)
+/* Whether making or reading the file goes on for long enough that its source may be moved
+ * meanwhile. */
+static bool needs_hold(const pq_node *file, const pq_place *place)
 {
     pq_expense expense = file->key.kind->expense;
     return place->view &&
-           (expense == PQ_COSTS_DATA ||
+           (expense == PQ_COSTS_DATA || file->key.kind->instalment ||
             (expense == PQ_COSTS_FILTERING && pq_view_shape_of(place->view)->predicate_count));
 }
 
@@ -41,7 +43,7 @@ pq_status pq_body_hold(const pq_node *file, const pq_place *place, const pq_canc
                        void **out, pq_error *err)
 {
     *out = NULL;
-    if (!reads_rows(file, place))
+    if (!needs_hold(file, place))
         return PQ_OK;
     PQ_AUTO pq_view *view = pq_body_view(file, place);
     return pq_node_note_change(file, pq_view_hold(view, cancel, out, err));

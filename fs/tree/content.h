@@ -1,4 +1,4 @@
-/* The three ways in which a file's bytes are made: whole in memory, as rows on demand, or whole in
+/* The three ways in which a file's bytes are made: as a report, as rows on demand, or as Parquet in
  * a scratch file. */
 #pragma once
 
@@ -8,9 +8,9 @@ typedef struct pq_content pq_content;
 
 struct pq_handle {
     pq_node *node;
-    void *body;        /* shared: the text, the textfile or the scratch file */
+    void *body;        /* shared: the report, the textfile or the scratch file */
     pq_stream *stream; /* of a textfile */
-    void *hold;        /* on the files that the stream reads */
+    void *hold;        /* on the files that later reads may need */
 };
 
 struct pq_content {
@@ -22,21 +22,22 @@ struct pq_content {
                       const pq_cancel *cancel, void **body, pq_error *err);
     bool foresees_cost; /* and `make` itself refuses to measure past max_measure */
 
-    /* Finds that out with the least work. NULL if it never is. */
+    /* Finds out with the least work whether the file is empty. NULL if it never is. */
     pq_status (*is_empty)(const pq_node *file, const pq_place *place, const pq_cancel *cancel,
                           bool *out, pq_error *err);
 
     bool (*size)(void *body, uint64_t *size);
     pq_stream *(*open_stream)(void *body); /* NULL where `read` serves instead */
-    pq_status (*read)(void *body, uint64_t offset, size_t size, pq_loan *out, pq_error *err);
-    bool in_memory; /* `read` never waits or fails */
+    pq_status (*read)(void *body, uint64_t offset, size_t size, bool eager, const pq_cancel *cancel,
+                      pq_loan *out, pq_error *err);
+    bool (*is_in_memory)(void *body); /* so that `read` never waits or fails; NULL if it never is */
 };
 
 extern const pq_content pq_report_content, pq_text_content, pq_parquet_content;
 
-PQ_FRESH pq_cache *pq_exports_new(void); /* where pq_parquet_content keeps its bodies */
+PQ_FRESH pq_cache *pq_exports_new(void);   /* where pq_parquet_content keeps its bodies */
+void pq_report_caches_make(pq_tree *tree); /* and where pq_report_content does */
 
 /* Small reports of the tree's own. */
-PQ_CHECKED pq_compose pq_compose_count, pq_compose_dictionary, pq_compose_error, pq_compose_status,
-    pq_compose_log;
+PQ_CHECKED pq_compose pq_compose_count, pq_compose_error, pq_compose_status, pq_compose_log;
 PQ_CHECKED pq_report pq_report_files_txt;

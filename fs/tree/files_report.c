@@ -23,10 +23,10 @@ static void add_partition(const pq_table *table, size_t part, pq_grid *grid)
     pq_grid_bytes(grid, pq_buffer_bytes(&text));
 }
 
-static pq_status add_files(const pq_table *table, const pq_cancel *cancel, pq_buffer *out,
+static pq_status add_files(const pq_table *table, const pq_cancel *cancel, pq_output *out,
                            pq_error *err)
 {
-    PQ_AUTO_GRID pq_grid grid = {.align = "rrll"};
+    PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "rrll"};
     pq_grid_heads(&grid, pq_dataset_partitions(table)->count ? "ROWS\tSIZE\tFILE\tPARTITION"
                                                              : "ROWS\tSIZE\tFILE\t");
     uint64_t files = 0, rows = 0, bytes = 0;
@@ -43,30 +43,31 @@ static pq_status add_files(const pq_table *table, const pq_cancel *cancel, pq_bu
         rows += size.rows;
         bytes += pq_table_part_bytes(table, part);
     }
-    pq_buffer_printf(out, "%s, %s, %s\n\n", pq_human_many(files, "file").text,
+    pq_buffer_printf(&out->text, "%s, %s, %s\n\n", pq_human_many(files, "file").text,
                      pq_human_many(rows, "row").text, pq_human_bytes(bytes).text);
-    pq_grid_write(&grid, out);
+    pq_grid_write(&grid);
     return PQ_OK;
 }
 
 /* A heading, written when the first line under it is. */
 typedef struct {
     const char *heading;
-    pq_buffer *out;
+    pq_output *out;
 } section;
 
 /* One whole line for each, however long, so that grep finds a name with its reason. */
 static void add_line(section *s, const char *subject, const char *words)
 {
     if (s->heading)
-        pq_buffer_printf(s->out, "\n%s\n", s->heading);
+        pq_buffer_printf(&s->out->text, "\n%s\n", s->heading);
     s->heading = NULL;
     PQ_AUTO_FREE char *line = pq_format("  %s: %s", subject, words);
-    pq_buffer_add_printable(s->out, pq_bytes_of(line));
-    pq_buffer_add_byte(s->out, '\n');
+    pq_buffer_add_printable(&s->out->text, pq_bytes_of(line));
+    pq_buffer_add_byte(&s->out->text, '\n');
+    pq_output_flush(s->out);
 }
 
-static void add_unread(const pq_table *table, pq_buffer *out)
+static void add_unread(const pq_table *table, pq_output *out)
 {
     section bad = {pq_dataset_options_of(table)->skip_bad_files
                        ? "Unreadable, and skipped under -o skip_bad_files"
@@ -197,7 +198,7 @@ static void add_key_notes(comparison *c, const varieties *schemas)
     }
 }
 
-static void add_differences(const pq_table *table, pq_buffer *out)
+static void add_differences(const pq_table *table, pq_output *out)
 {
     PQ_AUTO_ARRAY varieties schemas = {0};
     for (size_t part = 0; part < pq_table_part_count(table); part++)
@@ -212,7 +213,7 @@ static void add_differences(const pq_table *table, pq_buffer *out)
     add_key_notes(&c, &schemas);
 }
 
-pq_status pq_report_files_txt(const pq_view *view, const pq_cancel *cancel, pq_buffer *out,
+pq_status pq_report_files_txt(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                               pq_error *err)
 {
     const pq_table *table = pq_view_shape_of(view)->table;

@@ -21,10 +21,11 @@ pq_status pq_node_open(pq_node *file, bool measure, const pq_cancel *cancel, pq_
     PQ_TRY(pq_body_make(file, &place, measure, cancel, &body, err));
     *out = pq_alloc(1, sizeof **out);
     **out = (pq_handle){.node = pq_retain(file), .body = body};
-    if (content->open_stream) {
+    if (content->open_stream)
         (*out)->stream = content->open_stream(body);
+    uint64_t size;
+    if (content->open_stream || !content->size(body, &size))
         (*out)->hold = PQ_STEAL(hold);
-    }
     file->tree->open_files++;
     return PQ_OK;
 }
@@ -51,18 +52,7 @@ bool pq_handle_size(pq_handle *handle, uint64_t *size)
     return known;
 }
 
-static pq_status read_whole_body(const pq_handle *handle, uint64_t offset, size_t size,
-                                 pq_loan *out, pq_error *err)
-{
-    const pq_content *content = content_of(handle->node);
-    uint64_t end = 0;
-    content->size(handle->body, &end);
-    if (offset >= end || !size)
-        return PQ_OK;
-    return content->read(handle->body, offset, PQ_MIN(size, end - offset), out, err);
-}
-
-static void after_stream_read(pq_handle *handle)
+static void after_read(pq_handle *handle)
 {
     if (handle->node->size == PQ_SIZE_UNKNOWN)
         pq_body_tell_size(handle->node, handle->body);
@@ -71,20 +61,22 @@ static void after_stream_read(pq_handle *handle)
 pq_status pq_handle_read(pq_handle *handle, uint64_t offset, size_t size, bool eager,
                          const pq_cancel *cancel, pq_loan *out, pq_error *err)
 {
-    if (!handle->stream)
-        return read_whole_body(handle, offset, size, out, err);
-    pq_status status = pq_stream_read(handle->stream, offset, size, eager, cancel, out, err);
-    after_stream_read(handle);
+    pq_status status =
+        handle->stream
+            ? pq_stream_read(handle->stream, offset, size, eager, cancel, out, err)
+            : content_of(handle->node)->read(handle->body, offset, size, eager, cancel, out, err);
+    after_read(handle);
     return pq_node_note_change(handle->node, status);
 }
 
 bool pq_handle_try_read(pq_handle *handle, uint64_t offset, size_t size, bool eager, pq_loan *out)
 {
     pq_error unused;
+    const pq_content *content = content_of(handle->node);
     if (!handle->stream)
-        return content_of(handle->node)->in_memory &&
-               read_whole_body(handle, offset, size, out, &unused) == PQ_OK;
+        return content->is_in_memory && content->is_in_memory(handle->body) &&
+               content->read(handle->body, offset, size, eager, NULL, out, &unused) == PQ_OK;
     bool ready = pq_stream_try_read(handle->stream, offset, size, eager, out);
-    after_stream_read(handle);
+    after_read(handle);
     return ready;
 }

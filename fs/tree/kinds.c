@@ -59,10 +59,10 @@ const pq_node_kind pq_named_kinds[] = {
 
     {"pages.txt", PQ_IN_CHUNK, PQ_IN_CHUNK, REPORT(pq_report_pages_txt, PQ_COSTS_DATA)},
     {"dictionary.csv", PQ_IN_CHUNK, PQ_IN_CHUNK, .exists = pq_report_has_dictionary,
-     COMPOSED(pq_compose_dictionary, PQ_COSTS_DATA)},
-    {"metadata.json", PQ_IN_FILE, PQ_IN_FILE, REPORT(pq_report_metadata_json, PQ_COSTS_FOOTERS),
-     .measure = pq_report_metadata_size},
-    {"layout.txt", PQ_IN_FILE, PQ_IN_FILE, REPORT(pq_report_layout_txt, PQ_COSTS_FOOTERS)},
+     .content = &pq_report_content, .render = pq_report_dictionary_csv, .expense = PQ_COSTS_DATA},
+    {"metadata.json", PQ_IN_FILE, PQ_IN_FILE, .content = &pq_report_content,
+     .instalment = pq_report_metadata_json, .expense = PQ_COSTS_FOOTER_TEXT},
+    {"layout.txt", PQ_IN_FILE, PQ_IN_FILE, REPORT(pq_report_layout_txt, PQ_COSTS_FOOTER_TEXT)},
 
     {"columns", PQ_HAS_COLUMNS, PQ_IN_VIEW, .each = &column, .list = pq_list_columns},
     {"row_groups", PQ_HAS_GROUPS, PQ_IN_TABLE, .each = &group, .list = pq_list_groups},

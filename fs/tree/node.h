@@ -43,6 +43,7 @@ typedef struct {
     pq_stat source;
     uint64_t expires_ms; /* until when that version counts as current */
     bool small;          /* so that stat may measure */
+    bool large_footer;   /* so that stat does not write out all of it */
 
     unsigned traits;
     bool queried, one_column;
@@ -63,14 +64,15 @@ typedef struct {
 typedef pq_status pq_list(const pq_place *place, const pq_lister *lister, const pq_cancel *cancel,
                           pq_error *err);
 
-/* Like a pq_report, for a file that needs more than the view. */
+/* Like a pq_report, for a small file that needs more than the view. */
 typedef pq_status pq_compose(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
                              pq_error *err);
 
 typedef enum {
     PQ_COSTS_SCHEMA,
     PQ_COSTS_FOOTERS,
-    PQ_COSTS_FILTERING, /* footers, unless the view has predicates */
+    PQ_COSTS_FOOTER_TEXT, /* a line or more for each chunk: footers, unless the footer is large */
+    PQ_COSTS_FILTERING,   /* footers, unless the view has predicates */
     PQ_COSTS_DATA,
 } pq_expense;
 
@@ -89,11 +91,12 @@ typedef struct pq_node_kind {
     const struct pq_content *content;
     pq_expense expense; /* of learning its size */
     bool is_snapshot;
+    /* A report has one of these four. */
     pq_report *report;
+    pq_report_instalment *instalment;
     pq_compose *compose;
-    /* For a report that can be huge: its size, without making it. */
-    pq_status (*measure)(const pq_view *view, const pq_cancel *cancel, uint64_t *bytes,
-                         pq_error *err);
+    pq_status (*render)(const pq_view *view, const pq_text_options *options,
+                        const pq_cancel *cancel, pq_output *out, pq_error *err);
     pq_text_format format;
     unsigned rows; /* only the first so many of the view; 0 for all */
 } pq_node_kind;
@@ -111,7 +114,8 @@ struct pq_tree {
     pq_version identity; /* keeps our entries in the runtime's cache from another tree's */
     pq_version rules;    /* see pq_rules_of() */
     pq_node *root;
-    pq_cache *exports;        /* encoded data.parquet files */
+    pq_cache *exports; /* encoded data.parquet files */
+    pq_cache *reports_in_memory, *reports_on_disk;
     struct pq_mtimes *mtimes; /* NULL if no time is shown */
     atomic_size_t open_files;
 

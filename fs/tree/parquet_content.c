@@ -72,9 +72,15 @@ static bool size_of(void *body, uint64_t *size)
     return true;
 }
 
-static pq_status read_file(void *body, uint64_t offset, size_t size, pq_loan *out, pq_error *err)
+static pq_status read_file(void *body, uint64_t offset, size_t size, bool eager,
+                           const pq_cancel *cancel, pq_loan *out, pq_error *err)
 {
+    (void)eager;
+    (void)cancel;
     const scratch_file *file = body;
+    if (offset >= file->size || !size)
+        return PQ_OK;
+    size = PQ_MIN(size, file->size - offset);
     PQ_AUTO pq_blob *blob = NULL;
     PQ_TRY(pq_blob_new(size, &blob, err));
     for (size_t done = 0; done < size;) {

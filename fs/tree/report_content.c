@@ -1,8 +1,17 @@
-/* Files that are made whole, in memory. A view's are kept in the runtime's cache. */
+/* Files that describe something. A view's are kept for the next open, in one of two caches, so that
+ * a few large ones cannot push out many small ones. */
 #include <inttypes.h>
 
 #include "tree/content.h"
 #include "tree/key.h"
+#include "tree/report_body.h"
+
+/* What is kept with no handle open: this fraction of `-o memory`, and so many scratch files. */
+enum { KEPT_IN_MEMORY = 32, KEPT_ON_DISK = 4 };
+
+#define BODY_OVERHEAD_BYTES 512
+#define DISK_ENTRY_WEIGHT                                                                          \
+    PQ_MIB /* far more than an entry's key, so that the cache counts entries */
 
 typedef struct {
     const pq_node_kind *kind;
@@ -10,26 +19,50 @@ typedef struct {
     const pq_cancel *cancel;
 } request;
 
-static void destroy(void *object)
+void pq_report_caches_make(pq_tree *tree)
 {
-    pq_buffer_free(object);
+    tree->reports_in_memory = pq_cache_new(tree->runtime->settings.memory_bytes / KEPT_IN_MEMORY);
+    tree->reports_on_disk = pq_cache_new(KEPT_ON_DISK * DISK_ENTRY_WEIGHT + DISK_ENTRY_WEIGHT / 2);
 }
 
-/* A huge one, such as the metadata.json of a thousand columns, would push all else out of the
- * cache. It passes through, so that those who ask at the same time still share it. */
-static bool is_kept(const pq_place *place, const pq_buffer *text)
+static pq_status write_whole(const request *r, pq_output *out, pq_error *err)
 {
-    return text->size <= place->tree->runtime->settings.memory_bytes / 64;
+    const pq_node_kind *kind = r->kind;
+    if (kind->report)
+        return kind->report(r->place->view, r->cancel, out, err);
+    if (kind->render)
+        return kind->render(r->place->view, &r->place->tree->options.text, r->cancel, out, err);
+    return kind->compose(r->place, r->cancel, &out->text, err);
+}
+
+/* Writes all of the report, or its first instalment. */
+static pq_status start_body(const request *r, pq_report_body **out, pq_error *err)
+{
+    const pq_tree *tree = r->place->tree;
+    pq_disk_cache *disk_cache = tree->options.store.disk_cache;
+    if (r->kind->instalment) {
+        PQ_AUTO pq_report_body *body =
+            pq_report_body_in_instalments(r->kind->instalment, r->place->view, disk_cache);
+        PQ_TRY(pq_report_body_extend(body, 1, r->cancel, err));
+        *out = PQ_STEAL(body);
+        return PQ_OK;
+    }
+    PQ_AUTO_OUTPUT pq_output text = pq_output_start(tree->runtime, disk_cache);
+    PQ_TRY(write_whole(r, &text, err));
+    PQ_TRY(pq_output_finish(&text, err));
+    *out = pq_report_body_whole(&text);
+    return PQ_OK;
 }
 
 static pq_status load(void *context, void **object, size_t *bytes, pq_error *err)
 {
-    const request *r = context;
-    PQ_AUTO pq_buffer *text = pq_shared_new(sizeof *text, destroy);
-    PQ_TRY(r->kind->report ? r->kind->report(r->place->view, r->cancel, text, err)
-                           : r->kind->compose(r->place, r->cancel, text, err));
-    *bytes = is_kept(r->place, text) ? sizeof *text + text->capacity + PQ_SLACK : 0;
-    *object = PQ_STEAL(text);
+    pq_report_body *body;
+    PQ_TRY(start_body(context, &body, err));
+    uint64_t size = 0;
+    if (pq_report_body_is_in_memory(body))
+        pq_report_body_size(body, &size);
+    *bytes = size + BODY_OVERHEAD_BYTES;
+    *object = body;
     return PQ_OK;
 }
 
@@ -42,47 +75,66 @@ static pq_buffer key_of(const pq_node *file, const pq_place *place)
 static void *find(const pq_node *file, const pq_place *place)
 {
     PQ_AUTO_BUFFER pq_buffer key = key_of(file, place);
-    return pq_cache_peek(file->tree->runtime->cache, pq_buffer_bytes(&key));
+    void *body = pq_cache_peek(file->tree->reports_in_memory, pq_buffer_bytes(&key));
+    return body ? body : pq_cache_peek(file->tree->reports_on_disk, pq_buffer_bytes(&key));
 }
 
-static pq_status make(const pq_node *file, const pq_place *place, bool measure,
-                      const pq_cancel *cancel, void **body, pq_error *err)
+/* Every report passes through the first cache, so that those who ask at one time share the work. */
+static pq_status get_body(const pq_node *file, request *r, void **body, pq_error *err)
 {
-    (void)measure;
-    request r = {file->key.kind, place, cancel};
-    size_t bytes;
-    if (!place->view)
-        return load(&r, body, &bytes, err);
-    PQ_AUTO_BUFFER pq_buffer key = key_of(file, place);
-    pq_cache *cache = file->tree->runtime->cache;
-    PQ_TRY(pq_cache_get(cache, pq_buffer_bytes(&key), load, &r, cancel, body, err));
-    if (!is_kept(place, *body))
-        pq_cache_drop(cache, pq_buffer_bytes(&key));
+    const pq_tree *tree = file->tree;
+    PQ_AUTO_BUFFER pq_buffer buffer = key_of(file, r->place);
+    pq_bytes key = pq_buffer_bytes(&buffer);
+    *body = pq_cache_peek(tree->reports_on_disk, key);
+    if (*body)
+        return PQ_OK;
+    PQ_TRY(pq_cache_get(tree->reports_in_memory, key, load, r, r->cancel, body, err));
+    if (!pq_report_body_is_in_memory(*body)) {
+        pq_cache_put(tree->reports_on_disk, key, *body, DISK_ENTRY_WEIGHT);
+        pq_cache_drop(tree->reports_in_memory, key);
+    }
     return PQ_OK;
 }
 
-/* Only a dictionary with no entries and no header is. */
+static pq_status make(const pq_node *file, const pq_place *place, bool measure,
+                      const pq_cancel *cancel, void **out, pq_error *err)
+{
+    request r = {file->key.kind, place, cancel};
+    PQ_AUTO void *body = NULL;
+    size_t unused;
+    PQ_TRY(place->view ? get_body(file, &r, &body, err) : load(&r, &body, &unused, err));
+    if (measure)
+        PQ_TRY(pq_report_body_extend(body, UINT64_MAX, cancel, err));
+    *out = PQ_STEAL(body);
+    return PQ_OK;
+}
+
+/* The only report that can be empty is a dictionary with no entries and no header. */
 static pq_status is_empty(const pq_node *file, const pq_place *place, const pq_cancel *cancel,
                           bool *out, pq_error *err)
 {
     PQ_AUTO void *body = NULL;
-    if (file->key.kind->compose == pq_compose_dictionary && file->tree->options.text.no_header)
+    if (file->key.kind->render == pq_report_dictionary_csv && file->tree->options.text.no_header)
         PQ_TRY(make(file, place, true, cancel, &body, err));
-    *out = body && !((const pq_buffer *)body)->size;
+    uint64_t size;
+    *out = body && pq_report_body_size(body, &size) && !size;
     return PQ_OK;
 }
 
 static bool size_of(void *body, uint64_t *size)
 {
-    *size = ((const pq_buffer *)body)->size;
-    return true;
+    return pq_report_body_size(body, size);
 }
 
-static pq_status read_text(void *body, uint64_t offset, size_t size, pq_loan *out, pq_error *err)
+static pq_status read_text(void *body, uint64_t offset, size_t size, bool eager,
+                           const pq_cancel *cancel, pq_loan *out, pq_error *err)
 {
-    (void)err;
-    pq_loan_add(out, body, (pq_bytes){((const pq_buffer *)body)->data + offset, size});
-    return PQ_OK;
+    return pq_report_body_read(body, offset, size, eager, cancel, out, err);
+}
+
+static bool is_in_memory(void *body)
+{
+    return pq_report_body_is_in_memory(body);
 }
 
 const pq_content pq_report_content = {.find = find,
@@ -90,7 +142,7 @@ const pq_content pq_report_content = {.find = find,
                                       .is_empty = is_empty,
                                       .size = size_of,
                                       .read = read_text,
-                                      .in_memory = true};
+                                      .is_in_memory = is_in_memory};
 
 pq_status pq_compose_count(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
                            pq_error *err)
@@ -103,12 +155,6 @@ pq_status pq_compose_count(const pq_place *place, const pq_cancel *cancel, pq_bu
     PQ_TRY(pq_view_count(place->view, cancel, &count, err));
     pq_buffer_printf(out, "%" PRIu64 "\n", count);
     return PQ_OK;
-}
-
-pq_status pq_compose_dictionary(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
-                                pq_error *err)
-{
-    return pq_report_dictionary_csv(place->view, &place->tree->options.text, cancel, out, err);
 }
 
 pq_status pq_compose_error(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,

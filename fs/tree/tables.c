@@ -7,6 +7,9 @@
 #define SMALL_BYTES PQ_MIB
 #define SMALL_VALUES 1000000
 
+/* Its metadata.json would take a noticeable time to write. */
+#define LARGE_FOOTER_BYTES PQ_MIB
+
 /* One version of an anchor, opened; or the lasting reason why it cannot be. */
 typedef struct pq_opened_table {
     pq_buffer key;
@@ -48,9 +51,14 @@ static bool footer_is_small(const pq_footer *footer)
     return footer->rows < SMALL_VALUES;
 }
 
+static bool has_large_footer(const pq_table *table)
+{
+    return pq_table_largest_footer_bytes(table) >= LARGE_FOOTER_BYTES;
+}
+
 static bool is_small(const pq_table *table, const pq_cancel *cancel)
 {
-    if (pq_table_is_dataset(table) || pq_table_io(table).round_trips)
+    if (pq_table_is_dataset(table) || pq_table_io(table).round_trips || has_large_footer(table))
         return false;
     PQ_AUTO pq_file *file = NULL;
     pq_error ignored;
@@ -139,7 +147,9 @@ pq_status pq_source_enter(const pq_node *anchor, pq_place *place, const pq_cance
     set_latest(tree, opened);
     place->view = pq_retain(opened->view);
     place->small = opened->small;
-    if (!opened->view)
+    if (opened->view)
+        place->large_footer = has_large_footer(pq_view_shape_of(opened->view)->table);
+    else
         place->fault = opened->fault;
     return PQ_OK;
 }

@@ -49,6 +49,7 @@ pq_status pq_tree_open(pq_runtime *runtime, const char *source, const pq_tree_op
     tree->options = *options;
     tree->rules = pq_rules_of(&runtime->settings, options);
     tree->exports = pq_exports_new();
+    pq_report_caches_make(tree);
     pq_status status = open_root(tree, source, cancel, err);
     if (status == PQ_OK)
         *out = tree;
@@ -65,6 +66,8 @@ void pq_tree_close(pq_tree *tree)
     pq_release(tree->root);
     pq_release(tree->latest);
     pq_cache_free(tree->exports);
+    pq_cache_free(tree->reports_in_memory);
+    pq_cache_free(tree->reports_on_disk);
     pq_mtimes_close(tree->mtimes);
     pq_store_close(tree->store);
     pthread_mutex_destroy(&tree->lock);

@@ -109,7 +109,7 @@ def test_a_dictionary_is_its_entries_in_order_as_csv(cat, run, tmp_path):
     assert b"dictionary.csv" not in run("ls", path, "row_groups/0/columns/plain").stdout
 
 
-@pytest.mark.parametrize("report", ["layout.txt", "metadata.json", "stats.txt", "stats.json",
+@pytest.mark.parametrize("report", ["stats.txt", "stats.json",
                                     "row_groups/0/columns/s/dictionary.csv"])
 def test_a_report_that_would_be_vast_names_its_limit(run, tmp_path, report):
     wide = pa.struct([(f"f{n}", pa.int8()) for n in range(200)])

@@ -49,22 +49,18 @@ static void add_fault(void *context, const char *message)
     pq_buffer_printf(context, "%s\n", name + strlen("x.parquet: "));
 }
 
-static void examine(const pq_table *table, pq_report *report, pq_buffer *out)
+static void examine(const pq_table *table, pq_report *report, pq_output *out)
 {
     pq_error err;
     if (report) {
         PQ_AUTO pq_view *whole = pq_view_of_table(table);
         PQ_AUTO pq_view *group = pq_view_row_group(whole, 0, 0);
         assert_ok(report(report == pq_report_pages_txt ? group : whole, NULL, out, &err));
-        uint64_t size = out->size;
-        if (report == pq_report_metadata_json)
-            assert_ok(pq_report_metadata_size(whole, NULL, &size, &err));
-        assert_int_equal(size, out->size);
         return;
     }
     PQ_AUTO pq_file *file = NULL;
     assert_ok(pq_table_part_open(table, 0, NULL, &file, &err));
-    assert_ok(pq_verify(file, &(pq_verify_listener){add_fault, NULL, out}, NULL, &err));
+    assert_ok(pq_verify(file, &(pq_verify_listener){add_fault, NULL, &out->text}, NULL, &err));
 }
 
 char *specimen_report(specimen file, pq_report *report)
@@ -82,14 +78,14 @@ char *specimen_report(specimen file, pq_report *report)
     assert_ok(pq_store_open(runtime, folder, &(pq_store_options){0}, NULL, &store, &err));
     assert_ok(pq_store_stat(store, "x.parquet", NULL, &stat, &err));
     assert_ok(pq_table_open_file(runtime, store, "x.parquet", &stat, NULL, &table, &err));
-    PQ_AUTO_BUFFER pq_buffer text = {0};
-    examine(table, report, &text);
+    PQ_AUTO_OUTPUT pq_output out = {0};
+    examine(table, report, &out);
     pq_release(table);
     pq_runtime_drain(runtime);
     pq_store_close(store);
     pq_runtime_free(runtime);
     test_folder_remove(folder);
-    return pq_strdup(pq_buffer_text(&text));
+    return pq_strdup(pq_buffer_text(&out.text));
 }
 
 char *specimen_faults(specimen file)

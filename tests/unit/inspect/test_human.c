@@ -51,30 +51,30 @@ static void a_paragraph_hangs_from_its_lead(void **state)
 
 static void a_grid_aligns_wide_characters_and_drops_empty_columns(void **state)
 {
-    PQ_AUTO_GRID pq_grid grid = {.align = "llrl", .indent = 1};
+    PQ_AUTO_OUTPUT pq_output out = {0};
+    PQ_AUTO_GRID pq_grid grid = {.out = &out, .align = "llrl", .indent = 1};
     pq_grid_heads(&grid, "NAME\t\tN\tNOTE");
     pq_grid_heads(&grid, "서울시\t\t100\ta\nb");
     pq_grid_line(&grid, "A line between rows");
     pq_grid_heads(&grid, "x\t\t7");
-    PQ_AUTO_BUFFER pq_buffer out = {0};
-    pq_grid_write(&grid, &out);
-    assert_string_equal(pq_buffer_text(&out), " NAME      N  NOTE\n"
-                                              " 서울시  100  a\\x0Ab\n"
-                                              "A line between rows\n"
-                                              " x         7\n");
+    pq_grid_write(&grid);
+    assert_string_equal(pq_buffer_text(&out.text), " NAME      N  NOTE\n"
+                                                   " 서울시  100  a\\x0Ab\n"
+                                                   "A line between rows\n"
+                                                   " x         7\n");
 }
 
 static void one_long_cell_breaks_its_own_row_and_no_other(void **state)
 {
-    PQ_AUTO_GRID pq_grid grid = {.align = "lr"};
+    PQ_AUTO_OUTPUT pq_output out = {0};
+    PQ_AUTO_GRID pq_grid grid = {.out = &out, .align = "lr"};
     pq_grid_heads(&grid, "NAME\tSIZE");
     pq_grid_printf(&grid, "%078d", 0);
     pq_grid_text(&grid, "12");
     pq_grid_heads(&grid, "short\t345");
-    PQ_AUTO_BUFFER pq_buffer out = {0};
-    pq_grid_write(&grid, &out);
+    pq_grid_write(&grid);
     PQ_AUTO_FREE char *expected = pq_format("NAME   SIZE\n%078d\n         12\nshort   345\n", 0);
-    assert_string_equal(pq_buffer_text(&out), expected);
+    assert_string_equal(pq_buffer_text(&out.text), expected);
 }
 
 int main(void)

@@ -77,14 +77,22 @@ static void the_layout_accounts_for_every_byte(void **state)
     expect(layout_txt, SAYS("offset index of x, row group 0 (overlaps)"), .chunk = "4:40L 5:9");
 }
 
+static pq_status whole_metadata_json(const pq_view *view, const pq_cancel *cancel, pq_output *out,
+                                     pq_error *err)
+{
+    return pq_report_metadata_json(view, &(pq_report_bookmark){0}, UINT64_MAX, cancel, out, err);
+}
+
 static void metadata_keeps_what_it_does_not_know(void **state)
 {
-    expect(metadata_json,
-           SAYS("\"codec\": 42,", "\"encodings\": [\"PLAIN\", 77]",
-                "\"min_value\": {\"hex\": \"6162\"}", "\"max_value\": \"1970-01-08\"",
-                "\"unknown_fields\": [15, 32767]", "{\n      \"key\": \"k\"\n    }"),
-           .column = DATE, .metadata = "4:42 2:[0 77] 12:{6:'ab' 5:#7} 15:[] 32767:'extension'",
-           .footer = "5:[{1:'k'}]");
+    specimen file = {.column = DATE,
+                     .metadata = "4:42 2:[0 77] 12:{6:'ab' 5:#7} 15:[] 32767:'extension'",
+                     .footer = "5:[{1:'k'}] 40:1"};
+    PQ_AUTO_FREE char *text = specimen_report(file, whole_metadata_json);
+    check(text, SAYS("\"codec\": 42,", "\"encodings\": [\"PLAIN\", 77]",
+                     "\"min_value\": {\"hex\": \"6162\"}", "\"max_value\": \"1970-01-08\"",
+                     "\"unknown_fields\": [15, 32767]", "{\n      \"key\": \"k\"\n    }",
+                     "  ],\n  \"unknown_fields\": [40]\n}\n"));
 }
 
 int main(void)
