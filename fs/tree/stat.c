@@ -11,6 +11,8 @@ static bool is_cheap(const pq_node *file, const pq_place *place)
         return true;
     if (expense == PQ_COSTS_DATA || !place->view)
         return false;
+    if (expense == PQ_COSTS_FOOTER_TEXT)
+        return !place->large_footer;
     /* The point of schema_first is not to open every file, which ls -l would do. */
     const pq_view_shape *shape = pq_view_shape_of(place->view);
     if (file->tree->options.dataset.schema_first && pq_table_is_dataset(shape->table) &&
