@@ -1,6 +1,7 @@
 #include "reader/tail.h"
 
 #include <ctype.h>
+#include <sys/mman.h>
 
 static bool starts_with(pq_bytes bytes, const char *prefix)
 {
@@ -102,6 +103,17 @@ pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_profile *io
     return PQ_OK;
 }
 
+/* A large blob is mapped afresh, and faulting it in 4 KiB at a time takes as long as decoding it.
+ */
+static void ask_for_huge_pages(pq_blob *blob)
+{
+    const size_t huge_bytes = 2 * PQ_MIB;
+    size_t skipped = (huge_bytes - (uintptr_t)blob->data % huge_bytes) % huge_bytes;
+    if (blob->size >= 4 * huge_bytes)
+        (void)madvise(blob->data + skipped, (blob->size - skipped) / huge_bytes * huge_bytes,
+                      MADV_HUGEPAGE);
+}
+
 pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *tail,
                               const pq_cancel *cancel, pq_footer **out, pq_error *err)
 {
@@ -109,6 +121,7 @@ pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *t
     uint64_t length = pq_load32(trailer);
     PQ_AUTO pq_blob *encoded = NULL;
     PQ_TRY(pq_blob_new(length, &encoded, err));
+    ask_for_huge_pages(encoded);
     uint64_t have = PQ_MIN(length, tail->size - PQ_TRAILER_BYTES);
     memcpy(encoded->data + length - have, trailer - have, have);
     pq_range range = {size - PQ_TRAILER_BYTES - length, length - have, encoded->data};
