@@ -1,1 +1,2 @@
-units += ['array', 'ascii', 'budget', 'bytes', 'cache', 'log', 'page_cache', 'pool']
+units += ['array', 'ascii', 'budget', 'bytes', 'cache', 'cache_reserve', 'log', 'page_cache',
+  'pool']

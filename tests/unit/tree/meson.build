@@ -1,2 +1,2 @@
-units = ['nodes', 'sizes', 'versions']
+units = ['nodes', 'report_body', 'sizes', 'versions']
 unit_sources = files('browser.c')
