@@ -52,10 +52,8 @@ static void resize_readers(pq_cursor *cursor, size_t count)
     cursor->reader_count = count;
 }
 
-void pq_cursor_free(pq_cursor *cursor)
+void pq_cursor_reset(pq_cursor *cursor)
 {
-    if (!cursor)
-        return;
     resize_readers(cursor, 0);
     pq_sieve_free(&cursor->sieve);
     pq_array_free(&cursor->selection);
@@ -63,6 +61,16 @@ void pq_cursor_free(pq_cursor *cursor)
     free(cursor->readers);
     free(cursor->vectors);
     free(cursor->columns);
+    *cursor = (pq_cursor){.first = cursor->first,
+                          .count = cursor->count,
+                          .backwards = cursor->backwards,
+                          .generation = cursor->generation};
+}
+
+void pq_cursor_free(pq_cursor *cursor)
+{
+    if (cursor)
+        pq_cursor_reset(cursor);
     free(cursor);
 }
 

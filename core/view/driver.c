@@ -12,6 +12,11 @@ static size_t cursor_count(const pq_driver *driver)
     return driver->group_count > 1 ? driver->group_count : driver->most_workers;
 }
 
+static void allow_footers(pq_driver *driver)
+{
+    pq_scan_allow_footers(driver->scan, pq_cache_capacity(driver->runtime->cache));
+}
+
 pq_status pq_driver_start(pq_driver *driver, const pq_view *view, pq_span span,
                           const pq_cancel *parent, const pq_cancel *cancel, pq_error *err)
 {
@@ -28,6 +33,7 @@ pq_status pq_driver_start(pq_driver *driver, const pq_view *view, pq_span span,
     driver->worker_is_busy = pq_alloc(driver->most_workers, sizeof(bool));
     driver->workers = driver->least_workers;
     driver->scan = pq_scan_new(view, span, driver->has_columns);
+    allow_footers(driver);
     pq_turn_init(driver);
     return pq_scan_estimate(driver->scan, cancel, &driver->cost, err);
 }
@@ -81,6 +87,7 @@ static bool find_work(const pq_driver *driver, pq_task **out)
         const pq_task_list *group = &driver->groups[number];
         pq_task *task = next_in(driver, group);
         has_room &= group->task_count < (size_t)MOST_TASKS_PER_WORKER * driver->workers;
+        has_room &= !driver->draining || !group->task_count;
         bool is_blocked = !task && group->tasks && driver->group_count > 1;
         if (is_blocked || !driver->consumer->wants(driver->owner, number, task))
             continue;
@@ -137,6 +144,13 @@ static void hand_over(pq_driver *driver, pq_task_list *list)
 /* Gives each group a task. The lock is let go meanwhile, since pruning may be slow. */
 static void cut_morsel(pq_driver *driver)
 {
+    if (driver->draining) {
+        assert(!driver->running);
+        for (size_t i = 0; i < cursor_count(driver); i++)
+            if (driver->cursors[i])
+                pq_cursor_reset(driver->cursors[i]);
+        allow_footers(driver);
+    }
     uint64_t rows = driver->consumer->morsel_rows(driver->owner);
     driver->cutting = true;
     pthread_mutex_unlock(&driver->lock);
@@ -145,6 +159,9 @@ static void cut_morsel(pq_driver *driver)
     pq_status status = pq_scan_next(driver->scan, rows, &driver->stop, &morsel, &err);
     pthread_mutex_lock(&driver->lock);
     driver->cutting = false;
+    driver->draining = pq_scan_is_out_of_room(driver->scan);
+    if (driver->draining)
+        return;
     driver->cut_all = !morsel.segment;
 
     for (size_t group = 0; group < driver->group_count; group++) {

@@ -83,6 +83,7 @@ typedef struct {
     bool *worker_is_busy;
     unsigned jobs, running; /* at work, and of those running a task */
     size_t groups_ended;
+    bool draining; /* every task must end before the next file is opened, to free their footers */
     bool cutting, cut_all, job_queued, ending_turn;
 
     enum { PQ_PAUSED, PQ_RESUMING, PQ_RUNNING, PQ_PAUSING, PQ_CLOSED } state;

@@ -135,11 +135,22 @@ pq_segment *pq_queue_at(const pq_queue *queue, size_t depth)
     return queue->ready.items[queue->taken + depth];
 }
 
+/* Whether going on would open another file, while too many footers may still be in use. */
+static bool lacks_room(const pq_queue *queue)
+{
+    return queue->allowed_footer_bytes &&
+           queue->popped_footer_bytes > queue->allowed_footer_bytes && !pq_queue_ready(queue) &&
+           !(queue->plans && queue->plans->plan.number == queue->last_popped_part);
+}
+
 pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, pq_segment **out,
                         pq_error *err)
 {
     *out = NULL;
     while (pq_queue_ready(queue) <= depth) {
+        queue->is_out_of_room = lacks_room(queue);
+        if (queue->is_out_of_room)
+            return PQ_OK;
         if (!queue->plans) {
             PQ_TRY(begin_parts(queue, cancel, err));
             if (!queue->plans)
@@ -163,6 +174,10 @@ pq_status pq_queue_peek(pq_queue *queue, size_t depth, const pq_cancel *cancel, 
 void pq_queue_pop(pq_queue *queue)
 {
     pq_segment **segments = queue->ready.items;
+    const pq_bound_part *part = segments[queue->taken]->part;
+    if (!queue->popped_footer_bytes || part->number != queue->last_popped_part)
+        queue->popped_footer_bytes += part->file->footer->memory_bytes;
+    queue->last_popped_part = part->number;
     pq_release(segments[queue->taken++]);
     size_t left = pq_queue_ready(queue);
     if (left <= queue->taken) {

@@ -17,6 +17,11 @@ typedef struct {
     struct pq_pending_plan *plans; /* of the parts that come next */
     size_t parts_begun;
     pq_cost cost; /* of the parts that are done with */
+
+    /* For pq_scan_allow_footers(). */
+    uint64_t allowed_footer_bytes, popped_footer_bytes;
+    size_t last_popped_part;
+    bool is_out_of_room; /* which is why there is no segment at the front */
 } pq_queue;
 
 /* The segment that is `depth` from the front, borrowed; NULL if there are not so many. Past

@@ -40,6 +40,18 @@ void pq_scan_free(pq_scan *scan)
     free(scan);
 }
 
+void pq_scan_allow_footers(pq_scan *scan, uint64_t bytes)
+{
+    scan->queue.allowed_footer_bytes = bytes;
+    scan->queue.popped_footer_bytes = 0;
+    scan->queue.is_out_of_room = false;
+}
+
+bool pq_scan_is_out_of_room(const pq_scan *scan)
+{
+    return scan->queue.is_out_of_room;
+}
+
 static size_t slots_to_fetch(const pq_scan *scan, const pq_bound_part *part)
 {
     return part->filter_slot_count && !scan->matches_are_common ? part->filter_slot_count

@@ -27,6 +27,12 @@ void pq_scan_free(pq_scan *scan); /* its morsels stay good; accepts NULL */
 PQ_CHECKED pq_status pq_scan_next(pq_scan *scan, uint64_t rows, const pq_cancel *cancel,
                                   pq_morsel *out, pq_error *err);
 
+/* Morsels and cursors keep their files' footers in memory. After this call, once the scan has been
+ * through footers of over `bytes`, it gives no morsel of another file, and the second function says
+ * so. The caller then ends its morsels, resets its cursors, and calls this again. */
+void pq_scan_allow_footers(pq_scan *scan, uint64_t bytes);
+bool pq_scan_is_out_of_room(const pq_scan *scan);
+
 /* What reading a row group takes, judged from the footer. A cursor here is over all the columns. */
 typedef struct {
     uint64_t page_bytes;      /* that one cursor pins */
@@ -53,6 +59,9 @@ pq_scan_cost pq_morsel_cost(const pq_morsel *morsel);
  */
 PQ_FRESH pq_cursor *pq_cursor_new(size_t first, size_t count);
 void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
+
+/* Lets go of its file and buffers. Unlike a new cursor, it does not repeat a batch's generation. */
+void pq_cursor_reset(pq_cursor *cursor);
 
 /* Has it load pages from the last column to the first. Two cursors that need the same pages then
  * share the work, where one would have waited for the other. */
