@@ -9,7 +9,7 @@ from large_files import MIB, padded, status
 
 from support.servers import Mock
 
-FILES = 12
+FILES = 8
 
 
 def write_files(folder, sizes):
@@ -65,6 +65,27 @@ def test_footers_that_fit_are_fetched_together(cat, tmp_path, name, schema):
     with Watcher(write_files(tmp_path / "d", [100_000] * FILES)) as server:
         check(cat(f"{server.url}/", f"_all/{name}", "nocache,memory=32M", f"schema={schema}"), name)
     assert server.most > 1
+
+
+@pytest.mark.parametrize("name", [*EXPECTED, "data.parquet"])
+def test_a_scan_lets_one_large_footer_go_before_it_loads_the_next(mount, cat, tmp_path, name):
+    """The cache counts every footer that is in use, and the server asks it during each load."""
+    counted, roots = [], []
+
+    class Asker(Mock):
+        def respond(self, request):
+            if roots and request.range.startswith("1"):  # one in the middle of a footer
+                counted.append(status(roots[0])["cache_memory_bytes"])
+            return super().respond(request)
+
+    with Asker(write_files(tmp_path / "d", [7 * MIB] * FILES)) as server:
+        roots.append(mount(f"{server.url}/", "nocache,memory=32M,sizes=stream"))
+        text = (roots[0] / "_all" / name).read_bytes()
+    if name == "data.parquet":
+        (tmp_path / name).write_bytes(text)
+        text, name = cat(tmp_path / name, "data.csv"), "data.csv"
+    check(text, name)
+    assert 7 * MIB < max(counted) < 14 * MIB
 
 
 def test_a_table_keeps_no_footer(mount, tmp_path):

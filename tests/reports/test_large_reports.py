@@ -13,6 +13,7 @@ import pytest
 from large_files import MIB, PAGE, many_groups, many_pages, padded, status
 
 from support.crafted import INT32, REQUIRED
+from support.mounts import wait_until
 
 GROUPS = 30_000
 PAGES_TXT = "row_groups/0/columns/x/pages.txt"
@@ -153,6 +154,19 @@ def test_open_reports_count_against_the_cache_however_many(mount, tmp_path):
         assert before + 2 * MIB < status(root)["cache_memory_bytes"] <= 6 * MIB
         texts = {file.read() for file in opened}
     assert len(texts) == 1 and 60 * len(texts.pop()) > 10 * MIB
+
+
+def test_open_reports_past_the_budget_need_the_disk(mount, tmp_path, monkeypatch):
+    for number in range(60):
+        (tmp_path / f"{number}.parquet").write_bytes(many_groups(400))
+    monkeypatch.setenv("TMPDIR", "/nonexistent")
+    root = mount(tmp_path, "nocache,memory=32M")
+    with contextlib.ExitStack() as files, pytest.raises(OSError) as failure:
+        for number in range(60):
+            files.enter_context(open(root / f"{number}.parquet/metadata.json", "rb"))
+    assert failure.value.errno == errno.EIO and number > 10
+    wait_until(lambda: status(root)["open_files"] <= 1)
+    assert json.loads((root / "59.parquet/metadata.json").read_bytes())
 
 
 def test_the_limit_grows_with_the_footer(cat, source, metadata, tmp_path):

@@ -78,7 +78,7 @@ def footers(bench: Bench) -> Iterator[Row]:
     yield from memory_rows(bench, path, "ls -d 0[0-3].*/metadata.json | xargs -P4 -n1 wc -c", 4)
     with served(path / "00.parquet") as (server, _):
         yield from memory_rows(bench, f"{server.url}/", counting, 1)
-        yield from memory_rows(bench, f"{server.url}/", "cat _all/stats.json", None)
+        yield from memory_rows(bench, f"{server.url}/", "cat _all/columns/c7/values.txt", rows)
 
     for command in ("ls -l 00.parquet", "head 00.parquet/metadata.json"):
         ours, _ = bench.race(bench.ours(path, command), {})
