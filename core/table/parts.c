@@ -101,6 +101,11 @@ pq_status pq_table_part_open_briefly(const pq_table *table, size_t part, const p
     return open_part(table, part, (pq_file_terms){.brief = true}, cancel, out, err);
 }
 
+bool pq_table_part_is_seen(const pq_table *table, size_t part)
+{
+    return table->parts[part].seen;
+}
+
 /* One caller may fill half of the cache. */
 size_t pq_table_parts_that_fit(const pq_table *table, size_t first, size_t most,
                                uint64_t held_bytes)

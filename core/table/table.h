@@ -50,6 +50,8 @@ PQ_CHECKED pq_status pq_table_part_open_briefly(const pq_table *table, size_t pa
                                                 const pq_cancel *cancel, pq_file **out,
                                                 pq_error *err);
 
+bool pq_table_part_is_seen(const pq_table *table, size_t part); /* its footer, or its fault */
+
 /* How many of the `most` parts from `first` on may be open together, for a caller whose open files
  * have footers of `held_bytes` in memory. It may be 0. A footer that the table has not seen is
  * taken to be like the largest that it has. */

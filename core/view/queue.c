@@ -24,18 +24,26 @@ static void extend(pending *self, const pq_cancel *cancel)
         self->error = err;
 }
 
+/* Whether planning the part would load a footer whose size is only a guess. */
+static bool loads_unseen_footer(const pq_plan *plan)
+{
+    const pq_view_shape *shape = pq_view_shape_of(plan->view);
+    if (pq_table_part_is_seen(shape->table, plan->number))
+        return false;
+    return !shape->predicate_count ||
+           !pq_predicates_exclude_part(shape->predicates, shape->predicate_count, shape->table,
+                                       plan->number);
+}
+
 /* Loads the footer only if it fits beside those of the other `count` - 1 parts. */
 static void extend_ahead(pending *self, size_t count, const pq_cancel *cancel)
 {
-    const pq_view_shape *shape = pq_view_shape_of(self->plan.view);
-    size_t part = self->plan.number;
+    const pq_table *table = pq_view_shape_of(self->plan.view)->table;
     PQ_AUTO pq_file *file = NULL; /* keeps the footer in the cache until the plan has it */
     pq_error err;
     pq_status status = pq_cancel_check(cancel, &err);
-    if (status == PQ_OK && !(shape->predicate_count &&
-                             pq_predicates_exclude_part(shape->predicates, shape->predicate_count,
-                                                        shape->table, part)))
-        status = pq_table_part_open_among(shape->table, part, count, cancel, &file, &err);
+    if (status == PQ_OK && loads_unseen_footer(&self->plan))
+        status = pq_table_part_open_among(table, self->plan.number, count, cancel, &file, &err);
     if (status == PQ_OK)
         extend(self, cancel);
     else if (status == PQ_TOO_BIG)
