@@ -121,7 +121,8 @@ static void write_bytes(const plan *self, pq_output *out)
     pq_grid_write(&grid);
 }
 
-/* Whether a note is the first to name a lack of its column: any, or with `same` this very one. */
+/* Whether the note names something that its column lacks, and no earlier note of that column names
+ * anything; or with `same`, names the same thing. */
 static bool is_first_lack(const plan *self, const pq_trace_note *note, bool same)
 {
     for (const pq_trace_note *earlier = self->notes; note->finding->lack && earlier < note;

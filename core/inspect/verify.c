@@ -1,6 +1,6 @@
 /* A file's checks run a window at a time. The pool's threads may take no lease, so the caller takes
- * one for the window, and lets as many run at once as it covers. Faults wait for the end of their
- * window, which keeps them in the order of the file. */
+ * one for the window, and runs as many checks at once as the lease covers. Faults are reported when
+ * their window ends, which keeps them in the order of the file. */
 #include "inspect/verify.h"
 
 #include <stdarg.h>
