@@ -122,7 +122,7 @@ units ms, s, m, h and d.
 
 *listers*=_NAME_:_NAME_...
 	The programs known only to show sizes, which see 4096 for a file that has
-	not been measured. The default is ls:dir:vdir:tree:find:mc:exa:lsd.
+	not been measured. The default is ls:dir:vdir:tree:find:mc:exa:eza:lsd.
 
 *max_measure*=_SIZE_
 	The most that a stat or an open may fetch from a remote source to measure

@@ -7,7 +7,7 @@
 #include "fuse/caller.h"
 
 #define STREAMERS "cat:grep:head"
-#define LISTERS "ls:dir:vdir:tree:find:mc:exa:lsd"
+#define LISTERS "ls:dir:vdir:tree:find:mc:exa:eza:lsd"
 #define SHELLS "sh:bash:dash:ash:zsh:fish"
 #define MULTI_CALL "busybox:coreutils:toybox" /* their first argument names the program */
 
