@@ -19,8 +19,8 @@ typedef struct {
 /* An entry. All who pin one object hold the same. */
 struct pq_pin {
     UT_hash_handle hh;
-    pq_page_cache *cache;
-    void *object; /* NULL while it loads */
+    pq_page_cache *cache; /* NULL if it is in none */
+    void *object;         /* NULL while it loads */
     size_t bytes;
     bool is_costly;
     atomic_size_t count;
@@ -193,6 +193,14 @@ pq_status pq_page_cache_pin(pq_page_cache *cache, pq_bytes key, pq_page_load *lo
     return status;
 }
 
+pq_pin *pq_pin_uncached(const void *object)
+{
+    pq_pin *pin = pq_alloc(1, sizeof *pin);
+    pin->object = pq_retain(object);
+    atomic_init(&pin->count, 1);
+    return pin;
+}
+
 void *pq_pin_object(const pq_pin *pin)
 {
     return pin ? pin->object : NULL;
@@ -205,12 +213,15 @@ size_t pq_pin_count(const pq_pin *pin)
 
 void pq_pin_mark_costly(pq_pin *pin)
 {
-    pin->is_costly = true;
+    if (pin)
+        pin->is_costly = true;
 }
 
 void pq_pin_resize(pq_pin *pin, size_t bytes)
 {
-    pq_page_cache *cache = pin->cache;
+    pq_page_cache *cache = pin ? pin->cache : NULL;
+    if (!cache)
+        return;
     bytes += sizeof *pin + ENTRY_OVERHEAD_BYTES;
     pthread_mutex_lock(&cache->lock);
     pq_pin *dropped = make_room(cache, cache->pinned_bytes - pin->bytes + bytes);
@@ -220,27 +231,29 @@ void pq_pin_resize(pq_pin *pin, size_t bytes)
 }
 
 /* This drops nothing: the next load makes the room that it needs. */
-static void unpin(pq_pin *pin, shelf *onto)
+static void unpin(pq_pin *pin, bool parks)
 {
-    pq_page_cache *cache = pin->cache;
+    pq_page_cache *cache = pin ? pin->cache : NULL;
+    if (!cache) {
+        free_entries(pin);
+        return;
+    }
     PQ_LOCK(&cache->lock);
     assert(pin->count > 0 && !pin->shelf);
     if (--pin->count)
         return;
     set_pinned(cache, cache->pinned_bytes - pin->bytes);
-    pin->shelf = onto;
-    DL_APPEND(onto->entries, pin);
-    onto->bytes += pin->bytes;
+    pin->shelf = parks ? &cache->parked : pin->is_costly ? &cache->passed_costly : &cache->passed;
+    DL_APPEND(pin->shelf->entries, pin);
+    pin->shelf->bytes += pin->bytes;
 }
 
 void pq_pin_pass(pq_pin *pin)
 {
-    if (pin)
-        unpin(pin, pin->is_costly ? &pin->cache->passed_costly : &pin->cache->passed);
+    unpin(pin, false);
 }
 
 void pq_pin_park(pq_pin *pin)
 {
-    if (pin)
-        unpin(pin, &pin->cache->parked);
+    unpin(pin, true);
 }

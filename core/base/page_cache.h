@@ -30,11 +30,15 @@ void pq_page_cache_trim(pq_page_cache *cache);  /* to the room that it has, afte
 void pq_page_cache_clear(pq_page_cache *cache); /* of all that is not pinned */
 uint64_t pq_page_cache_bytes(pq_page_cache *cache);
 
+/* A pin on an object that the cache knows nothing of, which it retains. For one holder. */
+PQ_FRESH pq_pin *pq_pin_uncached(const void *object);
+
 void *pq_pin_object(const pq_pin *pin); /* borrowed; NULL for NULL */
 size_t pq_pin_count(const pq_pin *pin); /* how many have its object pinned */
-void pq_pin_resize(pq_pin *pin, size_t bytes);
 
-/* For its loader to say that making it again would take far longer than its size suggests. */
+/* For a loader. The second says that making the object again would take far longer than its size
+ * suggests. Both accept NULL. */
+void pq_pin_resize(pq_pin *pin, size_t bytes);
 void pq_pin_mark_costly(pq_pin *pin);
 
 /* Each ends a pin, and accepts NULL. */

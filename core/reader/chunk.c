@@ -18,6 +18,7 @@ static void destroy(void *object)
 {
     pq_chunk *chunk = object;
     pq_pin_pass(chunk->dictionary_pin);
+    pq_chunk_forget(chunk);
     pq_array_free(&chunk->entries);
     pq_release(chunk->index);
     pq_release(chunk->file);
@@ -83,6 +84,8 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
                         const pq_offset_index *index, pq_chunk **out, pq_error *err)
 {
     PQ_AUTO pq_chunk *chunk = pq_shared_new(sizeof *chunk, destroy);
+    pthread_mutex_init(&chunk->lock, NULL);
+    pq_cond_init(&chunk->walked);
     chunk->file = pq_retain(file);
     chunk->group = group;
     chunk->leaf = leaf;
@@ -103,8 +106,6 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
         index->pages[index->count - 1].offset < chunk->end)
         chunk->index = pq_retain(index);
     chunk->walk.offset = chunk->start;
-    pthread_mutex_init(&chunk->lock, NULL);
-    pq_cond_init(&chunk->walked);
     *out = PQ_STEAL(chunk);
     return PQ_OK;
 }
@@ -130,40 +131,17 @@ static pq_status read_blob(pq_chunk *chunk, uint64_t offset, uint64_t size, pq_b
     return PQ_OK;
 }
 
-pq_status pq_chunk_pin(const pq_chunk *chunk, uint64_t offset, uint64_t item, pq_page_load *load,
-                       void *context, const pq_cancel *cancel, pq_pin **out, pq_error *err)
+/* Gives the stored bytes of a chunk that is read in one piece, and NULL for any other. */
+static pq_status read_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_blob **out,
+                               pq_error *err)
 {
-    /* A damaged footer can give two chunks the same offset, and each decodes it its own way. */
-    pq_version version = chunk->file->version;
-    uint64_t key[] = {version.high, version.low, chunk->group << 32 | chunk->leaf, offset, item};
-    return pq_page_cache_pin(chunk->file->runtime->pages, (pq_bytes){(uint8_t *)key, sizeof key},
-                             load, context, cancel, out, err);
-}
-
-typedef struct {
-    pq_chunk *chunk;
-    const pq_cancel *cancel;
-} small_request;
-
-static pq_status load_small(void *context, pq_pin *pin, void **object, pq_error *err)
-{
-    const small_request *r = context;
-    uint64_t size = r->chunk->end - r->chunk->start;
-    pq_blob *whole;
-    pq_pin_resize(pin, size);
-    PQ_TRY(read_blob(r->chunk, r->chunk->start, size, (pq_bytes){0}, r->cancel, &whole, err));
-    *object = whole;
-    return PQ_OK;
-}
-
-pq_status pq_chunk_pin_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
-                                pq_error *err)
-{
-    *out = NULL;
-    if (pq_chunk_index(chunk) || chunk->end - chunk->start > PQ_SMALL_CHUNK_BYTES)
+    uint64_t size = chunk->end - chunk->start;
+    if (pq_chunk_index(chunk) || size > PQ_SMALL_CHUNK_BYTES ||
+        (*out = pq_chunk_kept(chunk, chunk->start, PQ_STORED_BYTES)))
         return PQ_OK;
-    return pq_chunk_pin(chunk, chunk->start, PQ_SMALL_CHUNK, load_small,
-                        &(small_request){chunk, cancel}, cancel, out, err);
+    PQ_TRY(read_blob(chunk, chunk->start, size, (pq_bytes){0}, cancel, out, err));
+    pq_chunk_keep(chunk, chunk->start, PQ_STORED_BYTES, *out);
+    return PQ_OK;
 }
 
 pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const pq_cancel *cancel,
@@ -173,12 +151,10 @@ pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const 
     if (offset + size > chunk->file->footer_offset)
         return pq_fail(err, PQ_CORRUPT, "%llu bytes from there run past the file's data",
                        (unsigned long long)size);
-    pq_pin *small = NULL;
+    pq_blob *blob = NULL;
     if (offset + size <= chunk->end)
-        PQ_TRY(pq_chunk_pin_if_small(chunk, cancel, &small, err));
-    pq_blob *blob = pq_retain(pq_pin_object(small));
+        PQ_TRY(read_if_small(chunk, cancel, &blob, err));
     uint64_t start = blob ? offset - chunk->start : 0;
-    pq_pin_pass(small);
     if (!blob)
         PQ_TRY(read_blob(chunk, offset, size, *out, cancel, &blob, err));
     pq_release(*owner);

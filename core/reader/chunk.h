@@ -1,6 +1,7 @@
 /* One column of one row group, as pages. A chunk is shared by every thread that reads it. It keeps
  * a list of its pages, from the offset index or from walking their headers, so that any row can be
- * found again. The pages and the dictionary are in the page cache. Errors name the place. */
+ * found again. The pages and the dictionary are in the page cache, unless the chunk is small.
+ * Errors name the place. */
 #pragma once
 
 #include "base/array.h"

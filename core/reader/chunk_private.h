@@ -18,6 +18,10 @@ typedef struct {
     pq_page_header header;
 } pq_page_entry;
 
+/* What is kept of a chunk: the stored bytes of a small one, which are read in one piece; and what
+ * is decoded. A large page's pieces are numbered on from the last. */
+typedef enum { PQ_STORED_BYTES, PQ_DICTIONARY, PQ_PAGE, PQ_FIRST_PIECE } pq_chunk_item;
+
 struct pq_chunk {
     const pq_file *file;
     size_t group;
@@ -49,6 +53,11 @@ struct pq_chunk {
     uint64_t walked_rows;
     PQ_ARRAY(pq_page_entry) entries; /* for each data page that has values */
     pq_page_entry dictionary_entry;  /* its offset is 0 until one is seen */
+
+    struct {
+        uint64_t offset;
+        void *object;
+    } kept[PQ_FIRST_PIECE]; /* under the same lock */
 };
 
 /* A loaded page, and where it is. */
@@ -78,20 +87,18 @@ static inline bool pq_chunk_needs_first_header(const pq_chunk *chunk, size_t pag
 /* The number of the page that an index gives for a row. */
 size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row);
 
-/* What the page cache holds of a chunk. A large page's pieces are numbered on from the last. */
-enum { PQ_SMALL_CHUNK, PQ_DICTIONARY, PQ_PAGE, PQ_FIRST_PIECE };
-
-/* chunk.c: as pq_page_cache_pin(), for one of those items at an offset. */
-PQ_CHECKED pq_status pq_chunk_pin(const pq_chunk *chunk, uint64_t offset, uint64_t item,
+/* chunk_cache.c: as pq_page_cache_pin(), for a pq_chunk_item at an offset. */
+PQ_CHECKED pq_status pq_chunk_pin(pq_chunk *chunk, uint64_t offset, uint64_t item,
                                   pq_page_load *load, void *context, const pq_cancel *cancel,
                                   pq_pin **out, pq_error *err);
 
-/* Pins the stored bytes of a chunk that is read in one piece, and gives NULL for any other. */
-PQ_CHECKED pq_status pq_chunk_pin_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_pin **out,
-                                           pq_error *err);
+/* What the chunk keeps for itself. The first gives a reference, or NULL. */
+void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item);
+void pq_chunk_keep(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, const void *object);
+void pq_chunk_forget(pq_chunk *chunk);
 
-/* Reads stored bytes. `*owner` and `*out` hold nothing, or the start of those bytes, which is not
- * read again; they are replaced. */
+/* chunk.c: reads stored bytes. `*owner` and `*out` hold nothing, or the start of those bytes, which
+ * is not read again; they are replaced. */
 PQ_CHECKED pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size,
                                     const pq_cancel *cancel, pq_blob **owner, pq_bytes *out,
                                     pq_error *err);

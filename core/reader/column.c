@@ -34,7 +34,8 @@ static void leave_chunk(pq_column *column, void (*unpin)(pq_pin *))
     clear_vector(column);
     leave_page(column, unpin);
     unpin(PQ_STEAL(column->dictionary_pin));
-    unpin(PQ_STEAL(column->small_chunk_pin));
+    if (column->chunk && unpin == pq_pin_park) /* a paused scan holds no pages */
+        pq_chunk_forget(column->chunk);
     column->dictionary = NULL;
     pq_release(PQ_STEAL(column->chunk));
 }
@@ -351,8 +352,6 @@ static pq_status seek(pq_column *column, uint64_t row, pq_error *err)
     } else if (!behind || (!here && !chunk->chained)) {
         pq_located_page page;
         leave_page(column, pq_pin_pass); /* first, so that two large ones are not held at once */
-        if (!column->small_chunk_pin)
-            PQ_TRY(pq_chunk_pin_if_small(chunk, column->cancel, &column->small_chunk_pin, err));
         PQ_TRY(pq_chunk_locate(chunk, chunk->chained ? 0 : row, column->cancel, &page, err));
         PQ_TRY(enter(column, page, err));
     }

@@ -8,7 +8,7 @@
 struct pq_column {
     pq_chunk *chunk;
     const pq_cancel *cancel; /* of the call that is running */
-    pq_pin *small_chunk_pin, *dictionary_pin, *piece_pin;
+    pq_pin *dictionary_pin, *piece_pin;
     const pq_dictionary *dictionary;
 
     /* Where it stands: before `row`, with `left` entries of this page to come. */

@@ -1,0 +1,55 @@
+/* Where a chunk's pages are kept. Most go to the page cache. But a wide table or a dataset has
+ * small chunks by the hundred thousand, and threads would spend longer waiting for that cache's
+ * lock than decoding them. So a small chunk keeps its own: the latest item of each kind. */
+#include "reader/chunk_private.h"
+
+#define MOST_OWN_PAGE_BYTES (256 * PQ_KIB) /* of all its pages, decompressed */
+
+void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item)
+{
+    PQ_LOCK(&chunk->lock);
+    return chunk->kept[item].offset == offset ? pq_retain(chunk->kept[item].object) : NULL;
+}
+
+void pq_chunk_keep(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, const void *object)
+{
+    PQ_LOCK(&chunk->lock);
+    pq_release(chunk->kept[item].object);
+    chunk->kept[item].object = pq_retain(object);
+    chunk->kept[item].offset = offset;
+}
+
+void pq_chunk_forget(pq_chunk *chunk)
+{
+    PQ_LOCK(&chunk->lock);
+    for (size_t item = 0; item < PQ_COUNT(chunk->kept); item++)
+        pq_release(PQ_STEAL(chunk->kept[item].object));
+}
+
+static pq_status pin_own(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, pq_page_load *load,
+                         void *context, pq_pin **out, pq_error *err)
+{
+    PQ_AUTO void *object = pq_chunk_kept(chunk, offset, item);
+    *out = NULL;
+    if (!object) {
+        PQ_TRY(load(context, NULL, &object, err));
+        pq_chunk_keep(chunk, offset, item, object);
+    }
+    if (object)
+        *out = pq_pin_uncached(object);
+    return PQ_OK;
+}
+
+pq_status pq_chunk_pin(pq_chunk *chunk, uint64_t offset, uint64_t item, pq_page_load *load,
+                       void *context, const pq_cancel *cancel, pq_pin **out, pq_error *err)
+{
+    if (item < PQ_FIRST_PIECE && chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES &&
+        (uint64_t)chunk->info.uncompressed_bytes <= MOST_OWN_PAGE_BYTES)
+        return pin_own(chunk, offset, (pq_chunk_item)item, load, context, out, err);
+
+    /* A damaged footer can give two chunks the same offset, and each decodes it its own way. */
+    pq_version version = chunk->file->version;
+    uint64_t key[] = {version.high, version.low, chunk->group << 32 | chunk->leaf, offset, item};
+    return pq_page_cache_pin(chunk->file->runtime->pages, (pq_bytes){(uint8_t *)key, sizeof key},
+                             load, context, cancel, out, err);
+}
