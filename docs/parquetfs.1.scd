@@ -167,17 +167,17 @@ units ms, s, m, h and d.
 	is 256M, and the least is 1M.
 
 *max_page*=_SIZE_
-	The largest page, row or report that is held in memory. The default is
-	512M.
+	The largest page or row that is read. A report may be as large, or larger
+	if its footer is. The default is 512M.
 
 *threads*=_COUNT_
 	How many threads decode and encode. The default is one for each processor,
 	up to 16.
 
 *cache_dir*=_PATH_
-	Where to keep fetched bytes and seek indexes. The default is
-	_$XDG_CACHE_HOME/parquetfs_, or _~/.cache/parquetfs_. It can be deleted at
-	any time.
+	Where to keep fetched bytes, seek indexes, and unlinked files for what does
+	not fit in memory. The default is _$XDG_CACHE_HOME/parquetfs_, or
+	_~/.cache/parquetfs_. It can be deleted at any time.
 
 *cache_size*=_SIZE_
 	Bounds the blocks that the cache takes on disk. The default is 2G.

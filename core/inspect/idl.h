@@ -5,13 +5,14 @@
 
 enum { PQ_IDL_MAX_MEMBERS = 20 };
 
-typedef enum {
+/* The flags of a member. */
+enum {
     PQ_IDL_LIST = 1 << 0,
     PQ_IDL_FLAT = 1 << 1,     /* it is short enough for one line */
     PQ_IDL_HEX = 1 << 2,      /* bytes that are not text */
     PQ_IDL_VALUE = 1 << 3,    /* bytes that are a value of the chunk's type */
     PQ_IDL_PER_LEAF = 1 << 4, /* a list with an item for each leaf */
-} pq_idl_flags;
+};
 
 /* A struct is an array of these in the order to show them, ended by one with no name. */
 typedef struct pq_idl_member {

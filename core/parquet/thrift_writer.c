@@ -47,12 +47,6 @@ void pq_thrift_put_i8(pq_thrift_writer *t, int id, int8_t value)
     pq_buffer_add_byte(t->out, (uint8_t)value);
 }
 
-void pq_thrift_put_i16(pq_thrift_writer *t, int id, int16_t value)
-{
-    put_header(t, id, PQ_PUT_I16);
-    pq_buffer_add_zigzag(t->out, value);
-}
-
 void pq_thrift_put_i32(pq_thrift_writer *t, int id, int32_t value)
 {
     put_header(t, id, PQ_PUT_I32);
@@ -63,12 +57,6 @@ void pq_thrift_put_i64(pq_thrift_writer *t, int id, int64_t value)
 {
     put_header(t, id, PQ_PUT_I64);
     pq_buffer_add_zigzag(t->out, value);
-}
-
-void pq_thrift_put_double(pq_thrift_writer *t, int id, double value)
-{
-    put_header(t, id, PQ_PUT_DOUBLE);
-    pq_buffer_add(t->out, &value, sizeof value);
 }
 
 void pq_thrift_put_binary(pq_thrift_writer *t, int id, pq_bytes value)

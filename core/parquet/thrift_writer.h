@@ -36,10 +36,8 @@ typedef struct {
 
 void pq_thrift_put_bool(pq_thrift_writer *t, int id, bool value);
 void pq_thrift_put_i8(pq_thrift_writer *t, int id, int8_t value);
-void pq_thrift_put_i16(pq_thrift_writer *t, int id, int16_t value);
 void pq_thrift_put_i32(pq_thrift_writer *t, int id, int32_t value); /* enums too */
 void pq_thrift_put_i64(pq_thrift_writer *t, int id, int64_t value);
-void pq_thrift_put_double(pq_thrift_writer *t, int id, double value);
 void pq_thrift_put_binary(pq_thrift_writer *t, int id, pq_bytes value);
 void pq_thrift_put_text(pq_thrift_writer *t, int id, const char *value);
 

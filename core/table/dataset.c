@@ -277,15 +277,6 @@ pq_status pq_dataset_open(pq_runtime *runtime, pq_store *store, const pq_invento
     return PQ_OK;
 }
 
-pq_status pq_table_open_dataset(pq_runtime *runtime, pq_store *store, const char *path,
-                                const pq_dataset_options *options, const pq_cancel *cancel,
-                                pq_table **out, pq_error *err)
-{
-    PQ_AUTO pq_inventory *inventory = NULL;
-    PQ_TRY(pq_inventory_take(runtime, store, path, cancel, &inventory, err));
-    return pq_dataset_open(runtime, store, inventory, options, cancel, out, err);
-}
-
 const pq_inventory *pq_dataset_inventory(const pq_table *table)
 {
     return table->inventory;

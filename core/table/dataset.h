@@ -4,7 +4,7 @@
 #include "table/hive.h"
 #include "table/table.h"
 
-/* As pq_table_open_dataset(), for one who has the inventory. It fails with PQ_UNSUPPORTED where the
+/* Opens an inventory's files as one table. It fails with PQ_UNSUPPORTED where the
  * files are not one table: there are none, two share no column, or another format manages them. */
 PQ_CHECKED pq_status pq_dataset_open(pq_runtime *runtime, pq_store *store,
                                      const pq_inventory *inventory,

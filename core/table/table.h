@@ -18,10 +18,6 @@ PQ_CHECKED pq_status pq_table_open_file(pq_runtime *runtime, pq_store *store, co
                                         const pq_stat *stat, const pq_cancel *cancel,
                                         pq_table **out, pq_error *err);
 
-PQ_CHECKED pq_status pq_table_open_dataset(pq_runtime *runtime, pq_store *store, const char *path,
-                                           const pq_dataset_options *options,
-                                           const pq_cancel *cancel, pq_table **out, pq_error *err);
-
 pq_runtime *pq_table_runtime(const pq_table *table);
 bool pq_table_is_dataset(const pq_table *table);
 pq_io_profile pq_table_io(const pq_table *table);

@@ -134,8 +134,7 @@ static pq_status plan_batch(pq_plan *plan, batch *self, const pq_cancel *cancel,
         plan->cost.groups_read++;
         for (size_t range = 0; range < segment->range_count; range++)
             plan->cost.rows_read += segment->ranges[range].end - segment->ranges[range].first;
-        pq_retain(segment);
-        pq_buffer_add(&plan->segments, &segment, sizeof(pq_segment *));
+        pq_array_push(&plan->segments, pq_retain(segment));
     }
     return PQ_OK;
 }
@@ -197,10 +196,8 @@ pq_status pq_plan_extend(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
 
 void pq_plan_free(pq_plan *plan)
 {
-    size_t count;
-    pq_segment **segments = pq_plan_segments(plan, &count);
-    for (size_t i = 0; i < count; i++)
-        pq_release(segments[i]);
-    pq_buffer_free(&plan->segments);
+    PQ_EACH (segment, &plan->segments)
+        pq_release(*segment);
+    pq_array_free(&plan->segments);
     pq_release(PQ_STEAL(plan->part));
 }

@@ -46,20 +46,14 @@ typedef struct {
     pq_bound_part *part;
     size_t next_group;
     bool complete;
-    pq_buffer segments; /* references, for the caller to take; a taken one is NULL */
-    pq_cost cost;       /* but for the bytes of pages */
+    PQ_ARRAY(pq_segment *) segments; /* references, for the caller to take */
+    pq_cost cost;                    /* but for the bytes of pages */
 } pq_plan;
 
 /* Adds the segments of the next batch, which may be none. On failure, those before the fault have
  * been added. */
 PQ_CHECKED pq_status pq_plan_extend(pq_plan *plan, const pq_cancel *cancel, pq_error *err);
 void pq_plan_free(pq_plan *plan);
-
-static inline pq_segment **pq_plan_segments(const pq_plan *plan, size_t *count)
-{
-    *count = plan->segments.size / sizeof(pq_segment *);
-    return (pq_segment **)plan->segments.data;
-}
 
 /* bound_part.c: gives NULL for a file with no rows to offer. */
 PQ_CHECKED pq_status pq_bound_part_open(const pq_view *view, size_t number, bool columns,

@@ -123,11 +123,9 @@ static void finish_part(pq_queue *queue)
 static void collect(pq_queue *queue)
 {
     for (pending *first; (first = queue->plans); finish_part(queue)) {
-        size_t count;
-        pq_segment **planned = pq_plan_segments(&first->plan, &count);
-        for (size_t i = 0; i < count; i++)
-            pq_array_push(&queue->ready, planned[i]);
-        first->plan.segments.size = 0;
+        PQ_EACH (segment, &first->plan.segments)
+            pq_array_push(&queue->ready, *segment);
+        first->plan.segments.count = 0;
         if (!first->plan.complete || first->error.status != PQ_OK)
             break;
     }

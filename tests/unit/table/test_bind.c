@@ -4,7 +4,7 @@
 
 #include "parquet/names.h"
 #include "support/folder.h"
-#include "table/table.h"
+#include "table/dataset.h"
 
 typedef struct {
     char *folder;
@@ -42,7 +42,9 @@ static int tear_down(void **state)
 static void open_dataset(fixture *f, pq_dataset_options options)
 {
     pq_error err;
-    assert_ok(pq_table_open_dataset(f->runtime, f->store, "", &options, NULL, &f->table, &err));
+    PQ_AUTO pq_inventory *inventory = NULL;
+    assert_ok(pq_inventory_take(f->runtime, f->store, "", NULL, &inventory, &err));
+    assert_ok(pq_dataset_open(f->runtime, f->store, inventory, &options, NULL, &f->table, &err));
 }
 
 static const pq_field *column(const fixture *f, const char *name)

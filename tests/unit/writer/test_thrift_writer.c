@@ -16,14 +16,12 @@ static void scalars(void **state)
     pq_thrift_put_bool(&t, 1, true);
     pq_thrift_put_bool(&t, 2, false);
     pq_thrift_put_i8(&t, 3, -2);
-    pq_thrift_put_i16(&t, 4, -1);
     pq_thrift_put_i32(&t, 5, 150);
     pq_thrift_put_i64(&t, 6, INT64_MIN);
-    pq_thrift_put_double(&t, 7, 1.0);
     pq_thrift_put_text(&t, 8, "hi");
-    assert_written(out, "\x11\x12\x13\xFE\x14\x01\x15\xAC\x02"
+    assert_written(out, "\x11\x12\x13\xFE\x25\xAC\x02"
                         "\x16\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\x01"
-                        "\x17\0\0\0\0\0\0\xF0\x3F\x18\x02hi");
+                        "\x28\x02hi");
 }
 
 static void ids_count_from_their_own_struct(void **state)
