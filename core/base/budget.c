@@ -4,7 +4,7 @@
 #include <utlist.h>
 
 enum { MOST_TIMES_PASSED = 8 };
-#define MOST_BRIEF_BYTES (16 * PQ_MIB)
+#define MOST_EXPRESS_BYTES (16 * PQ_MIB)
 
 struct pq_budget {
     uint64_t capacity_bytes;
@@ -14,7 +14,7 @@ struct pq_budget {
     pthread_mutex_t lock;
     pq_cond changed;
     pq_lease *holders, *line;
-    const pq_lease *jumper; /* the holder that did not queue */
+    const pq_lease *express; /* the holder that did not queue */
     uint64_t page_bytes, kept_bytes;
 };
 
@@ -127,8 +127,8 @@ static pq_status await_turn(pq_budget *budget, pq_lease *lease, const pq_cancel 
                             pq_error *err)
 {
     while (budget->line != lease || !is_turn_of_first(budget)) {
-        if (lease->brief && total(lease->wanted) <= MOST_BRIEF_BYTES && !budget->jumper) {
-            budget->jumper = lease;
+        if (lease->is_express && total(lease->wanted) <= MOST_EXPRESS_BYTES && !budget->express) {
+            budget->express = lease;
             break;
         }
         if (budget->line == lease) {
@@ -195,8 +195,8 @@ static void give_up(pq_budget *budget, pq_lease *lease, bool keeps)
     if (lease->granted)
         DL_DELETE(budget->holders, lease);
     budget->granted -= lease->granted;
-    if (budget->jumper == lease)
-        budget->jumper = NULL;
+    if (budget->express == lease)
+        budget->express = NULL;
     lease->granted = lease->leaving = false;
     hold(budget, lease, (pq_lease_size){.kept_bytes = keeps ? lease->held.kept_bytes : 0});
 }

@@ -1,6 +1,6 @@
 /* The memory that scans share. A scan takes a lease on its whole working set, or waits in line, and
- * gives the lease up when others wait. None waits while it holds memory that it cannot shed, so
- * none can deadlock. Safe for any thread. */
+ * gives the lease up when others wait. None waits while it holds a part of a lease that it cannot
+ * shed, so none can deadlock. Safe for any thread. */
 #pragma once
 
 #include "base/cancel.h"
@@ -24,7 +24,7 @@ typedef struct pq_lease {
     pq_status (*shed)(void *holder, pq_error *err);
     /* It will end in a moment. If it is small too, it need not queue: one such lease at a time is
      * granted past the capacity. */
-    bool brief;
+    bool is_express;
 
     pq_lease_size held, wanted;
     bool granted, leaving;
@@ -58,8 +58,8 @@ uint64_t pq_budget_page_room(pq_budget *budget, uint64_t pinned_bytes);
 PQ_CHECKED pq_status pq_lease_take(pq_budget *budget, pq_lease *lease, pq_lease_size size,
                                    const pq_cancel *cancel, pq_error *err);
 
-/* Changes the size of a lease that is granted. It grows only if the whole fits; and by `optional`
- * memory only if nobody waits, and a quarter of the capacity then stays free. */
+/* Changes the size of a lease that is granted, unless it would grow past the capacity. If the
+ * growth is `optional`, nobody may be waiting, and a quarter of the capacity must stay free. */
 bool pq_lease_resize(pq_budget *budget, pq_lease *lease, pq_lease_size size, bool optional);
 
 /* Whether the first in line needs this lease's memory, after that of all who have been told so

@@ -31,9 +31,9 @@ uint64_t pq_cache_capacity(const pq_cache *cache);
  * make room. So one load always goes ahead, and a small one never waits. After this call the load
  * must not wait for another.
  *
- * The object then stays in the cache, and is counted, for as long as anybody holds it. The one that
- * was used last stays until another is reserved. However large they are, they leave a quarter of
- * the capacity to other objects. */
+ * A reserved object stays in the cache, and is counted, for as long as anybody holds it. The most
+ * recently used of them also stays, held or not, until the next reservation. Other objects always
+ * keep a quarter of the capacity, however large the reserved ones are. */
 PQ_CHECKED pq_status pq_cache_reserve(pq_cache *cache, pq_bytes key, uint64_t bytes,
                                       const pq_cancel *cancel, pq_error *err);
 

@@ -14,7 +14,7 @@ enum { ENTRY_OVERHEAD_BYTES = 128 };
 typedef struct {
     pq_pin *entries;
     uint64_t bytes;
-} shelf;
+} lru_list;
 
 /* An entry. All who pin one object hold the same. */
 struct pq_pin {
@@ -24,7 +24,7 @@ struct pq_pin {
     size_t bytes;
     bool is_costly;
     atomic_size_t count;
-    shelf *shelf; /* NULL while it is pinned */
+    lru_list *list; /* NULL while it is pinned */
     struct pq_pin *prev, *next;
     uint8_t key[];
 };
@@ -36,7 +36,7 @@ struct pq_page_cache {
     pthread_mutex_t lock;
     pq_cond loaded;
     pq_pin *by_key;
-    shelf passed, passed_costly, parked;
+    lru_list passed, passed_costly, parked;
     uint64_t pinned_bytes;
 };
 
@@ -63,19 +63,19 @@ static uint64_t set_pinned(pq_page_cache *cache, uint64_t bytes)
     return pq_budget_page_room(cache->budget, bytes);
 }
 
-static void take_off_shelf(pq_pin *entry)
+static void unlist(pq_pin *entry)
 {
-    DL_DELETE(entry->shelf->entries, entry);
-    entry->shelf->bytes -= entry->bytes;
-    entry->shelf = NULL;
+    DL_DELETE(entry->list->entries, entry);
+    entry->list->bytes -= entry->bytes;
+    entry->list = NULL;
 }
 
 /* Objects are destroyed with no lock held, so a dropped entry first goes on a list. */
-static void drop_oldest(pq_page_cache *cache, shelf *from, pq_pin **dropped)
+static void drop_oldest(pq_page_cache *cache, lru_list *from, pq_pin **dropped)
 {
     pq_pin *oldest = from->entries;
     assert(oldest && cache->by_key);
-    take_off_shelf(oldest);
+    unlist(oldest);
     HASH_DEL(cache->by_key, oldest);
     LL_PREPEND(*dropped, oldest);
 }
@@ -104,10 +104,10 @@ static pq_pin *keep_unpinned(pq_page_cache *cache, uint64_t bytes)
     while (unpinned_bytes(cache) > with_older && cache->passed_costly.bytes > cache->costly_bytes)
         drop_oldest(cache, &cache->passed_costly, &dropped);
 
-    shelf *shelves[] = {&cache->parked, &cache->passed, &cache->passed_costly};
-    for (size_t i = 0; i < PQ_COUNT(shelves); i++)
-        while (unpinned_bytes(cache) > bytes && shelves[i]->entries)
-            drop_oldest(cache, shelves[i], &dropped);
+    lru_list *lists[] = {&cache->parked, &cache->passed, &cache->passed_costly};
+    for (size_t i = 0; i < PQ_COUNT(lists); i++)
+        while (unpinned_bytes(cache) > bytes && lists[i]->entries)
+            drop_oldest(cache, lists[i], &dropped);
     return dropped;
 }
 
@@ -156,8 +156,8 @@ static pq_status claim(pq_page_cache *cache, pq_bytes key, const pq_cancel *canc
         entry->cache = cache;
         memcpy(entry->key, key.data, key.size);
         HASH_ADD_KEYPTR(hh, cache->by_key, entry->key, key.size, entry);
-    } else if (entry->shelf) {
-        take_off_shelf(entry);
+    } else if (entry->list) {
+        unlist(entry);
         set_pinned(cache, cache->pinned_bytes + entry->bytes);
     }
     entry->count++;
@@ -239,13 +239,13 @@ static void unpin(pq_pin *pin, bool parks)
         return;
     }
     PQ_LOCK(&cache->lock);
-    assert(pin->count > 0 && !pin->shelf);
+    assert(pin->count > 0 && !pin->list);
     if (--pin->count)
         return;
     set_pinned(cache, cache->pinned_bytes - pin->bytes);
-    pin->shelf = parks ? &cache->parked : pin->is_costly ? &cache->passed_costly : &cache->passed;
-    DL_APPEND(pin->shelf->entries, pin);
-    pin->shelf->bytes += pin->bytes;
+    pin->list = parks ? &cache->parked : pin->is_costly ? &cache->passed_costly : &cache->passed;
+    DL_APPEND(pin->list->entries, pin);
+    pin->list->bytes += pin->bytes;
 }
 
 void pq_pin_pass(pq_pin *pin)

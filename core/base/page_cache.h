@@ -26,7 +26,7 @@ PQ_CHECKED pq_status pq_page_cache_pin(pq_page_cache *cache, pq_bytes key, pq_pa
                                        void *context, const pq_cancel *cancel, pq_pin **out,
                                        pq_error *err);
 
-void pq_page_cache_trim(pq_page_cache *cache);  /* to the room that it has, after a lease grew */
+void pq_page_cache_trim(pq_page_cache *cache);  /* to the room that it has; every load does too */
 void pq_page_cache_clear(pq_page_cache *cache); /* of all that is not pinned */
 uint64_t pq_page_cache_bytes(pq_page_cache *cache);
 

@@ -7,6 +7,9 @@ enum { MOST_SCAN_THREADS = 16, IO_THREADS = 32 };
 /* A thread may be a morsel or two behind the one that makes the pieces of their large page. */
 #define RECENT_BYTES_PER_THREAD (8 * PQ_MIB)
 
+/* Half of the 64 MiB by which the process may be over -o memory. */
+#define HEAP_SLACK_BYTES (32 * PQ_MIB)
+
 static unsigned processors(void)
 {
     cpu_set_t allowed;
@@ -27,6 +30,7 @@ pq_runtime *pq_runtime_new(pq_settings settings)
     uint64_t sixteenth = settings.memory_bytes / 16;
     pq_runtime *runtime = pq_alloc(1, sizeof *runtime);
     runtime->settings = settings;
+    runtime->heap.limit_bytes = settings.memory_bytes + HEAP_SLACK_BYTES;
     runtime->scan_pool = pq_pool_new(settings.threads);
     runtime->io_pool = pq_pool_new(IO_THREADS);
     runtime->log = pq_log_new(settings.log_sink);

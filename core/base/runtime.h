@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "base/cache.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/page_cache.h"
 #include "base/pool.h"
@@ -24,7 +25,7 @@ typedef struct {
 /* For status.json, and for tests that count. */
 typedef struct {
     _Atomic uint64_t bytes_read, requests; /* of the source itself: preads, or HTTP */
-    _Atomic uint64_t retries;
+    _Atomic uint64_t retries, scan_pauses;
     _Atomic uint64_t cache_hit_bytes, cache_written_bytes; /* of the disk cache */
 } pq_counters;
 
@@ -34,6 +35,7 @@ typedef struct {
     pq_pool *io_pool;     /* many threads, for work that mostly waits */
     pq_log *log;
     pq_counters counters;
+    pq_heap heap;
 
     /* The memory is divided once, so that no use can starve another. */
     pq_budget *budget;          /* 5/8: scans and writers */

@@ -78,7 +78,7 @@ pq_status pq_report_dictionary_csv(const pq_view *view, const pq_text_options *o
 
     /* The dictionary, and as much again for the page that it is decoded from. */
     pq_budget *budget = set.file->runtime->budget;
-    pq_lease lease = {.brief = !set.file->io.round_trips};
+    pq_lease lease = {.is_express = !set.file->io.round_trips};
     uint64_t bytes = 2 * pq_chunk_estimate(pq_chunk_info_of(chunk)).shared_bytes;
     PQ_TRY(pq_lease_take(budget, &lease, (pq_lease_size){.page_bytes = bytes}, cancel, err));
     pq_status status = write_dictionary(view, options, &set, chunk, cancel, out, err);

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "text/value.h"
 
-#define SLICE_BYTES (16 * PQ_KIB) /* of a long string, to escape at a time */
+#define PORTION_BYTES (16 * PQ_KIB) /* of a long string, to escape at a time */
 
 static void break_line(pq_json *json)
 {
@@ -119,14 +119,14 @@ static bool is_continuation(uint8_t byte)
 }
 
 /* How much of `text` can be escaped by itself, without cutting a character of UTF-8 in two. */
-static size_t slice_size(pq_bytes text)
+static size_t portion_size(pq_bytes text)
 {
-    if (text.size <= SLICE_BYTES)
+    if (text.size <= PORTION_BYTES)
         return text.size;
-    for (size_t size = SLICE_BYTES; size > SLICE_BYTES - 4; size--)
+    for (size_t size = PORTION_BYTES; size > PORTION_BYTES - 4; size--)
         if (!is_continuation(text.data[size]))
             return size;
-    return SLICE_BYTES; /* no character has four continuation bytes */
+    return PORTION_BYTES; /* no character has four continuation bytes */
 }
 
 void pq_json_bytes(pq_json *json, const char *key, pq_bytes text)
@@ -134,16 +134,16 @@ void pq_json_bytes(pq_json *json, const char *key, pq_bytes text)
     begin(json, key);
     pq_buffer *out = &json->output->text;
     for (bool is_first = true;; is_first = false) {
-        pq_bytes slice = {text.data, slice_size(text)};
+        pq_bytes portion = {text.data, portion_size(text)};
         size_t start = out->size;
-        pq_json_string(slice, out);
+        pq_json_string(portion, out);
         if (!is_first) /* drop the opening quote */
             memmove(out->data + start, out->data + start + 1, --out->size - start);
         escape_controls(out, start);
-        if (slice.size == text.size)
+        if (portion.size == text.size)
             return;
         out->size--; /* and the closing one */
-        text = (pq_bytes){text.data + slice.size, text.size - slice.size};
+        text = (pq_bytes){text.data + portion.size, text.size - portion.size};
         pq_output_flush(json->output);
     }
 }

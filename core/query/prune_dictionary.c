@@ -84,6 +84,7 @@ static pq_status look(const pq_pruning *pruning, const pq_probe *probe, uint64_t
     pq_matcher *matcher = pq_matcher_new(pruning->filter, probe->test_number);
     if (pq_matcher_meets(matcher, dictionary)) {
         pq_probe_note(pruning, probe, &present, NULL);
+        pq_chunk_park_dictionary(chunk); /* the scan may be paused before it gets there */
         *held_bytes += dictionary->memory_bytes;
     } else {
         pq_trace_add_bytes(pruning->trace, PQ_BY_DICTIONARY, dictionary_range(probe).size);

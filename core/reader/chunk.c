@@ -13,6 +13,7 @@
 #include "reader/tail.h"
 
 enum { FIRST_HEADER_GUESS = 64, HEADER_MARGIN = 4 };
+#define MOST_OWN_PAGE_BYTES (256 * PQ_KIB) /* decompressed, of a chunk that keeps its own */
 
 static void destroy(void *object)
 {
@@ -106,6 +107,8 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
         index->pages[index->count - 1].offset < chunk->end)
         chunk->index = pq_retain(index);
     chunk->walk.offset = chunk->start;
+    chunk->keeps_own_pages = chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES &&
+                             (uint64_t)chunk->info.uncompressed_bytes <= MOST_OWN_PAGE_BYTES;
     *out = PQ_STEAL(chunk);
     return PQ_OK;
 }
@@ -265,6 +268,10 @@ static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *kn
     else
         PQ_TRY(read_header(chunk, offset, guess, cancel, &owner, &bytes, &header, NULL, err));
     PQ_TRY(check_size(chunk, &header, err));
+    if (!pin && PQ_MAX(header.compressed_bytes, header.uncompressed_bytes) > MOST_OWN_PAGE_BYTES) {
+        chunk->keeps_own_pages = false;
+        return pq_fail(err, PQ_LIMIT, "it is larger than the footer says");
+    }
 
     pq_take(&bytes, known ? 0 : header.header_bytes, &body);
     offset += header.header_bytes;

@@ -16,9 +16,11 @@ typedef struct pq_chunk pq_chunk;
 PQ_CHECKED pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
                                    const pq_offset_index *index, pq_chunk **out, pq_error *err);
 
-/* Gives NULL if the chunk has no dictionary page. It stays in the cache while the chunk lives. */
+/* Gives NULL if the chunk has no dictionary page. It stays pinned while the chunk lives, or until
+ * the second function parks it. */
 PQ_CHECKED pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel,
                                          pq_dictionary **out, pq_error *err);
+void pq_chunk_park_dictionary(pq_chunk *chunk);
 
 /* `statistics` lasts until this returns. */
 typedef pq_status pq_page_visit(void *context, uint64_t offset, const pq_page_header *header,

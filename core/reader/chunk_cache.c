@@ -3,8 +3,6 @@
  * lock than decoding them. So a small chunk keeps its own: the latest item of each kind. */
 #include "reader/chunk_private.h"
 
-#define MOST_OWN_PAGE_BYTES (256 * PQ_KIB) /* of all its pages, decompressed */
-
 void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item)
 {
     PQ_LOCK(&chunk->lock);
@@ -43,9 +41,12 @@ static pq_status pin_own(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, p
 pq_status pq_chunk_pin(pq_chunk *chunk, uint64_t offset, uint64_t item, pq_page_load *load,
                        void *context, const pq_cancel *cancel, pq_pin **out, pq_error *err)
 {
-    if (item < PQ_FIRST_PIECE && chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES &&
-        (uint64_t)chunk->info.uncompressed_bytes <= MOST_OWN_PAGE_BYTES)
-        return pin_own(chunk, offset, (pq_chunk_item)item, load, context, out, err);
+    if (item < PQ_FIRST_PIECE && chunk->keeps_own_pages) {
+        pq_status status = pin_own(chunk, offset, (pq_chunk_item)item, load, context, out, err);
+        if (status == PQ_OK || chunk->keeps_own_pages)
+            return status;
+    }
+    pq_heap_trim_if_over(&chunk->file->runtime->heap);
 
     /* A damaged footer can give two chunks the same offset, and each decodes it its own way. */
     pq_version version = chunk->file->version;

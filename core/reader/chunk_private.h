@@ -58,6 +58,7 @@ struct pq_chunk {
         uint64_t offset;
         void *object;
     } kept[PQ_FIRST_PIECE]; /* under the same lock */
+    atomic_bool keeps_own_pages;
 };
 
 /* A loaded page, and where it is. */
@@ -110,7 +111,8 @@ PQ_CHECKED pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit 
                                   pq_error *err);
 
 /* Loads a page from its header, or if that is NULL, from about how many bytes it has. `pin` is the
- * cache's entry that it is loaded for. */
+ * cache's entry that it is loaded for, or NULL if the chunk is to keep it. If the page proves too
+ * large for that, this fails, and clears `keeps_own_pages`. */
 PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
                                    uint64_t size, pq_pin *pin, const pq_cancel *cancel,
                                    pq_page **out, pq_error *err);

@@ -7,7 +7,6 @@
 
 enum { AHEAD_LEVELS = 4096, READ_ENTRIES = 64 * 1024 };
 #define READ_BUILT_BYTES (4 * PQ_MIB)
-#define READ_PIECE_BYTES (PQ_LARGE_PAGE_BYTES / PQ_PIECES_IN_A_LARGE_PAGE)
 
 pq_column *pq_column_new(void)
 {
@@ -206,36 +205,6 @@ static void give_up_indices(pq_column *column)
     column->indices_out.count = 0;
 }
 
-/* Pins the piece of a large page that holds the next value. */
-static pq_status find_piece(pq_column *column, const pq_page_piece **out, pq_error *err)
-{
-    const pq_page_piece *piece = *out = pq_pin_object(column->piece_pin);
-    uint64_t value = column->values.position;
-    if (piece && value >= piece->first && value - piece->first < piece->count)
-        return PQ_OK;
-    pq_pin_pass(PQ_STEAL(column->piece_pin));
-    PQ_TRY(pq_large_page_find(column->chunk, &column->current, value, column->cancel,
-                              &column->piece_pin, err));
-    *out = pq_pin_object(column->piece_pin);
-    return PQ_OK;
-}
-
-static pq_status read_pieces(pq_column *column, size_t count, pq_error *err)
-{
-    size_t stride = pq_type_stride(&leaf_of(column)->type);
-    for (size_t step; count; count -= step) {
-        const pq_page_piece *piece;
-        PQ_TRY(find_piece(column, &piece, err));
-        pq_references_add(&column->held, piece);
-        size_t first = column->values.position - piece->first;
-        step = PQ_MIN(count, piece->count - first);
-        pq_buffer_add(&column->values_out, (const uint8_t *)piece->values + first * stride,
-                      step * stride);
-        column->values.position += step;
-    }
-    return PQ_OK;
-}
-
 static pq_status skip_values(pq_column *column, uint64_t count, pq_error *err)
 {
     if (!column->current.page->large)
@@ -254,7 +223,7 @@ static pq_status read_values(pq_column *column, size_t count, pq_error *err)
     }
     give_up_indices(column);
     if (column->current.page->large)
-        return read_pieces(column, count, err);
+        return pq_column_read_pieces(column, count, err);
     uint32_t width = leaf_of(column)->type.width;
     if (width > PQ_KIB && width > column->current.page->values.size + column->values.previous.size)
         return pq_fail(err, PQ_CORRUPT, "it is too short to hold a value of %u bytes", width);
@@ -311,22 +280,6 @@ static pq_status prepare_dictionary(pq_column *column, pq_error *err)
     return PQ_OK;
 }
 
-/* Loads the piece that the next read starts in, and has that read span only a few. */
-static pq_status prepare_piece(pq_column *column, pq_error *err)
-{
-    const pq_page *page = column->current.page;
-    uint64_t count = page->large ? pq_large_page_value_count(page->large) : 0;
-    const pq_page_piece *piece;
-    if (column->values.position >= count)
-        return PQ_OK;
-    if (find_piece(column, &piece, err) != PQ_OK)
-        return fail_in_page(column, err);
-    uint64_t usual_bytes =
-        PQ_MAX(page->header.uncompressed_bytes / count, piece->bytes.size / piece->count);
-    column->values.longest = usual_bytes * (READ_BUILT_BYTES / READ_PIECE_BYTES);
-    return PQ_OK;
-}
-
 /* For a chained chunk: decodes its way to the page that holds a row. */
 static pq_status crawl(pq_column *column, uint64_t row, pq_error *err)
 {
@@ -358,7 +311,6 @@ static pq_status seek(pq_column *column, uint64_t row, pq_error *err)
     PQ_TRY(crawl(column, row, err));
     if (row > column->row || !column->current.page->starts_row)
         PQ_TRY(advance_in_page(column, row - column->row, false, err));
-    PQ_TRY(prepare_piece(column, err));
     return prepare_dictionary(column, err);
 }
 
@@ -395,6 +347,10 @@ pq_status pq_column_seek(pq_column *column, pq_chunk *chunk, uint64_t row, const
     if (seek(column, row, err) != PQ_OK)
         return fail(column, err);
     *ready = rows_ready(column);
+    if (column->current.page->large && pq_column_fit_to_piece(column, ready, err) != PQ_OK) {
+        fail_in_page(column, err);
+        return fail(column, err);
+    }
     return PQ_OK;
 }
 

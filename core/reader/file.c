@@ -37,7 +37,7 @@ static pq_status load_footer(void *context, void **object, size_t *bytes, pq_err
     uint64_t length = 0;
     PQ_TRY(pq_tail_read(file->object, file->size, &file->io, request->cancel, &tail, &length, err));
     if (request->most_bytes && length > request->most_bytes)
-        return pq_fail(err, PQ_TOO_BIG, "the footer is too large to be loaded ahead of its turn");
+        return pq_fail(err, PQ_TOO_BIG, "the footer is too large to be loaded ahead");
     PQ_TRY(pq_cache_reserve(file->runtime->cache, request->key, length, request->cancel, err));
     pq_footer *footer;
     PQ_TRY(pq_tail_read_footer(file->object, file->size, tail, request->cancel, &footer, err));

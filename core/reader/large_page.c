@@ -1,4 +1,4 @@
-/* Opening a large page: checking its CRC, and reading its front. That is all that comes before the
+/* Opening a large page: checking it, and reading its front. That is all that comes before the
  * values' own bytes: the levels, and under DELTA_LENGTH_BYTE_ARRAY the lengths. */
 #include <assert.h>
 #include <libdeflate.h>
@@ -96,6 +96,20 @@ static pq_status check_crc(opening *self, const pq_page_header *header, pq_error
     return pq_page_check_crc(header, crc, err);
 }
 
+/* Nor from one whose codec's own checksum is wrong, so such a page is decompressed twice. */
+static pq_status check_codec_checksum(opening *self, pq_error *err)
+{
+    enum { FRAME_START_BYTES = 16 };
+    PQ_TRY(know(self, PQ_MIN(self->body.stored_bytes, FRAME_START_BYTES), err));
+    if (!pq_decompressor_has_checksum(self->body.codec, self->known))
+        return PQ_OK;
+    PQ_TRY(know(self, PQ_MIN(self->body.stored_bytes, PQ_LARGE_PAGE_BYTES), err));
+    pq_page_stream *stream = pq_page_stream_new(self->body, self->owner, self->known);
+    pq_status status = pq_page_stream_finish(stream, self->chunk, self->cancel, err);
+    pq_page_stream_free(stream);
+    return status;
+}
+
 /* A v2 page's levels are never compressed, so its body starts after them. */
 static pq_status take_v2_levels(opening *self, const pq_page_header *header, pq_error *err)
 {
@@ -164,6 +178,8 @@ static pq_status read_front(opening *self, const pq_page_header *header, uint64_
         PQ_TRY(check_crc(self, header, err));
     if (header->type == PQ_DATA_PAGE_V2)
         PQ_TRY(take_v2_levels(self, header, err));
+    if (!header->has_crc)
+        PQ_TRY(check_codec_checksum(self, err));
     self->stream = pq_page_stream_new(self->body, self->owner, self->known);
     if (header->type == PQ_DATA_PAGE)
         PQ_TRY(take_v1_levels(self, err));

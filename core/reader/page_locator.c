@@ -337,3 +337,8 @@ pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dicti
     pq_pin_pass(atomic_exchange(&chunk->dictionary_pin, pin));
     return PQ_OK;
 }
+
+void pq_chunk_park_dictionary(pq_chunk *chunk)
+{
+    pq_pin_park(atomic_exchange(&chunk->dictionary_pin, NULL));
+}

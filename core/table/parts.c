@@ -120,7 +120,7 @@ size_t pq_table_parts_that_fit(const pq_table *table, size_t first, size_t most,
     return count;
 }
 
-/* Footers that are larger than was assumed may fill the other half. */
+/* A footer of unknown size is loaded only if it fits an equal share of the whole cache. */
 pq_status pq_table_part_open_among(const pq_table *table, size_t part, size_t count,
                                    const pq_cancel *cancel, pq_file **out, pq_error *err)
 {

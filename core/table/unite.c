@@ -187,9 +187,9 @@ void pq_union_add(pq_field *merged, const pq_field *other)
 
 static void finish(pq_field *field, uint32_t *leaves, pq_arena *arena)
 {
-    PQ_AUTO_FREE pq_field *drafts = field->children;
-    field->children = pq_arena_alloc(arena, field->child_count, sizeof *drafts);
-    memcpy(field->children, drafts, field->child_count * sizeof *drafts);
+    PQ_AUTO_FREE pq_field *merged = field->children;
+    field->children = pq_arena_alloc(arena, field->child_count, sizeof *merged);
+    memcpy(field->children, merged, field->child_count * sizeof *merged);
     pq_names_assign(field->children, field->child_count, arena);
 
     field->first_leaf = *leaves;

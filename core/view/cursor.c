@@ -14,7 +14,8 @@ typedef struct {
 struct pq_cursor {
     size_t first, count;
     pq_sieve sieve;
-    bool backwards, started;
+    bool backwards, has_sifted, started;
+    uint64_t starting_ms;
 
     pq_bound_part *part;
     uint64_t generation;
@@ -31,6 +32,11 @@ pq_cursor *pq_cursor_new(size_t first, size_t count)
     cursor->first = first;
     cursor->count = count;
     return cursor;
+}
+
+uint64_t pq_cursor_starting_ms(const pq_cursor *cursor)
+{
+    return cursor->starting_ms;
 }
 
 void pq_cursor_reverse(pq_cursor *cursor)
@@ -64,6 +70,7 @@ void pq_cursor_reset(pq_cursor *cursor)
     *cursor = (pq_cursor){.first = cursor->first,
                           .count = cursor->count,
                           .backwards = cursor->backwards,
+                          .starting_ms = cursor->starting_ms,
                           .generation = cursor->generation};
 }
 
@@ -182,11 +189,14 @@ static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row
         ask_for_pages(cursor, segment, row);
 
     destination to = {cursor, segment, row, cancel};
+    uint64_t since_ms = cursor->started ? 0 : pq_clock_ms();
     if (cursor->started || file->io.round_trips)
         for (size_t i = 0; i < cursor->reader_count; i++)
             PQ_TRY(seek_leaf(&to, i, err));
     else
         PQ_TRY(pq_pool_for(file->runtime->scan_pool, cursor->reader_count, seek_leaf, &to, err));
+    if (!cursor->started)
+        cursor->starting_ms += pq_clock_ms() - since_ms;
     cursor->started = true;
 
     for (size_t i = 0; i < cursor->reader_count; i++)
@@ -249,8 +259,12 @@ pq_status pq_cursor_peek(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *
                          pq_matches *out, pq_error *err)
 {
     PQ_TRY(pq_cancel_check(cancel, err));
+    uint64_t since_ms = cursor->has_sifted ? 0 : pq_clock_ms();
     PQ_TRY(
         pq_sieve_peek(&cursor->sieve, morsel->segment, pq_morsel_rows(morsel), cancel, out, err));
+    if (!cursor->has_sifted)
+        cursor->starting_ms += pq_clock_ms() - since_ms;
+    cursor->has_sifted = true;
     if (!out->count)
         morsel->span.first = morsel->span.end;
     return PQ_OK;

@@ -204,6 +204,7 @@ static void run_task(pq_driver *driver, pq_task *task)
     pq_cursor *cursor = cursor_for(driver, task->group, worker);
     pq_span *rows = &task->morsel.span;
     uint64_t first_row = rows->first.row, started_ms = pq_clock_ms();
+    uint64_t starting_ms = pq_cursor_starting_ms(cursor);
     task->state = PQ_TASK_RUNNING;
     driver->worker_is_busy[worker] = true;
     driver->running++;
@@ -218,10 +219,12 @@ static void run_task(pq_driver *driver, pq_task *task)
     driver->running--;
     driver->worker_is_busy[worker] = false;
     driver->active_ms = pq_clock_ms();
-    driver->groups[task->group].busy_ms += driver->active_ms - started_ms;
+    uint64_t task_ms = driver->active_ms - started_ms;
+    driver->groups[task->group].busy_ms += task_ms;
     task->rows_read = rows->first.row - first_row;
     uint64_t read_bytes = task->rows_read * pq_morsel_cost(&task->morsel).row_bytes;
-    driver->turn_bytes += PQ_MAX(read_bytes / driver->group_count, task->made_bytes) + 1;
+    pq_turn_note_task(driver, PQ_MAX(read_bytes / driver->group_count, task->made_bytes), task_ms,
+                      pq_cursor_starting_ms(cursor) - starting_ms);
 
     task->state = PQ_TASK_DONE;
     if (status != PQ_OK && !(status == PQ_CANCELLED && driver->state == PQ_PAUSING))
@@ -315,7 +318,7 @@ static void run_job(void *context)
     settle(driver);
 }
 
-static void run_chore(void *context)
+static void run_settle(void *context)
 {
     pq_driver *driver = context;
     PQ_AUTO void *owner = driver->owner;
@@ -325,10 +328,10 @@ static void run_chore(void *context)
 }
 
 /* It goes to the scan pool, since every thread of the other may be waiting for a network. */
-void pq_driver_submit_chore(pq_driver *driver)
+void pq_driver_submit_settle(pq_driver *driver)
 {
     pq_retain(driver->owner);
-    pq_pool_submit(driver->runtime->scan_pool, run_chore, driver);
+    pq_pool_submit(driver->runtime->scan_pool, run_settle, driver);
 }
 
 void pq_driver_wake(pq_driver *driver)
@@ -353,7 +356,7 @@ pq_status pq_driver_wait(pq_driver *driver, const pq_cancel *cancel, pq_error *e
     }
     pq_status status = pq_turn_begin(driver, cancel, err);
     if (is_over(driver))
-        pq_driver_submit_chore(driver); /* settle() has left it alone meanwhile */
+        pq_driver_submit_settle(driver); /* settle() has left it alone meanwhile */
     pq_driver_wake(driver);
     return status;
 }
@@ -363,7 +366,7 @@ void pq_driver_stop(pq_driver *driver)
     if (atomic_exchange(&driver->stop.requested, true))
         return;
     pq_cond_wake(&driver->changed);
-    pq_driver_submit_chore(driver);
+    pq_driver_submit_settle(driver);
 }
 
 void pq_driver_close(pq_driver *driver)

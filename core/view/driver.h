@@ -63,7 +63,7 @@ typedef struct {
     bool has_columns;
     size_t group_count; /* 1 to share out the rows; more to share out the columns */
     unsigned least_workers, most_workers;
-    bool brief;                                   /* as a lease's */
+    bool is_express;                              /* as a lease's */
     uint64_t own_bytes, worker_bytes, kept_bytes; /* may be set until the first wait */
 
     /* The consumer may read these, and shares the lock. */
@@ -90,7 +90,7 @@ typedef struct {
     pq_lease lease;
     atomic_bool nudged;
     unsigned turns;
-    uint64_t turn_started_ms, turn_bytes, active_ms;
+    uint64_t turn_started_ms, turn_bytes, active_ms, debt_ms;
 } pq_driver;
 
 /* Plans the first row group of `span`, to set `cost`, and takes no lease yet. If `parent` is not

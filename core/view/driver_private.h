@@ -5,7 +5,7 @@
 #include "view/driver.h"
 
 /* driver.c */
-void pq_driver_submit_chore(pq_driver *driver); /* a job that pauses or closes it; needs no lock */
+void pq_driver_submit_settle(pq_driver *driver); /* a job that pauses or closes it; needs no lock */
 void pq_driver_free_cursors(pq_driver *driver);
 
 /* turns.c */
@@ -18,6 +18,10 @@ bool pq_turn_add_worker(pq_driver *driver); /* if plenty of memory is free */
 
 /* Whether the lease covers a row group of this cost. If not, the driver must pause to get more. */
 bool pq_turn_covers(pq_driver *driver, pq_scan_cost cost);
+
+/* Notes what a task read or made, how long it took, and how much of that went on starting a new
+ * cursor. */
+void pq_turn_note_task(pq_driver *driver, uint64_t bytes, uint64_t task_ms, uint64_t starting_ms);
 
 /* Whether the driver must pause for another scan. `has_work` if a task is running or is wanted. */
 bool pq_turn_is_over(pq_driver *driver, bool has_work);

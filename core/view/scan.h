@@ -63,6 +63,9 @@ void pq_cursor_free(pq_cursor *cursor); /* accepts NULL */
 /* Lets go of its file and buffers. Unlike a new cursor, it does not repeat a batch's generation. */
 void pq_cursor_reset(pq_cursor *cursor);
 
+/* The time that it has spent on reaching its first row. */
+uint64_t pq_cursor_starting_ms(const pq_cursor *cursor);
+
 /* Has it load pages from the last column to the first. Two cursors that need the same pages then
  * share the work, where one would have waited for the other. */
 void pq_cursor_reverse(pq_cursor *cursor);

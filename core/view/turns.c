@@ -5,12 +5,14 @@
  * which keeps the total work within half as much again as reading alone.
  *
  * It gives way to a newcomer at once, since that may be a `head`, with a person waiting. This costs
- * little: the newcomer pushes out of the cache only about as many pages as it reads itself. */
+ * little if the cache keeps its pages meanwhile. If it does not, the time spent on resuming adds up
+ * as a debt, and newcomers wait while that is over half a second. */
 #include <assert.h>
 
 #include "view/driver_private.h"
 
 enum { LEAST_TURN_MS = 150, IDLE_MS = 40, READ_PER_BYTE_SOUGHT = 2 };
+enum { MOST_SLOW_TURN_MS = 500, MOST_DEBT_MS = 500, WORK_MS_PER_RESUMING_MS = 2 };
 
 static pq_lease_size lease_size(const pq_driver *driver, pq_scan_cost cost, unsigned workers)
 {
@@ -27,7 +29,7 @@ static void nudge(void *holder)
 {
     pq_driver *driver = holder;
     if (!atomic_exchange(&driver->nudged, true))
-        pq_driver_submit_chore(driver);
+        pq_driver_submit_settle(driver);
 }
 
 static pq_status shed(void *holder, pq_error *err)
@@ -41,7 +43,7 @@ void pq_turn_init(pq_driver *driver)
     driver->lease = (pq_lease){.holder = driver,
                                .nudge = nudge,
                                .shed = driver->consumer->shed ? shed : NULL,
-                               .brief = driver->brief};
+                               .is_express = driver->is_express};
 }
 
 pq_status pq_turn_begin(pq_driver *driver, const pq_cancel *cancel, pq_error *err)
@@ -100,32 +102,50 @@ static bool is_repaid(const pq_driver *driver)
     return driver->turn_bytes >= READ_PER_BYTE_SOUGHT * driver->cost.seek_bytes;
 }
 
-/* In its first turn it does not: most readers never come back for a second. */
+/* No driver runs ahead in its first turn, since most readers never come back for a second. */
 bool pq_driver_should_run_ahead(const pq_driver *driver)
 {
     return driver->turns > 1 && !is_repaid(driver) &&
            pq_budget_has_waiters(driver->runtime->budget);
 }
 
+void pq_turn_note_task(pq_driver *driver, uint64_t bytes, uint64_t task_ms, uint64_t starting_ms)
+{
+    driver->turn_bytes += bytes + 1;
+    if (driver->turns > 1)
+        driver->debt_ms += WORK_MS_PER_RESUMING_MS * starting_ms;
+    uint64_t work_ms = task_ms - PQ_MIN(task_ms, starting_ms);
+    driver->debt_ms -= PQ_MIN(driver->debt_ms, work_ms);
+}
+
+static bool gives_way_to_any(const pq_driver *driver, bool has_work, uint64_t now)
+{
+    uint64_t turn_ms = now - driver->turn_started_ms;
+    if (!has_work && (now - driver->active_ms >= IDLE_MS || turn_ms >= MOST_SLOW_TURN_MS))
+        return true; /* its reader has stopped, or is slow */
+    return driver->turn_bytes && is_repaid(driver) &&
+           (turn_ms >= LEAST_TURN_MS || (!has_work && driver->turns > 1));
+}
+
+/* Every turn finishes a task, or scans could take turns for ever and get nowhere. */
+static bool gives_way_to_newcomer(const pq_driver *driver, uint64_t now)
+{
+    return driver->turn_bytes && driver->debt_ms <= MOST_DEBT_MS &&
+           (driver->turns > 1 || now - driver->turn_started_ms >= LEAST_TURN_MS);
+}
+
 bool pq_turn_is_over(pq_driver *driver, bool has_work)
 {
-    pq_budget *budget = driver->runtime->budget;
-    if (!pq_budget_has_waiters(budget))
-        return false;
     uint64_t now = pq_clock_ms();
-    bool is_first = driver->turns == 1, has_lasted = now - driver->turn_started_ms >= LEAST_TURN_MS;
-    bool is_idle = !has_work && now - driver->active_ms >= IDLE_MS;
-    bool has_read_enough = is_repaid(driver) && (has_lasted || (!has_work && !is_first));
-    if (is_idle || (driver->turn_bytes && has_read_enough))
-        return pq_lease_must_give_way(budget, &driver->lease, false);
-    /* Every turn finishes a task, or scans could take turns for ever and get nowhere. */
-    return driver->turn_bytes && (has_lasted || !is_first) &&
-           pq_lease_must_give_way(budget, &driver->lease, true);
+    bool to_any = gives_way_to_any(driver, has_work, now);
+    return (to_any || gives_way_to_newcomer(driver, now)) &&
+           pq_lease_must_give_way(driver->runtime->budget, &driver->lease, !to_any);
 }
 
 void pq_turn_end(pq_driver *driver)
 {
     assert(driver->state == PQ_PAUSING && !driver->running);
+    driver->runtime->counters.scan_pauses++;
     pq_driver_free_cursors(driver);
     if (driver->consumer->pause)
         driver->consumer->pause(driver->owner);

@@ -1,4 +1,4 @@
-/* Bytes that must wait their turn to be written: in memory while there is room, then on disk. */
+/* Bytes that must wait to be written: in memory while there is room, then on disk. */
 #pragma once
 
 #include "base/array.h"

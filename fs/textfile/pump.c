@@ -6,7 +6,7 @@
 
 #define MOST_BLOCK_BYTES (3 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
-#define BRIEF_SOURCE_BYTES (2 * PQ_MIB)
+#define EXPRESS_SOURCE_BYTES (2 * PQ_MIB)
 enum { FIRST_MORSEL_MOST_ROWS = 16 * 1024 };
 
 typedef struct pq_waiter {
@@ -43,11 +43,11 @@ void pq_pump_retire(pq_pump *pump)
 }
 
 /* A small local file is measured in the course of a lookup, which must not queue behind scans. */
-static bool is_brief(const pq_textfile *file, bool measuring)
+static bool is_express(const pq_textfile *file, bool measuring)
 {
     const pq_table *table = pq_view_shape_of(file->view)->table;
     return measuring && !pq_table_io(table).round_trips && pq_table_part_count(table) == 1 &&
-           pq_table_part_bytes(table, 0) < BRIEF_SOURCE_BYTES;
+           pq_table_part_bytes(table, 0) < EXPRESS_SOURCE_BYTES;
 }
 
 /* Each worker has a block in the making and two ahead of the reader, who is reading one more. */
@@ -61,7 +61,7 @@ static pq_driver driver_for(pq_pump *pump)
         .group_count = 1,
         .least_workers = 1,
         .most_workers = pump->file->runtime->settings.threads,
-        .brief = is_brief(pump->file, pump->measuring),
+        .is_express = is_express(pump->file, pump->measuring),
         .own_bytes = pump->measuring ? 0 : block_bytes + PQ_KEPT_BEHIND_BYTES,
         .worker_bytes = RENDERER_BYTES + 3 * block_bytes,
     };

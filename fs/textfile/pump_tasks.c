@@ -63,7 +63,7 @@ static uint64_t morsel_rows(void *owner)
 static pq_task *new_task(void *owner, const pq_morsel *morsel, const pq_task *before)
 {
     const pq_pump *pump = owner;
-    pq_text_block *block = pq_text_block_new();
+    pq_text_block *block = pq_text_block_new(pump->file->runtime->io_pool);
     block->measure_only = pump->measuring && !pump->keeps_whole;
     block->goes_to_disk = runs_ahead(pump) && likely_offset(pump, before ? before->next : NULL) >=
                                                   pump->needed + most_lead_bytes(pump);

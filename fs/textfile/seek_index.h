@@ -29,8 +29,8 @@ bool pq_seek_index_finish(pq_seek_index *index, uint64_t size, uint64_t header_s
 bool pq_seek_index_size(pq_seek_index *index, uint64_t *size, uint64_t *header_size);
 
 /* One thread at a time extends the index on purpose; the others wait for what it finds. This gives
- * true, to be followed by pq_seek_index_yield(), if the index does not reach past `offset` and it
- * is the caller's turn. */
+ * true, to be followed by pq_seek_index_yield(), if the index does not reach past `offset` and
+ * no other thread is extending it. */
 PQ_CHECKED pq_status pq_seek_index_claim(pq_seek_index *index, uint64_t offset,
                                          const pq_cancel *cancel, bool *claimed, pq_error *err);
 void pq_seek_index_yield(pq_seek_index *index);

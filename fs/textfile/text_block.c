@@ -1,19 +1,36 @@
 #include "textfile/text_block.h"
 
+typedef struct {
+    pq_scratch *scratch;
+    uint64_t offset, size;
+} disk_space;
+
+static void give_back(void *context)
+{
+    PQ_AUTO_FREE disk_space *space = context;
+    pq_scratch_drop(space->scratch, space->offset, space->size);
+    pq_release(space->scratch);
+}
+
+/* The caller may hold the driver's lock, or be the thread that must never wait. */
 static void destroy(void *object)
 {
     pq_text_block *block = object;
-    if (block->scratch)
-        pq_scratch_drop(block->scratch, block->scratch_offset, block->task.made_bytes);
-    pq_release(block->scratch);
+    if (block->scratch) {
+        disk_space *space = pq_alloc(1, sizeof *space);
+        *space = (disk_space){block->scratch, block->scratch_offset, block->task.made_bytes};
+        pq_pool_submit(block->pool, give_back, space);
+    }
     pq_release(block->text);
     pq_array_free(&block->checkpoints);
     pq_task_destroy(&block->task);
 }
 
-pq_text_block *pq_text_block_new(void)
+pq_text_block *pq_text_block_new(pq_pool *pool)
 {
-    return pq_shared_new(sizeof(pq_text_block), destroy);
+    pq_text_block *block = pq_shared_new(sizeof *block, destroy);
+    block->pool = pool;
+    return block;
 }
 
 /* Adds as much of a batch as `room` allows, and leaves the rest in the morsel. */

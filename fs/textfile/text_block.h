@@ -15,13 +15,14 @@ typedef struct pq_text_block {
     pq_buffer *text;     /* shared, so that it can be lent; NULL if it is on disk */
     pq_scratch *scratch; /* a reference, if so */
     uint64_t scratch_offset;
+    pq_pool *pool;                       /* on which to give that space back */
     PQ_ARRAY(pq_checkpoint) checkpoints; /* with offsets from its start */
 
     uint64_t offset; /* in the body, once it is in the window */
     struct pq_text_block *prev, *next;
 } pq_text_block;
 
-PQ_FRESH pq_text_block *pq_text_block_new(void);
+PQ_FRESH pq_text_block *pq_text_block_new(pq_pool *pool);
 
 /* As a consumer's `run`. */
 PQ_CHECKED pq_status pq_text_block_make(pq_text_block *block, pq_cursor *cursor,

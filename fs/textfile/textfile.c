@@ -124,8 +124,9 @@ static pq_status explore_once(pq_textfile *file, uint64_t offset, const pq_cance
     return status;
 }
 
-/* If the thread whose turn it is gives up, another goes on from the furthest checkpoint. Text
- * that ends in damage has no checkpoint after it, so the index alone cannot say when to stop. */
+/* If the thread that has claimed the index gives up, another goes on from the furthest checkpoint.
+ * Text that ends in damage has no checkpoint after it, so the index alone cannot say when to stop.
+ */
 pq_status pq_textfile_explore(pq_textfile *file, uint64_t offset, const pq_cancel *cancel,
                               pq_error *err)
 {

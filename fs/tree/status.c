@@ -33,6 +33,7 @@ pq_status pq_compose_status(const pq_place *place, const pq_cancel *cancel, pq_b
         {"open_files", tree->open_files},
         {"scans", budget.leases},
         {"scans_waiting", budget.waiting},
+        {"scan_pauses", runtime->counters.scan_pauses},
     };
 
     PQ_AUTO_FREE char *source = pq_store_describe(tree->store, "");

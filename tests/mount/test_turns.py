@@ -2,6 +2,7 @@
 import hashlib
 import random
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from support.browsing import status
 from support.mounts import wait_until
 from support.needs import need_module
+from support.servers import Mock
 
 pa, pq = need_module("pyarrow"), need_module("pyarrow.parquet")
 pytestmark = pytest.mark.concurrent
@@ -27,10 +29,10 @@ def lines(separator):
     return "".join(f"{a}{separator}{b}\n" for a, b in zip(*TEXT.values())).encode()
 
 
-def write_text(path, encoding):
-    """Pages of 12 MB. Under DELTA_BYTE_ARRAY they can only be decompressed whole."""
+def write_text(path, encoding, pages=4):
+    """Columns of 49 MB. Under DELTA_BYTE_ARRAY a page can only be decompressed whole."""
     pq.write_table(pa.table(TEXT), path, use_dictionary=False, column_encoding=encoding,
-                   data_page_size=2 ** 30, max_rows_per_page=ROWS // 4)
+                   data_page_size=2 ** 30, max_rows_per_page=ROWS // pages)
     return path
 
 
@@ -90,14 +92,36 @@ def test_an_export_gives_way_and_writes_the_same_bytes(view, lake, mount, cat):
             now = status(root)
             overtaken += now["scans"] + now["scans_waiting"] > 0 and not export.done()
         assert export.result() == expected
-    assert overtaken >= 2
+    assert overtaken >= 2 and status(root)["scan_pauses"] >= 2
 
 
 def test_counts_that_take_turns_are_exact(lake, mount):
-    root = mount(lake, "memory=16M")
-    digits = "01234567"
-    with ThreadPoolExecutor(len(digits)) as pool:
+    digits = "0123"
+    with Mock(lake, delay=0.1) as server, ThreadPoolExecutor(len(digits)) as pool:
+        root = mount(server.url + "/text.parquet", "memory=16M", "nocache")
         counts = pool.map(lambda digit: int(shell(
-            f"cat text.parquet/where/a:ge:{digit}/where/b:lt:8/count.txt", root)), digits)
+            f"cat where/a:ge:{digit}/where/b:lt:8/count.txt", root)), digits)
         assert list(counts) == [sum(a >= digit and b < "8" for a, b in zip(*TEXT.values()))
                                 for digit in digits]
+        assert status(root)["scan_pauses"] > 0
+
+
+def test_a_slow_reader_does_not_keep_the_others_waiting(tmp_path, mount):
+    """The slow one reads too often to be idle, and has not read enough until its page ends."""
+    root = mount(write_text(tmp_path / "text.parquet", "DELTA_BYTE_ARRAY", pages=1), "memory=16M")
+
+    def reader(column):
+        return subprocess.Popen(["cat", root / f"columns/{column}/values.txt"],
+                                stdout=subprocess.PIPE, bufsize=0)
+
+    with reader("a") as first, ThreadPoolExecutor(1) as pool:
+        start = first.stdout.read(1000)
+        with reader("b") as slow:
+            slow_bytes = len(slow.stdout.read(1000))
+            rest = pool.submit(first.stdout.readall)
+            while not rest.done() and (more := slow.stdout.read(64 * 1024)):
+                slow_bytes += len(more)
+                time.sleep(0.004)
+            slow.kill()
+    assert (start + rest.result()).decode().split() == TEXT["a"]
+    assert slow_bytes < 0.9 * ROWS * 1025

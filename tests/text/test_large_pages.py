@@ -71,3 +71,15 @@ def test_the_first_rows_of_duckdbs_page_come_at_once(version, tmp_path, run):
     text, status = status_after(run, path, "rows/:10/data.csv")
     assert text.decode().split()[1:] == pq.read_table(path)["text"][:10].to_pylist()
     assert status["bytes_read"] < path.stat().st_size / 5
+
+
+def test_no_row_comes_from_a_page_that_gzips_own_checksum_refuses(tmp_path, run):
+    """Noise is stored as it is, so that nothing but the checksum can show a changed byte."""
+    path, values = tmp_path / "gzip.parquet", [random.Random(row).randbytes(1000)
+                                               for row in range(ROWS)]
+    pq.write_table(pa.table({"x": values}), path, compression="gzip", **ONE_PAGE)
+    contents = bytearray(path.read_bytes())
+    contents[contents.index(values[3]) + 500] ^= 1
+    path.write_bytes(contents)
+    done = run("cat", path, "columns/x/rows/:10/values.txt", status=1)
+    assert done.stdout == b"" and b"GZIP data" in done.stderr

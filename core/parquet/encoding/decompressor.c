@@ -5,11 +5,11 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "parquet/encoding/window.h"
+#include "parquet/encoding/lz_output.h"
 
 /* LZ4 can copy from no further back, and of snappy's writers only some in Go do. */
 #define HISTORY_BYTES (64 * PQ_KIB)
-#define WINDOW_BYTES (256 * PQ_KIB)
+#define OUTPUT_BYTES (256 * PQ_KIB)
 #define USUAL_BROTLI_BYTES (4 * PQ_MIB)
 enum { ANY_ZLIB_HEADER = MAX_WBITS + 32 };
 
@@ -22,8 +22,8 @@ struct pq_decompressor {
     BrotliDecoderState *brotli;
     z_stream zlib;
 
-    pq_window window;
-    uint8_t *unread; /* in the window */
+    pq_lz_output output;
+    uint8_t *unread; /* in the output */
     bool has_forgotten;
 };
 
@@ -31,6 +31,13 @@ bool pq_decompressor_exists(pq_codec codec)
 {
     return codec == PQ_SNAPPY || codec == PQ_GZIP || codec == PQ_BROTLI || codec == PQ_ZSTD ||
            codec == PQ_LZ4_RAW;
+}
+
+bool pq_decompressor_has_checksum(pq_codec codec, pq_bytes start)
+{
+    enum { ZSTD_DESCRIPTOR_AT = 4, ZSTD_CHECKSUM_FLAG = 1 << 2 };
+    return codec == PQ_GZIP || (codec == PQ_ZSTD && start.size > ZSTD_DESCRIPTOR_AT &&
+                                start.data[ZSTD_DESCRIPTOR_AT] & ZSTD_CHECKSUM_FLAG);
 }
 
 pq_decompressor *pq_decompressor_new(pq_codec codec, size_t size, bool keeps_all)
@@ -48,10 +55,10 @@ pq_decompressor *pq_decompressor_new(pq_codec codec, size_t size, bool keeps_all
     } else if (codec == PQ_GZIP) {
         inflateInit2(&self->zlib, ANY_ZLIB_HEADER); /* if it fails, so does inflate() */
     } else {
-        size_t bytes = WINDOW_BYTES + (keeps_all ? size : 0);
+        size_t bytes = OUTPUT_BYTES + (keeps_all ? size : 0);
         self->unread = pq_realloc(NULL, bytes + PQ_SLACK, 1);
-        self->window =
-            (pq_window){.start = self->unread, .out = self->unread, .end = self->unread + bytes};
+        self->output =
+            (pq_lz_output){.start = self->unread, .out = self->unread, .end = self->unread + bytes};
     }
     return self;
 }
@@ -63,17 +70,18 @@ void pq_decompressor_free(pq_decompressor *self)
     ZSTD_freeDCtx(self->zstd);
     BrotliDecoderDestroyInstance(self->brotli);
     inflateEnd(&self->zlib);
-    free(self->window.start);
+    free(self->output.start);
     free(self);
 }
 
 size_t pq_decompressor_memory_bytes(const pq_decompressor *self)
 {
     switch (self->codec) {
-    case PQ_ZSTD: return ZSTD_sizeof_DCtx(self->zstd);
+    case PQ_ZSTD: /* a window that is larger than the data is never touched */
+        return PQ_MIN(ZSTD_sizeof_DCtx(self->zstd), self->size + PQ_MIB);
     case PQ_BROTLI: return USUAL_BROTLI_BYTES;
     case PQ_GZIP: return HISTORY_BYTES;
-    default: return (size_t)(self->window.end - self->window.start);
+    default: return (size_t)(self->output.end - self->output.start);
     }
 }
 
@@ -124,30 +132,29 @@ static pq_flow run_gzip(pq_decompressor *self, pq_bytes *in, uint8_t *out, size_
 
 static void slide(pq_decompressor *self)
 {
-    pq_window *window = &self->window;
-    memmove(window->start, window->out - HISTORY_BYTES, HISTORY_BYTES);
-    self->unread = window->out = window->start + HISTORY_BYTES;
+    pq_lz_output *output = &self->output;
+    memmove(output->start, output->out - HISTORY_BYTES, HISTORY_BYTES);
+    self->unread = output->out = output->start + HISTORY_BYTES;
     self->has_forgotten = true;
 }
 
-static pq_flow run_window(pq_decompressor *self, pq_bytes *in, uint8_t *out, size_t room,
-                          size_t *made)
+static pq_flow run_lz(pq_decompressor *self, pq_bytes *in, uint8_t *out, size_t room, size_t *made)
 {
-    pq_window *window = &self->window;
+    pq_lz_output *output = &self->output;
     bool snappy = self->codec == PQ_SNAPPY;
     uint64_t stated;
     if (snappy && !self->started && (!pq_take_varint(in, &stated) || stated != self->size))
         return PQ_FLOW_DAMAGED;
     self->started = true;
-    if (self->unread == window->end)
+    if (self->unread == output->end)
         slide(self);
-    bool could_end = snappy ? pq_snappy_fill(window, in) : pq_lz4_fill(window, in);
-    *made = PQ_MIN(room, (size_t)(window->out - self->unread));
+    bool could_end = snappy ? pq_snappy_fill(output, in) : pq_lz4_fill(output, in);
+    *made = PQ_MIN(room, (size_t)(output->out - self->unread));
     memcpy(out, self->unread, *made);
     self->unread += *made;
-    if (!*made && !pq_window_reaches(window))
+    if (!*made && !pq_lz_output_reaches(output))
         return self->has_forgotten && snappy ? PQ_FLOW_TOO_FAR : PQ_FLOW_DAMAGED;
-    return could_end && self->unread == window->out ? PQ_FLOW_COMPLETE : PQ_FLOW_MIDWAY;
+    return could_end && self->unread == output->out ? PQ_FLOW_COMPLETE : PQ_FLOW_MIDWAY;
 }
 
 pq_flow pq_decompressor_run(pq_decompressor *self, pq_bytes *in, uint8_t *out, size_t room,
@@ -161,7 +168,7 @@ pq_flow pq_decompressor_run(pq_decompressor *self, pq_bytes *in, uint8_t *out, s
     case PQ_ZSTD: flow = run_zstd(self, in, out, room, made); break;
     case PQ_BROTLI: flow = run_brotli(self, in, out, room, made); break;
     case PQ_GZIP: flow = run_gzip(self, in, out, room, made); break;
-    default: flow = run_window(self, in, out, room, made);
+    default: flow = run_lz(self, in, out, room, made);
     }
     self->complete = flow == PQ_FLOW_COMPLETE;
     return flow;

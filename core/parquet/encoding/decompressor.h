@@ -8,6 +8,10 @@ typedef struct pq_decompressor pq_decompressor;
 /* False for the codecs that can only be decompressed whole, and for none at all. */
 bool pq_decompressor_exists(pq_codec codec);
 
+/* Whether data that starts with these bytes, five or more, ends with a checksum of what it makes.
+ */
+bool pq_decompressor_has_checksum(pq_codec codec, pq_bytes start);
+
 /* For data that should make `size` bytes. Snappy's and LZ4's keep only the last 64 KiB to copy
  * from, unless `keeps_all`. */
 PQ_FRESH pq_decompressor *pq_decompressor_new(pq_codec codec, size_t size, bool keeps_all);

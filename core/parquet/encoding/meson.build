@@ -1,5 +1,5 @@
 core_sources += files('alp.c', 'bitpack.c', 'codec.c', 'decompressor.c', 'delta.c',
-  'delta_bytes.c', 'dictionary.c', 'levels.c', 'lz4_window.c', 'page.c', 'plain.c', 'rle.c',
+  'delta_bytes.c', 'dictionary.c', 'levels.c', 'lz4_pieces.c', 'page.c', 'plain.c', 'rle.c',
   'snappy.c', 'split.c', 'values.c')
 core_deps += [dependency('libzstd'), dependency('snappy'), dependency('liblz4'),
   dependency('libbrotlidec'), dependency('libdeflate'), dependency('zlib')]

@@ -3,7 +3,7 @@
  * choose a source, and move a whole block, which the slack allows. */
 #include "parquet/encoding/snappy.h"
 
-#include "parquet/encoding/window.h"
+#include "parquet/encoding/lz_output.h"
 
 enum { LITERAL, NEAR_COPY, COPY, FAR_COPY };
 enum { LONGEST_SHORT_LITERAL = 60, TAGS = 256 };
@@ -104,25 +104,25 @@ bool pq_snappy_decode(pq_bytes in, uint8_t *out, size_t size)
     }
 }
 
-bool pq_snappy_fill(pq_window *window, pq_bytes *in)
+bool pq_snappy_fill(pq_lz_output *output, pq_bytes *in)
 {
     enum { MARGIN = 2 * PQ_MOVE_BYTES }; /* so that decode_usual() overruns neither buffer */
     uint16_t shapes[TAGS];
     find_shapes(shapes);
-    while (pq_window_drain(window, in)) {
-        if (in->size > MARGIN && window->end - window->out > MARGIN) {
+    while (pq_lz_output_drain(output, in)) {
+        if (in->size > MARGIN && output->end - output->out > MARGIN) {
             const uint8_t *in_end = in->data + in->size;
-            decoder d = {in->data, in_end - MARGIN, window->start, window->out,
-                         window->end - MARGIN};
+            decoder d = {in->data, in_end - MARGIN, output->start, output->out,
+                         output->end - MARGIN};
             decode_usual(&d, shapes);
             *in = (pq_bytes){d.in, (size_t)(in_end - d.in)};
-            window->out = d.out;
+            output->out = d.out;
         }
         bool is_literal;
         uint64_t length;
-        if (!take_element(in, &is_literal, &length, &window->distance))
+        if (!take_element(in, &is_literal, &length, &output->distance))
             return false;
-        *(is_literal ? &window->literal_bytes : &window->copy_bytes) = length;
+        *(is_literal ? &output->literal_bytes : &output->copy_bytes) = length;
     }
-    return !window->literal_bytes && !window->copy_bytes;
+    return !output->literal_bytes && !output->copy_bytes;
 }

@@ -44,12 +44,12 @@ static void a_lease_over_the_capacity_is_granted_alone(void **state)
     pq_budget_free(budget);
 }
 
-static void one_brief_lease_at_a_time_need_not_wait(void **state)
+static void one_express_lease_at_a_time_need_not_wait(void **state)
 {
     pq_error err;
     pq_budget *budget = pq_budget_new(100);
     pq_cancel impatient = {.requested = true};
-    pq_lease full = {0}, first = {.brief = true}, second = {.brief = true};
+    pq_lease full = {0}, first = {.is_express = true}, second = {.is_express = true};
     assert_ok(pq_lease_take(budget, &full, buffers(100), NULL, &err));
     assert_fails(pq_lease_take(budget, &first, buffers(100 * PQ_MIB), &impatient, &err),
                  PQ_CANCELLED, "interrupted");
@@ -192,7 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_who_must_wait_nudges_the_holders),
         cmocka_unit_test(a_lease_over_the_capacity_is_granted_alone),
-        cmocka_unit_test(one_brief_lease_at_a_time_need_not_wait),
+        cmocka_unit_test(one_express_lease_at_a_time_need_not_wait),
         cmocka_unit_test(pins_beyond_what_was_leased_count),
         cmocka_unit_test(only_as_many_give_way_as_must_and_a_newcomer_goes_first),
         cmocka_unit_test(kept_bytes_are_shed_only_if_a_pause_is_not_enough),

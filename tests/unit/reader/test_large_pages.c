@@ -23,6 +23,16 @@ static void add_far_snappy(pq_buffer *out)
     }
 }
 
+static pq_chunk *open_chunk(craft *file)
+{
+    pq_error err;
+    PQ_AUTO pq_file *opened = NULL;
+    pq_chunk *chunk = NULL;
+    assert_ok(pq_table_part_open(craft_open(file, (pq_settings){0}), 0, NULL, &opened, &err));
+    assert_ok(pq_chunk_open(opened, 0, 0, NULL, &chunk, &err));
+    return chunk;
+}
+
 /* Gives the status that reading ends with, and how many rows came before it, all right. */
 static pq_status read_page(page_spec page, uint64_t *rows, pq_error *err)
 {
@@ -31,12 +41,7 @@ static pq_status read_page(page_spec page, uint64_t *rows, pq_error *err)
     page.uncompressed_bytes = ROWS * ROW_BYTES;
     craft_page(&file, page);
     craft_end_group(&file, (chunk_spec){.rows = ROWS});
-    pq_file *opened;
-    pq_chunk *chunk;
-    assert_int_equal(pq_table_part_open(craft_open(&file, (pq_settings){0}), 0, NULL, &opened, err),
-                     PQ_OK);
-    assert_int_equal(pq_chunk_open(opened, 0, 0, NULL, &chunk, err), PQ_OK);
-
+    pq_chunk *chunk = open_chunk(&file);
     pq_column *column = pq_column_new();
     pq_status status = PQ_OK;
     uint64_t ready;
@@ -49,7 +54,6 @@ static pq_status read_page(page_spec page, uint64_t *rows, pq_error *err)
                 fail_msg("row %llu is wrong", (unsigned long long)*rows);
     pq_column_free(column);
     pq_release(chunk);
-    pq_release(opened);
     craft_close(&file);
     return status;
 }
@@ -93,11 +97,35 @@ static void no_row_comes_from_a_page_whose_crc_is_wrong(void **state)
     assert_int_equal(rows, 0);
 }
 
+static void a_read_of_strings_stays_within_a_piece(void **state)
+{
+    enum { SHORT = 200000, LONG = 200, LONG_BYTES = 100000 };
+    pq_error err;
+    craft file = {.type = PQ_BYTE_ARRAY};
+    PQ_AUTO_BUFFER pq_buffer body = {0};
+    for (uint32_t row = 0; row < SHORT + LONG; row++) {
+        uint32_t size = row < SHORT ? 1 : LONG_BYTES;
+        pq_buffer_add(&body, &size, sizeof size);
+        memset(pq_buffer_extend(&body, size), 'a', size);
+    }
+    craft_page(&file, (page_spec){.values = SHORT + LONG, .body = pq_buffer_bytes(&body)});
+    craft_end_group(&file, (chunk_spec){.rows = SHORT + LONG});
+    pq_chunk *chunk = open_chunk(&file);
+    pq_column *column = pq_column_new();
+    uint64_t ready;
+    assert_ok(pq_column_seek(column, chunk, SHORT - 10, NULL, &ready, &err));
+    assert_in_range(ready, 10, 10 + PQ_MIB / LONG_BYTES);
+    pq_column_free(column);
+    pq_release(chunk);
+    craft_close(&file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(snappy_may_copy_from_further_back_than_its_window),
         cmocka_unit_test(a_page_that_ends_wrongly_fails_before_its_last_rows),
+        cmocka_unit_test(a_read_of_strings_stays_within_a_piece),
         cmocka_unit_test(no_row_comes_from_a_page_whose_crc_is_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ typedef struct {
     /* The format's own, between elements. */
     unsigned phase, token;
     uint64_t length;
-} pq_window;
+} pq_lz_output;
 
 static inline void pq_move_block(uint8_t *to, const uint8_t *from)
 {
@@ -36,32 +36,32 @@ static inline void pq_copy_back(uint8_t *to, size_t distance, size_t length)
         pq_move_block(to, from);
 }
 
-/* False for a copy from before the window's start, or from no distance at all. */
-static inline bool pq_window_reaches(const pq_window *window)
+/* False for a copy from before the output's start, or from no distance at all. */
+static inline bool pq_lz_output_reaches(const pq_lz_output *output)
 {
-    return !window->copy_bytes || window->distance - 1 < (size_t)(window->out - window->start);
+    return !output->copy_bytes || output->distance - 1 < (size_t)(output->out - output->start);
 }
 
 /* Writes what it can of the current element, and says whether another can be begun. */
-static inline bool pq_window_drain(pq_window *window, pq_bytes *in)
+static inline bool pq_lz_output_drain(pq_lz_output *output, pq_bytes *in)
 {
-    size_t room = (size_t)(window->end - window->out), size = 0;
-    if (window->copy_bytes && pq_window_reaches(window)) {
-        size = PQ_MIN(window->copy_bytes, room);
-        pq_copy_back(window->out, window->distance, size);
-        window->copy_bytes -= size;
-    } else if (window->literal_bytes && in->size) {
-        size = PQ_MIN(window->literal_bytes, PQ_MIN(room, in->size));
-        memcpy(window->out, in->data, size);
+    size_t room = (size_t)(output->end - output->out), size = 0;
+    if (output->copy_bytes && pq_lz_output_reaches(output)) {
+        size = PQ_MIN(output->copy_bytes, room);
+        pq_copy_back(output->out, output->distance, size);
+        output->copy_bytes -= size;
+    } else if (output->literal_bytes && in->size) {
+        size = PQ_MIN(output->literal_bytes, PQ_MIN(room, in->size));
+        memcpy(output->out, in->data, size);
         *in = (pq_bytes){in->data + size, in->size - size};
-        window->literal_bytes -= size;
+        output->literal_bytes -= size;
     }
-    window->out += size;
-    return !window->literal_bytes && !window->copy_bytes && in->size;
+    output->out += size;
+    return !output->literal_bytes && !output->copy_bytes && in->size;
 }
 
 /* Each decodes from the front of `in` until that or the room runs out, or a copy does not reach. It
  * says whether the block could end there. `in` has PQ_SLACK after it, and snappy's starts after the
  * block's stated size. */
-bool pq_snappy_fill(pq_window *window, pq_bytes *in);
-bool pq_lz4_fill(pq_window *window, pq_bytes *in);
+bool pq_snappy_fill(pq_lz_output *output, pq_bytes *in);
+bool pq_lz4_fill(pq_lz_output *output, pq_bytes *in);
