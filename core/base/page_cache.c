@@ -65,6 +65,7 @@ static uint64_t set_pinned(pq_page_cache *cache, uint64_t bytes)
 
 static void unlist(pq_pin *entry)
 {
+    assert(entry->list);
     DL_DELETE(entry->list->entries, entry);
     entry->list->bytes -= entry->bytes;
     entry->list = NULL;
