@@ -4,7 +4,8 @@
  * What is pinned stays. What is not is of two kinds. A page is parked if its reader stopped in the
  * middle of it, and is kept while there is room. A page is passed if its reader has gone beyond it.
  * The most recent of those, as much as is pinned, are kept for the worker just behind. Older ones
- * are kept only while there are other scans: a scan is quickest when it reuses the same memory. */
+ * are kept only while there are other scans, and in half of the room: a scan is quickest when it
+ * reuses the same memory. */
 #pragma once
 
 #include "base/budget.h"

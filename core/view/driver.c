@@ -218,7 +218,7 @@ static void run_task(pq_driver *driver, pq_task *task)
 
     driver->running--;
     driver->worker_is_busy[worker] = false;
-    driver->active_ms = pq_clock_ms();
+    driver->active_ms = driver->progress_ms = pq_clock_ms();
     uint64_t task_ms = driver->active_ms - started_ms;
     driver->groups[task->group].busy_ms += task_ms;
     task->rows_read = rows->first.row - first_row;
@@ -312,7 +312,8 @@ static void run_job(void *context)
     PQ_AUTO void *owner = driver->owner;
     PQ_LOCK(&driver->lock);
     driver->job_queued = false;
-    driver->jobs++;
+    if (!driver->jobs++)
+        driver->progress_ms = pq_clock_ms();
     work(driver);
     driver->jobs--;
     settle(driver);

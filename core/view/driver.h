@@ -61,6 +61,7 @@ typedef struct {
     const pq_consumer *consumer;
     void *owner;
     bool has_columns;
+    bool is_paced;      /* by a reader, so the consumer heeds pq_driver_should_run_ahead() */
     size_t group_count; /* 1 to share out the rows; more to share out the columns */
     unsigned least_workers, most_workers;
     bool is_express;                              /* as a lease's */
@@ -89,8 +90,10 @@ typedef struct {
     enum { PQ_PAUSED, PQ_RESUMING, PQ_RUNNING, PQ_PAUSING, PQ_CLOSED } state;
     pq_lease lease;
     atomic_bool nudged;
-    unsigned turns;
-    uint64_t turn_started_ms, turn_bytes, active_ms, debt_ms;
+    unsigned turns, stalls;
+    uint64_t turn_started_ms, turn_bytes, debt_ms;
+    uint64_t progress_ms; /* when a task last ended, or work began after none */
+    uint64_t active_ms;   /* when a task last ended, or the consumer last used a result */
 } pq_driver;
 
 /* Plans the first row group of `span`, to set `cost`, and takes no lease yet. If `parent` is not

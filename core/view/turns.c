@@ -13,6 +13,7 @@
 
 enum { LEAST_TURN_MS = 150, IDLE_MS = 40, READ_PER_BYTE_SOUGHT = 2 };
 enum { MOST_SLOW_TURN_MS = 500, MOST_DEBT_MS = 500, WORK_MS_PER_RESUMING_MS = 2 };
+enum { FIRST_STALL_MS = 1000 };
 
 static pq_lease_size lease_size(const pq_driver *driver, pq_scan_cost cost, unsigned workers)
 {
@@ -60,7 +61,7 @@ pq_status pq_turn_begin(pq_driver *driver, const pq_cancel *cancel, pq_error *er
     driver->state = status == PQ_OK ? PQ_RUNNING : PQ_PAUSED;
     driver->turns += status == PQ_OK;
     driver->turn.requested = false;
-    driver->turn_started_ms = driver->active_ms = pq_clock_ms();
+    driver->turn_started_ms = driver->active_ms = driver->progress_ms = pq_clock_ms();
     driver->turn_bytes = 0;
     pq_cond_wake(&driver->changed);
     return status;
@@ -123,8 +124,17 @@ static bool gives_way_to_any(const pq_driver *driver, bool has_work, uint64_t no
     uint64_t turn_ms = now - driver->turn_started_ms;
     if (!has_work && (now - driver->active_ms >= IDLE_MS || turn_ms >= MOST_SLOW_TURN_MS))
         return true; /* its reader has stopped, or is slow */
-    return driver->turn_bytes && is_repaid(driver) &&
-           (turn_ms >= LEAST_TURN_MS || (!has_work && driver->turns > 1));
+    if (!has_work && driver->is_paced && driver->turns > 1)
+        return true; /* it has run as far ahead as it will */
+    return driver->turn_bytes && is_repaid(driver) && turn_ms >= LEAST_TURN_MS;
+}
+
+/* A server that does not answer must not hold up other scans. The patience doubles each time, so
+ * that one which is only slow gets somewhere. */
+static bool is_stalled(const pq_driver *driver, uint64_t now)
+{
+    return driver->jobs && pq_table_io(pq_view_shape_of(driver->view)->table).round_trips &&
+           (now - driver->progress_ms) >> driver->stalls >= FIRST_STALL_MS;
 }
 
 /* Every turn finishes a task, or scans could take turns for ever and get nowhere. */
@@ -137,9 +147,12 @@ static bool gives_way_to_newcomer(const pq_driver *driver, uint64_t now)
 bool pq_turn_is_over(pq_driver *driver, bool has_work)
 {
     uint64_t now = pq_clock_ms();
-    bool to_any = gives_way_to_any(driver, has_work, now);
-    return (to_any || gives_way_to_newcomer(driver, now)) &&
-           pq_lease_must_give_way(driver->runtime->budget, &driver->lease, !to_any);
+    bool stalled = is_stalled(driver, now);
+    bool to_any = stalled || gives_way_to_any(driver, has_work, now);
+    bool is_over = (to_any || gives_way_to_newcomer(driver, now)) &&
+                   pq_lease_must_give_way(driver->runtime->budget, &driver->lease, !to_any);
+    driver->stalls += is_over && stalled;
+    return is_over;
 }
 
 void pq_turn_end(pq_driver *driver)

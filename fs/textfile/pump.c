@@ -58,6 +58,7 @@ static pq_driver driver_for(pq_pump *pump)
         .consumer = &pq_pump_consumer,
         .owner = pump,
         .has_columns = true,
+        .is_paced = !pump->measuring,
         .group_count = 1,
         .least_workers = 1,
         .most_workers = pump->file->runtime->settings.threads,

@@ -28,8 +28,8 @@ static uint64_t likely_offset(const pq_pump *pump, const pq_task *of)
  * slowest. Text that cannot be put away in a pause stays in memory, so there should be little. */
 static uint64_t most_lead_bytes(const pq_pump *pump)
 {
-    uint64_t blocks = pump->driver.workers > 1 ? 2 * pump->driver.workers : 1;
-    return pump->scratch_failed ? FIRST_BLOCK_BYTES : blocks * pump->block_bytes;
+    bool is_long = pump->driver.workers > 1 && !pump->scratch_failed;
+    return (is_long ? 2 * pump->driver.workers : 1) * pump->block_bytes;
 }
 
 static bool runs_ahead(const pq_pump *pump)

@@ -2,6 +2,7 @@
 import hashlib
 import random
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -125,3 +126,24 @@ def test_a_slow_reader_does_not_keep_the_others_waiting(tmp_path, mount):
             slow.kill()
     assert (start + rest.result()).decode().split() == TEXT["a"]
     assert slow_bytes < 0.9 * ROWS * 1025
+
+
+def test_a_server_that_stalls_one_scan_holds_up_no_other(lake, mount):
+    answers = threading.Event()
+    with Mock(lake) as server, ThreadPoolExecutor(1) as pool:
+        root = mount(server.url + "/", "memory=16M", "nocache", "timeout=600")
+        assert shell("cat text.parquet/count.txt wide.parquet/count.txt", root) == b"48000\n200000\n"
+
+        def stall(mock, request):
+            if "text" in request.path:
+                answers.wait(PATIENCE)
+
+        server.intercept = stall
+        stalled = pool.submit(shell, "cat text.parquet/rows/:2/data.csv", root)
+        try:
+            wait_until(lambda: status(root)["scans"])
+            assert shell("timeout 60 cat wide.parquet/rows/:2/data.csv", root).count(b"\n") == 3
+            assert not stalled.done()
+        finally:
+            answers.set()
+        assert stalled.result().splitlines()[1:] == lines(",").splitlines()[:2]

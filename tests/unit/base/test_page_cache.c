@@ -84,8 +84,8 @@ static void passed_pages_are_kept_for_another_scan(void **state)
     pq_lease first = {0}, second = {0};
     take(self, &first, 1);
     take(self, &second, 1);
-    assert_int_equal(visit(self, 0, CAPACITY - 2, pq_pin_pass), CAPACITY - 2);
-    assert_int_equal(visit(self, 0, CAPACITY - 2, pq_pin_pass), 0);
+    assert_int_equal(visit(self, 0, CAPACITY / 2 - 1, pq_pin_pass), CAPACITY / 2 - 1);
+    assert_int_equal(visit(self, 0, CAPACITY / 2 - 1, pq_pin_pass), 0);
     pq_lease_end(self->budget, &first);
     pq_lease_end(self->budget, &second);
 }
