@@ -55,9 +55,9 @@ bool pq_budget_has_waiters(const pq_budget *budget)
     return budget->waiting > 0;
 }
 
-bool pq_budget_is_shared(const pq_budget *budget)
+size_t pq_budget_user_count(const pq_budget *budget)
 {
-    return budget->granted + budget->waiting > 1;
+    return budget->granted + budget->waiting;
 }
 
 uint64_t pq_budget_page_room(pq_budget *budget, uint64_t pinned_bytes)

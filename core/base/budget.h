@@ -43,9 +43,9 @@ PQ_FRESH pq_budget *pq_budget_new(uint64_t capacity_bytes);
 void pq_budget_free(pq_budget *budget);
 pq_budget_state pq_budget_look(pq_budget *budget);
 
-/* These take no lock. The second says whether more than one scan holds a lease or waits for one. */
+/* These take no lock. The second counts those who hold a lease or wait for one. */
 bool pq_budget_has_waiters(const pq_budget *budget);
-bool pq_budget_is_shared(const pq_budget *budget);
+size_t pq_budget_user_count(const pq_budget *budget);
 
 /* For the page cache, which says how much is pinned, and learns how much it may hold in all: what
  * the leases leave for pages. Pins beyond what was leased for them count as leased. It takes no

@@ -99,7 +99,7 @@ static uint64_t unpinned_bytes(const pq_page_cache *cache)
 static pq_pin *keep_unpinned(pq_page_cache *cache, uint64_t bytes)
 {
     pq_pin *dropped = NULL;
-    uint64_t with_older = pq_budget_is_shared(cache->budget) ? bytes / 2 : 0;
+    uint64_t with_older = pq_budget_user_count(cache->budget) > 1 ? bytes / 2 : 0;
     while (unpinned_bytes(cache) > with_older && cache->passed.bytes > cache->pinned_bytes)
         drop_oldest(cache, &cache->passed, &dropped);
     while (unpinned_bytes(cache) > with_older && cache->passed_costly.bytes > cache->costly_bytes)

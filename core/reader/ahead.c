@@ -3,6 +3,7 @@
 
 #define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit */
 #define USUAL_HEADER_BYTES 256
+#define LEAST_SPLIT_AHEAD_BYTES (2 * PQ_MIB) /* its levels and a few pieces */
 #define LEAST_AHEAD_BYTES (128 * PQ_KIB)
 
 static pq_chunk_need indexed_need(const pq_chunk *chunk, uint64_t first, uint64_t end)
@@ -78,6 +79,12 @@ void pq_chunk_ask_ahead(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges
     uint64_t to = need.pages.offset + need.pages.size;
     if (!pq_chunk_index(chunk))
         to = PQ_MIN(to, PQ_MAX(chunk->start, chunk->asked_end) + most_at_once(chunk));
+    /* A large page is read as its rows are, so they need only their share of it. */
+    if (chunk->is_split) {
+        double share = (double)(chunk->end - chunk->start) * (double)end / (double)chunk->rows;
+        uint64_t likely_end = PQ_MAX(chunk->start + (uint64_t)share, need.pages.offset);
+        to = PQ_MIN(to, likely_end + LEAST_SPLIT_AHEAD_BYTES);
+    }
     pq_range fresh = claim(chunk, need.pages.offset, to);
     if (fresh.size)
         pq_array_push(ranges, fresh);
@@ -95,9 +102,13 @@ void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *
 
 void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
 {
-    if (!chunk->file->io.round_trips || pq_chunk_index(chunk) || offset + size <= chunk->asked_end)
+    if (!chunk->file->io.round_trips || (pq_chunk_index(chunk) && !chunk->is_split))
         return;
     uint64_t more = PQ_MIN(2 * (offset - chunk->start) + LEAST_AHEAD_BYTES, most_at_once(chunk));
+
+    /* A stream reads on without a break, so it asks again before it has run out. */
+    if (offset + size + (chunk->is_split ? more / 2 : 0) <= chunk->asked_end)
+        return;
     pq_range fresh = claim(chunk, offset, PQ_MIN(offset + size + more, chunk->end));
     if (fresh.size)
         pq_object_prefetch(chunk->file->object, &fresh, 1);

@@ -107,6 +107,7 @@ pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
         index->pages[index->count - 1].offset < chunk->end)
         chunk->index = pq_retain(index);
     chunk->walk.offset = chunk->start;
+    chunk->is_split = chunk->file->io.round_trips && pq_chunk_estimate(&chunk->info).is_split;
     chunk->keeps_own_pages = chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES &&
                              (uint64_t)chunk->info.uncompressed_bytes <= MOST_OWN_PAGE_BYTES;
     *out = PQ_STEAL(chunk);

@@ -67,6 +67,7 @@ typedef struct {
     uint64_t column_bytes;  /* for each pq_column on it */
     uint64_t loading_bytes; /* for a moment, while one loads a page */
     uint64_t seek_bytes;    /* not memory: what a new pq_column may decompress to reach its row */
+    bool is_split;          /* its pages are likely to be large, and to come in pieces */
 } pq_chunk_memory;
 
 pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info);

@@ -30,7 +30,8 @@ struct pq_chunk {
     pq_chunk_info info;
     pq_page_format format;
     uint64_t start, end;
-    bool chained; /* a page cannot be decoded without those before it */
+    bool is_split; /* as estimated; only for a remote chunk */
+    bool chained;  /* a page cannot be decoded without those before it */
 
     const pq_offset_index *index;
     atomic_bool index_is_wrong, first_page_checked;

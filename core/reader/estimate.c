@@ -46,7 +46,8 @@ pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info)
     int64_t pages = PQ_MAX(info->data_page_count, info->offset_index.size / MOST_INDEX_ENTRY_BYTES);
     uint64_t page = PQ_MIN((total - dictionary) / (uint64_t)PQ_MAX(pages, 1), NO_PAGE_IS_LARGER);
     uint64_t value = total / (uint64_t)PQ_MAX(info->values, 1);
-    uint64_t held = pages_can_split(info) ? PQ_MIN(page, SPLIT_PAGE_BYTES + 2 * value) : page;
+    bool is_split = page > PQ_LARGE_PAGE_BYTES && pages_can_split(info);
+    uint64_t held = is_split ? PQ_MIN(page, SPLIT_PAGE_BYTES + 2 * value) : page;
 
     /* A dictionary compresses better than its indices, and its strings need an array of them. */
     return (pq_chunk_memory){
@@ -54,5 +55,6 @@ pq_chunk_memory pq_chunk_estimate(const pq_chunk_info *info)
         .column_bytes = held,
         .loading_bytes = (uint64_t)((double)PQ_MAX(held, dictionary) / expansion),
         .seek_bytes = dictionary + page,
+        .is_split = is_split,
     };
 }

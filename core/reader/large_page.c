@@ -79,10 +79,17 @@ static pq_status know(opening *self, uint64_t bytes, pq_error *err)
                           &self->known, err);
 }
 
+/* Asks for all of the body, and keeps its start, which will be wanted again. */
+static pq_status begin_whole_pass(opening *self, pq_error *err)
+{
+    pq_chunk_stay_ahead(self->chunk, self->body.offset, self->body.stored_bytes);
+    return know(self, PQ_MIN(self->body.stored_bytes, PQ_LARGE_PAGE_BYTES), err);
+}
+
 /* No row may come from a page whose CRC is wrong, so all but its first bytes are read twice. */
 static pq_status check_crc(opening *self, const pq_page_header *header, pq_error *err)
 {
-    PQ_TRY(know(self, PQ_MIN(self->body.stored_bytes, PQ_LARGE_PAGE_BYTES), err));
+    PQ_TRY(begin_whole_pass(self, err));
     uint32_t crc = libdeflate_crc32(0, self->known.data, self->known.size);
     for (uint64_t done = self->known.size; done < self->body.stored_bytes; done += PQ_MIB) {
         PQ_AUTO pq_blob *owner = NULL;
@@ -103,7 +110,7 @@ static pq_status check_codec_checksum(opening *self, pq_error *err)
     PQ_TRY(know(self, PQ_MIN(self->body.stored_bytes, FRAME_START_BYTES), err));
     if (!pq_decompressor_has_checksum(self->body.codec, self->known))
         return PQ_OK;
-    PQ_TRY(know(self, PQ_MIN(self->body.stored_bytes, PQ_LARGE_PAGE_BYTES), err));
+    PQ_TRY(begin_whole_pass(self, err));
     pq_page_stream *stream = pq_page_stream_new(self->body, self->owner, self->known);
     pq_status status = pq_page_stream_finish(stream, self->chunk, self->cancel, err);
     pq_page_stream_free(stream);

@@ -13,6 +13,7 @@
 #include "view/queue.h"
 
 enum { LEAD_PER_BYTE_CUT = 16, MOST_SEGMENTS_AHEAD = 128, MOST_CHUNKS_AHEAD = 8192 };
+enum { MOST_SHARES = 12 }; /* into which scans divide the memory for fetched ranges */
 enum { COMMON_AFTER_WINDOWS = 8, COMMON_IS_ONE_IN = 4 };
 #define LEAST_FILTER_LEAD_BYTES (8 * PQ_MIB)
 
@@ -129,7 +130,9 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
         scan->lead_bytes = common == scan->matches_are_common ? scan->lead_bytes : 0;
         scan->matches_are_common = common;
     }
-    uint64_t limit = part->file->runtime->fetch_limit_bytes / 2;
+    const pq_runtime *runtime = part->file->runtime;
+    size_t scans = pq_budget_user_count(runtime->budget);
+    uint64_t limit = runtime->fetch_limit_bytes / PQ_MIN(PQ_MAX(scans, 2), MOST_SHARES);
     PQ_AUTO_ARRAY pq_ranges ranges = {0};
     uint64_t bytes = gather(scan, segment, cut, limit, &ranges);
     pq_bound_part_prefetch(part, &ranges);
