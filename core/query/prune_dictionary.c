@@ -1,7 +1,8 @@
 /* Ruling out row groups whose dictionaries hold no wanted value.
  *
- * Where every page uses the dictionary, the scan would read it in any case, and it stays with the
- * open chunk. So a look costs no bytes, only time and memory, and it saves the data pages. */
+ * Where every page uses the dictionary, the scan would read it in any case, and it stays in the
+ * page cache for that. So a look seldom costs bytes, only time and memory, and it saves the data
+ * pages. */
 #include "query/prune_private.h"
 
 #define FINDING(name, words) static const pq_finding name = {PQ_BY_DICTIONARY, words, NULL}

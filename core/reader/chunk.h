@@ -59,6 +59,9 @@ void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *
 /* With no offset index, a chunk up to this size is read in one piece: fetch none just for it. */
 enum { PQ_SMALL_CHUNK_BYTES = 64 * 1024 };
 
+/* Whether it is small enough to keep its pages itself, and not in the page cache. */
+bool pq_chunk_keeps_own_pages(const pq_chunk *chunk);
+
 const pq_chunk_info *pq_chunk_info_of(const pq_chunk *chunk);
 
 /* The memory that reading a chunk takes, judged from its entry in the footer. */

@@ -3,6 +3,11 @@
  * lock than decoding them. So a small chunk keeps its own: the latest item of each kind. */
 #include "reader/chunk_private.h"
 
+bool pq_chunk_keeps_own_pages(const pq_chunk *chunk)
+{
+    return chunk->keeps_own_pages;
+}
+
 void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item)
 {
     PQ_LOCK(&chunk->lock);

@@ -86,6 +86,13 @@ static pq_status begin_whole_pass(opening *self, pq_error *err)
     return know(self, PQ_MIN(self->body.stored_bytes, PQ_LARGE_PAGE_BYTES), err);
 }
 
+/* The rest of the body has to be asked for again, since the store may not have kept it. */
+static pq_status end_whole_pass(const opening *self, pq_status status)
+{
+    self->chunk->asked_end = self->body.offset + self->known.size;
+    return status;
+}
+
 /* No row may come from a page whose CRC is wrong, so all but its first bytes are read twice. */
 static pq_status check_crc(opening *self, const pq_page_header *header, pq_error *err)
 {
@@ -114,7 +121,7 @@ static pq_status check_codec_checksum(opening *self, pq_error *err)
     pq_page_stream *stream = pq_page_stream_new(self->body, self->owner, self->known);
     pq_status status = pq_page_stream_finish(stream, self->chunk, self->cancel, err);
     pq_page_stream_free(stream);
-    return status;
+    return end_whole_pass(self, status);
 }
 
 /* A v2 page's levels are never compressed, so its body starts after them. */
@@ -182,7 +189,7 @@ static pq_status read_front(opening *self, const pq_page_header *header, uint64_
                             pq_error *err)
 {
     if (header->has_crc)
-        PQ_TRY(check_crc(self, header, err));
+        PQ_TRY(end_whole_pass(self, check_crc(self, header, err)));
     if (header->type == PQ_DATA_PAGE_V2)
         PQ_TRY(take_v2_levels(self, header, err));
     if (!header->has_crc)

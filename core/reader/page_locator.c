@@ -341,4 +341,7 @@ pq_status pq_chunk_dictionary(pq_chunk *chunk, const pq_cancel *cancel, pq_dicti
 void pq_chunk_park_dictionary(pq_chunk *chunk)
 {
     pq_pin_park(atomic_exchange(&chunk->dictionary_pin, NULL));
+    /* Row groups that are pruned together would keep many small chunks, which the store has too. */
+    if (chunk->file->io.groups_at_once > 1)
+        pq_chunk_forget(chunk);
 }

@@ -111,10 +111,11 @@ static pq_status read_piece(const request *r, pq_stream_slot *slot, pq_page_piec
 {
     if (!slot->stream)
         slot->stream = pq_page_stream_new(r->large->body, NULL, (pq_bytes){0});
-    /* A stream that is cancelled midway is lost, and a local one never waits for long. */
+    /* A stream that is cancelled midway is lost, and a local one makes a piece quickly. */
     const pq_cancel *cancel = r->chunk->file->io.round_trips ? r->cancel : NULL;
     uint64_t gap = r->start.offset - pq_page_stream_position(slot->stream);
-    PQ_TRY(pq_page_stream_read(slot->stream, r->chunk, NULL, gap, cancel, err));
+    PQ_TRY(pq_page_stream_read(slot->stream, r->chunk, NULL, gap,
+                               gap > PQ_LARGE_PAGE_BYTES ? r->cancel : cancel, err));
     return pq_page_piece_read(r->large, r->start, slot->stream, r->chunk, cancel, out, err);
 }
 

@@ -11,7 +11,6 @@ typedef struct {
     const pq_segment *segment;
     meter *meters;
     bool exact;
-    pq_lease *lease;
     const pq_cancel *cancel;
 } survey;
 
@@ -57,19 +56,6 @@ static pq_status add_matches(survey *self, pq_sieve *sieve, uint64_t *bytes, pq_
     }
 }
 
-/* The lease lasts from one row group to the next, unless another scan needs it. */
-static pq_status renew_lease(const survey *self, pq_error *err)
-{
-    pq_budget *budget = self->segment->part->file->runtime->budget;
-    pq_scan_cost cost = self->segment->cost;
-    pq_lease_size size = {cost.buffer_bytes + cost.loading_bytes, cost.page_bytes, 0};
-    if (self->lease->granted && !pq_lease_must_give_way(budget, self->lease, false) &&
-        pq_lease_resize(budget, self->lease, size, false))
-        return PQ_OK;
-    pq_lease_end(budget, self->lease);
-    return pq_lease_take(budget, self->lease, size, self->cancel, err);
-}
-
 static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
 {
     const pq_segment *segment = self->segment;
@@ -83,10 +69,15 @@ static pq_status add_segment(survey *self, pq_cost *cost, pq_error *err)
     if (!sift)
         return PQ_OK;
 
-    PQ_TRY(renew_lease(self, err));
+    pq_budget *budget = segment->part->file->runtime->budget;
+    pq_lease lease = {0};
     pq_sieve sieve = {0};
+    pq_lease_size size = {.buffer_bytes = segment->cost.buffer_bytes + segment->cost.loading_bytes,
+                          .page_bytes = segment->cost.page_bytes};
+    PQ_TRY(pq_lease_take(budget, &lease, size, self->cancel, err));
     pq_status status = add_matches(self, &sieve, &cost->column_bytes, err);
     pq_sieve_free(&sieve);
+    pq_lease_end(budget, &lease);
     return status;
 }
 
@@ -103,8 +94,7 @@ static void ask_for_filter(const pq_segment *segment)
     pq_bound_part_prefetch(part, &ranges);
 }
 
-static pq_status add_segments(pq_queue *queue, bool exact, pq_lease *lease, const pq_cancel *cancel,
-                              pq_error *err)
+static pq_status add_segments(pq_queue *queue, bool exact, const pq_cancel *cancel, pq_error *err)
 {
     size_t asked = 0; /* of the segments that are ready */
     for (pq_segment *segment;; pq_queue_pop(queue), asked--) {
@@ -115,7 +105,7 @@ static pq_status add_segments(pq_queue *queue, bool exact, pq_lease *lease, cons
             if (exact)
                 ask_for_filter(pq_queue_at(queue, asked));
         PQ_AUTO_FREE meter *meters = pq_alloc(segment->part->slot_count, sizeof *meters);
-        survey self = {segment, meters, exact, lease, cancel};
+        survey self = {segment, meters, exact, cancel};
         PQ_TRY(add_segment(&self, &queue->cost, err));
     }
 }
@@ -125,12 +115,10 @@ pq_status pq_view_cost(const pq_view *view, bool exact, pq_trace *trace, const p
 {
     pq_queue queue = {.view = view, .columns = true, .trace = trace};
     PQ_TRY(pq_view_span(view, cancel, &queue.span, err));
-    const pq_table *table = pq_view_shape_of(view)->table;
-    pq_lease lease = {0};
-    pq_status status = add_segments(&queue, exact, &lease, cancel, err);
-    pq_lease_end(pq_table_runtime(table)->budget, &lease);
+    pq_status status = add_segments(&queue, exact, cancel, err);
     pq_queue_free(&queue);
 
+    const pq_table *table = pq_view_shape_of(view)->table;
     *out = queue.cost;
     for (size_t part = 0; part < pq_table_part_count(table); part++)
         out->source_bytes += pq_table_part_bytes(table, part);

@@ -226,6 +226,9 @@ static void run_task(pq_driver *driver, pq_task *task)
     pq_turn_note_task(driver, PQ_MAX(read_bytes / driver->group_count, task->made_bytes), task_ms,
                       pq_cursor_starting_ms(cursor) - starting_ms);
 
+    if (status == PQ_OK)
+        driver->stalls = 0;
+
     task->state = PQ_TASK_DONE;
     if (status != PQ_OK && !(status == PQ_CANCELLED && driver->state == PQ_PAUSING))
         task->error = copy_error(&err);

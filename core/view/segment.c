@@ -47,8 +47,12 @@ void pq_segment_estimate(pq_segment *segment)
         uint64_t vector = values * PQ_MIN(pq_type_stride(type), PQ_KIB);
 
         pq_chunk_memory memory = pq_chunk_estimate(info);
-        cost.page_bytes += memory.shared_bytes + memory.column_bytes;
-        cost.more_page_bytes += memory.column_bytes;
+        if (pq_chunk_keeps_own_pages(segment->chunks[slot])) {
+            cost.buffer_bytes += memory.shared_bytes + memory.column_bytes;
+        } else {
+            cost.page_bytes += memory.shared_bytes + memory.column_bytes;
+            cost.more_page_bytes += memory.column_bytes;
+        }
         cost.buffer_bytes +=
             LEAF_OVERHEAD_BYTES + PQ_MIN(2 * vector * pq_bound_part_batch_rows(part), 4 * PQ_MIB);
         cost.loading_bytes = PQ_MAX(cost.loading_bytes, memory.loading_bytes);

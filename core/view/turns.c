@@ -2,7 +2,7 @@
  *
  * To resume, a scan must decompress a page and a dictionary of each column again, unless the cache
  * still has them. So it gives way to a scan that has had a turn only after reading twice that much,
- * which keeps the total work within half as much again as reading alone.
+ * which keeps the total work near that of reading alone.
  *
  * It gives way to a newcomer at once, since that may be a `head`, with a person waiting. This costs
  * little if the cache keeps its pages meanwhile. If it does not, the time spent on resuming adds up
@@ -129,8 +129,8 @@ static bool gives_way_to_any(const pq_driver *driver, bool has_work, uint64_t no
     return driver->turn_bytes && is_repaid(driver) && turn_ms >= LEAST_TURN_MS;
 }
 
-/* A server that does not answer must not hold up other scans. The patience doubles each time, so
- * that one which is only slow gets somewhere. */
+/* A server that does not answer must not hold up other scans. The patience doubles each time that
+ * no task has ended, so that one which is only slow gets somewhere. */
 static bool is_stalled(const pq_driver *driver, uint64_t now)
 {
     return driver->jobs && pq_table_io(pq_view_shape_of(driver->view)->table).round_trips &&
@@ -151,7 +151,7 @@ bool pq_turn_is_over(pq_driver *driver, bool has_work)
     bool to_any = stalled || gives_way_to_any(driver, has_work, now);
     bool is_over = (to_any || gives_way_to_newcomer(driver, now)) &&
                    pq_lease_must_give_way(driver->runtime->budget, &driver->lease, !to_any);
-    driver->stalls += is_over && stalled;
+    driver->stalls += is_over && stalled && driver->running;
     return is_over;
 }
 
