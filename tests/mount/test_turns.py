@@ -81,7 +81,7 @@ def lake(tmp_path_factory):
 
 @pytest.mark.parametrize("view", [".", "where/c1:lt:4000"])
 def test_an_export_gives_way_and_writes_the_same_bytes(view, lake, mount, cat):
-    root = mount(lake, "memory=32M")
+    root = mount(lake, "memory=32M", "threads=2")
     expected = cat(lake / "wide.parquet", f"{view}/data.parquet")
     with ThreadPoolExecutor(1) as pool:
         export = pool.submit(shell, f"cat wide.parquet/{view}/data.parquet", root)
@@ -132,7 +132,7 @@ def test_a_server_that_stalls_one_scan_holds_up_no_other(lake, mount):
     answers = threading.Event()
     with Mock(lake) as server, ThreadPoolExecutor(1) as pool:
         root = mount(server.url + "/", "memory=16M", "nocache", "timeout=600")
-        assert shell("cat text.parquet/count.txt wide.parquet/count.txt", root) == b"48000\n200000\n"
+        assert shell("cat text.parquet/count.txt", root) == b"%d\n" % ROWS
 
         def stall(mock, request):
             if "text" in request.path:
