@@ -1,4 +1,5 @@
 /* The stored bytes that some of a chunk's rows will need, and asking a remote source for them. */
+#include "base/atomic.h"
 #include "reader/chunk_private.h"
 
 #define USUAL_PAGE_BYTES PQ_MIB /* most writers' limit */
@@ -43,9 +44,7 @@ pq_chunk_need pq_chunk_needs(const pq_chunk *chunk, uint64_t first, uint64_t end
 /* Cuts off the part of a range that has been asked for, and notes that the rest now has. */
 static pq_range claim(pq_chunk *chunk, uint64_t offset, uint64_t end)
 {
-    uint64_t asked = chunk->asked_end;
-    while (asked < end && !atomic_compare_exchange_weak(&chunk->asked_end, &asked, end))
-        continue;
+    uint64_t asked = pq_atomic_raise(&chunk->asked_end, end);
     offset = PQ_MAX(offset, asked);
     return (pq_range){.offset = offset, .size = end > offset ? end - offset : 0};
 }
@@ -116,8 +115,5 @@ void pq_chunk_stay_ahead(pq_chunk *chunk, uint64_t offset, uint64_t size)
 
 bool pq_chunk_reach(pq_chunk *chunk, uint64_t offset)
 {
-    uint64_t reached = chunk->reached;
-    while (reached < offset && !atomic_compare_exchange_weak(&chunk->reached, &reached, offset))
-        continue;
-    return reached < offset;
+    return pq_atomic_raise(&chunk->reached, offset) < offset;
 }

@@ -3,11 +3,7 @@
 #include <ctype.h>
 #include <sys/mman.h>
 
-static bool starts_with(pq_bytes bytes, const char *prefix)
-{
-    pq_bytes front;
-    return pq_take(&bytes, strlen(prefix), &front) && pq_bytes_is(front, prefix);
-}
+#include "base/ascii.h"
 
 static bool is_text(pq_bytes bytes)
 {
@@ -38,7 +34,7 @@ static const struct {
 bool pq_head_is_compressed(pq_bytes head)
 {
     for (size_t i = 0; i < PQ_COUNT(kinds); i++)
-        if (starts_with(head, kinds[i].start))
+        if (pq_bytes_starts(head, kinds[i].start))
             return kinds[i].is_compressed;
     return false;
 }
@@ -46,7 +42,7 @@ bool pq_head_is_compressed(pq_bytes head)
 static const char *what_it_is(pq_bytes head)
 {
     for (size_t i = 0; i < PQ_COUNT(kinds); i++)
-        if (starts_with(head, kinds[i].start))
+        if (pq_bytes_starts(head, kinds[i].start))
             return kinds[i].words;
     return is_text(head) ? "it is text, such as CSV or JSON"
                          : "it neither starts nor ends with PAR1";
@@ -60,7 +56,7 @@ static pq_status explain(pq_object *object, uint64_t size, const pq_cancel *canc
     pq_range range = {0, PQ_MIN(size, sizeof start), start};
     PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
     pq_bytes head = {start, range.size};
-    if (starts_with(head, "PAR1") || starts_with(head, "PARE"))
+    if (pq_bytes_starts(head, "PAR1") || pq_bytes_starts(head, "PARE"))
         return pq_fail(err, PQ_CORRUPT,
                        "the file is truncated, or is still being written: it starts as Parquet, "
                        "but its %llu bytes do not end with a footer",

@@ -1,4 +1,5 @@
 /* Opening a table's files, and what is remembered of each so that it need not be opened again. */
+#include "base/atomic.h"
 #include "table/datafile.h"
 #include "table/table_private.h"
 #include "table/unite.h"
@@ -36,20 +37,13 @@ static pq_status open_item(const pq_table *table, const pq_inventory_item *item,
     return PQ_OK;
 }
 
-static void raise_to(atomic_size_t *largest, size_t value)
-{
-    size_t seen = *largest;
-    while (seen < value && !atomic_compare_exchange_weak(largest, &seen, value))
-        continue;
-}
-
 static void note_footer(pq_table *table, pq_part *part, const pq_footer *footer)
 {
     part->rows = footer->rows;
     part->groups = footer->group_count;
     part->footer_memory_bytes = footer->memory_bytes;
-    raise_to(&table->largest_footer_bytes, footer->encoded.size);
-    raise_to(&table->largest_footer_memory_bytes, footer->memory_bytes);
+    pq_atomic_raise(&table->largest_footer_bytes, footer->encoded.size);
+    pq_atomic_raise(&table->largest_footer_memory_bytes, footer->memory_bytes);
     part->seen = true;
 }
 

@@ -32,7 +32,7 @@ struct pq_table {
     size_t schema_count;
 
     /* The most that any footer seen so far takes, as stored and in memory. */
-    atomic_size_t largest_footer_bytes, largest_footer_memory_bytes;
+    _Atomic uint64_t largest_footer_bytes, largest_footer_memory_bytes;
 
     /* Of a dataset. */
     const pq_inventory *inventory;

@@ -36,16 +36,11 @@ static uint64_t morsel_rows(void *owner)
     return PQ_MIN(rows, MOST_MORSEL_BYTES / PQ_MAX(self->driver.cost.row_bytes, 1));
 }
 
-static void destroy_task(void *task)
-{
-    pq_task_destroy(task);
-}
-
 static pq_task *new_task(void *owner, const pq_morsel *morsel, const pq_task *before)
 {
     (void)before;
     const counter *self = owner;
-    count_task *made = pq_shared_new(sizeof *made, destroy_task);
+    count_task *made = pq_shared_new(sizeof *made, pq_task_destroy);
     made->most = self->enough - PQ_MIN(self->count.matches, self->enough);
     made->found.span = morsel->span;
     return &made->task;

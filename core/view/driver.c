@@ -47,8 +47,9 @@ void pq_driver_free(pq_driver *driver)
     free(driver->error);
 }
 
-void pq_task_destroy(pq_task *task)
+void pq_task_destroy(void *object)
 {
+    pq_task *task = object;
     pq_release(task->morsel.segment);
     free(task->error);
 }

@@ -119,7 +119,7 @@ PQ_CHECKED pq_status pq_driver_wait(pq_driver *driver, const pq_cancel *cancel, 
  * consumer that is paced by a reader should then want more than it needs. */
 bool pq_driver_should_run_ahead(const pq_driver *driver);
 
-void pq_task_destroy(pq_task *task); /* for the consumer's own `destroy` to call */
+void pq_task_destroy(void *object); /* a task's `destroy`, or for the consumer's own to call */
 
 /* Where a group's columns begin, which is where those of the group before it end. */
 static inline size_t pq_group_first_column(size_t group, size_t group_count, size_t column_count)

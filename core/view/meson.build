@@ -1,2 +1,2 @@
-core_sources += files('cost.c', 'cursor.c', 'driver.c', 'turns.c', 'hold.c', 'bound_part.c', 'plan.c', 'queue.c', 'scan.c', 'segment.c',
-  'sieve.c', 'slice.c', 'span.c', 'count.c', 'view.c')
+core_sources += files('bound_part.c', 'cost.c', 'count.c', 'cursor.c', 'driver.c', 'hold.c',
+  'plan.c', 'queue.c', 'scan.c', 'segment.c', 'sieve.c', 'slice.c', 'span.c', 'turns.c', 'view.c')

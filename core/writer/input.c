@@ -44,15 +44,10 @@ static uint64_t morsel_rows(void *owner)
     return MORSEL_ROWS;
 }
 
-static void destroy_task(void *task)
-{
-    pq_task_destroy(task);
-}
-
 static pq_task *new_task(void *owner, const pq_morsel *morsel, const pq_task *before)
 {
     (void)owner, (void)morsel, (void)before;
-    return pq_shared_new(sizeof(input_task), destroy_task);
+    return pq_shared_new(sizeof(input_task), pq_task_destroy);
 }
 
 static pq_status remap_leaf(pq_input *input, size_t leaf, const pq_batch_column *column,

@@ -95,3 +95,13 @@ fuzz_fixture *fuzz_fixture_open(const char *path)
         }
     return fixture;
 }
+
+void fuzz_each_fixture_file(void (*visit)(pq_bytes contents))
+{
+    glob_t paths = fuzz_fixture_paths();
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        PQ_AUTO pq_blob *contents = fuzz_read_file(paths.gl_pathv[i]);
+        visit(pq_blob_bytes(contents));
+    }
+    globfree(&paths);
+}

@@ -36,3 +36,5 @@ typedef struct {
 } fuzz_fixture;
 
 fuzz_fixture *fuzz_fixture_open(const char *path);
+
+void fuzz_each_fixture_file(void (*visit)(pq_bytes contents));

@@ -29,10 +29,5 @@ bool fuzz_one(pq_bytes input)
 
 void fuzz_seeds(fuzz_sink *sink)
 {
-    glob_t paths = fuzz_fixture_paths();
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        PQ_AUTO pq_blob *contents = fuzz_read_file(paths.gl_pathv[i]);
-        sink(pq_blob_bytes(contents));
-    }
-    globfree(&paths);
+    fuzz_each_fixture_file(sink);
 }
