@@ -78,14 +78,14 @@ static void hint_at_steps(search *self, const pq_view *view)
     if (view->parent)
         hint_at_steps(self, view->parent);
     if (view->predicate)
-        hint_at_test(self, view->predicate, view->test);
+        hint_at_test(self, view->predicate, view->text);
 }
 
 bool pq_view_has_suspects(const pq_view *view)
 {
     for (; view; view = view->parent) {
         PQ_AUTO_ARRAY pq_typed_values values = {0};
-        if (view->predicate && pq_suspects_find(view->predicate, view->test, &values))
+        if (view->predicate && pq_suspects_find(view->predicate, view->text, &values))
             return true;
     }
     return false;

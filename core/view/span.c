@@ -158,7 +158,7 @@ pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *ou
     PQ_TRY(pq_view_span(view->parent, cancel, out, err));
     if (view->step == PQ_ROWS_STEP)
         PQ_TRY(narrow_to_rows(view, cancel, out, err));
-    else if (view->step == PQ_GROUP_STEP)
+    else if (view->step == PQ_ROW_GROUP_STEP)
         PQ_TRY(narrow_to_group(&view->shape, cancel, out, err));
     out->end = later(out->first, out->end);
     return PQ_OK;
