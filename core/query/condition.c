@@ -145,6 +145,14 @@ pq_status pq_condition_of(const pq_predicate *predicate, const pq_literal_target
     return any_of(predicate, target, lenient, set, err);
 }
 
+pq_condition pq_condition_negate(pq_condition condition, pq_arena *arena)
+{
+    pq_set *set = pq_set_is_everything(condition.texts) ? &condition.values : &condition.texts;
+    *set = pq_set_complement(*set, arena);
+    condition.listed = false;
+    return condition;
+}
+
 pq_condition pq_condition_intersect(pq_condition a, pq_condition b, pq_arena *arena)
 {
     return (pq_condition){

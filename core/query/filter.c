@@ -41,7 +41,7 @@ static pq_status test_constant(const pq_predicate *predicate, pq_binding binding
     pq_point value = pq_point_at_bytes(binding.origins->constant);
     if (is_typed)
         PQ_TRY(pq_key_point(&key, binding.origins->constant, arena, &value, err));
-    *passes = pq_set_holds(condition.values, value);
+    *passes = pq_set_holds(condition.values, value) != predicate->is_negated;
     return PQ_OK;
 }
 
@@ -118,11 +118,35 @@ static pq_set rows_with(pq_set values, const pq_origin *origin, pq_arena *arena)
     return pq_set_of(rows, values.count, arena);
 }
 
+/* A table that was derived from a dataset stores a partition key as text. The directories have
+ * every text that it can hold, so the condition lists those that pass. */
+static pq_status compare_key_texts(const pq_predicate *predicate, pq_arena *arena,
+                                   pq_condition *out, pq_error *err)
+{
+    const pq_type *type = &predicate->key->type;
+    pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
+    PQ_TRY(pq_condition_of(predicate, &target, false, out, err));
+    const pq_bytes *texts = pq_table_key_values(predicate->table, predicate->column);
+    PQ_AUTO_ARRAY PQ_ARRAY(pq_interval) passing = {0};
+    for (size_t part = 0; part < pq_table_part_count(predicate->table); part++) {
+        if (!texts[part].data || (part && texts[part].data == texts[part - 1].data))
+            continue;
+        pq_point value;
+        PQ_TRY(pq_key_point(predicate->key, texts[part], arena, &value, err));
+        if (pq_set_holds(out->values, value))
+            pq_array_push(&passing, pq_interval_of_string(texts[part], arena));
+    }
+    out->values = pq_set_of(passing.items, passing.count, arena);
+    return PQ_OK;
+}
+
 static pq_status compare(const pq_predicate *predicate, const pq_categories *categories,
                          const pq_origin *origin, pq_arena *arena, pq_condition *out, pq_error *err)
 {
     pq_literal_target target =
         pq_predicate_target(predicate, &origin->field->type, origin->stored, arena);
+    if (predicate->key)
+        return compare_key_texts(predicate, arena, out, err);
     if (categories)
         return pq_condition_by_categories(predicate, &target, categories, out, err);
     pq_predicate numbered;
@@ -143,6 +167,8 @@ static pq_status add_varying(pq_filter *filter, const pq_predicate *predicate,
     pq_condition condition = null_condition(predicate->op, binding.field, leaf);
     if (!pq_predicate_tests_null(predicate))
         PQ_TRY(compare(predicate, categories, origin, arena, &condition, err));
+    if (predicate->is_negated)
+        condition = pq_condition_negate(condition, arena);
     if (origin->from == PQ_FROM_CHUNK)
         add_test(filter, predicate, origin, condition);
     else if (predicate->op == PQ_PREFIX)

@@ -15,6 +15,11 @@ PQ_CHECKED pq_status pq_column_resolve(const pq_table *table, pq_bytes typed, co
 PQ_CHECKED pq_status pq_predicate_parse(const pq_table *table, const char *text, pq_predicate **out,
                                         pq_error *err);
 
+/* The columns that it reads: fields of the table that are reached through structs only, or hidden
+ * columns. One may come more than once. */
+size_t pq_predicate_field_count(const pq_predicate *predicate);
+const pq_field *pq_predicate_field(const pq_predicate *predicate, size_t index);
+
 /* Predicates that must all hold, compiled for one part. Shared and frozen. */
 typedef struct pq_filter pq_filter;
 

@@ -298,7 +298,7 @@ static bool has_habits(const pq_predicate *predicate, pq_bytes value, utf8proc_o
 static bool takes_any_text(const pq_predicate *predicate)
 {
     const pq_field *column = predicate->column;
-    if (pq_predicate_tests_null(predicate))
+    if (pq_predicate_tests_null(predicate) || predicate->is_negated)
         return false;
     if (predicate->op == PQ_PREFIX || column->mixed)
         return true;

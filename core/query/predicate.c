@@ -112,6 +112,8 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
     if (pq_typed_take(&rest, "="))
         return split_values(predicate, rest, err);
     pq_typed_take(&rest, ":");
+    while (pq_typed_take(&rest, "not:"))
+        predicate->is_negated = !predicate->is_negated;
     pq_bytes word = rest;
     bool has_value = pq_typed_split(&rest, ":", &word);
     PQ_TRY(find_operator(pq_bytes_trim(word), &predicate->op, err));
@@ -119,6 +121,10 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
     const char *name = predicate->name, *spelled = operators[predicate->op].word;
     if (pq_predicate_tests_null(predicate) && has_value)
         return pq_fail(err, PQ_INVALID, "%s takes no value; write %s:%s", spelled, name, spelled);
+    if (pq_predicate_tests_null(predicate) && predicate->is_negated) {
+        predicate->op = predicate->op == PQ_NULL ? PQ_NOT_NULL : PQ_NULL;
+        predicate->is_negated = false;
+    }
     if (pq_predicate_tests_null(predicate))
         return PQ_OK;
     if (!has_value)
@@ -229,6 +235,18 @@ pq_status pq_predicate_parse(const pq_table *table, const char *text, pq_predica
     PQ_TRY(check_meaning(predicate, name, err));
     *out = PQ_STEAL(predicate);
     return PQ_OK;
+}
+
+size_t pq_predicate_field_count(const pq_predicate *predicate)
+{
+    (void)predicate;
+    return 1;
+}
+
+const pq_field *pq_predicate_field(const pq_predicate *predicate, size_t index)
+{
+    (void)index;
+    return predicate->column;
 }
 
 void pq_predicate_describe(const pq_predicate *predicate, pq_buffer *out)

@@ -24,6 +24,7 @@ struct pq_predicate {
     const pq_field *column;
     const char *name; /* the column's tree path */
     pq_operator op;
+    bool is_negated; /* by not: */
     size_t value_count;
     pq_bytes *values;       /* with their escapes decoded */
     const pq_key_type *key; /* by which the values of a partition key are compared, or NULL */
@@ -64,6 +65,8 @@ typedef struct {
 PQ_CHECKED pq_status pq_condition_of(const pq_predicate *predicate, const pq_literal_target *target,
                                      bool lenient, pq_condition *out, pq_error *err);
 
+/* Passes the values that a comparison fails, and still no null. */
+pq_condition pq_condition_negate(pq_condition condition, pq_arena *arena);
 pq_condition pq_condition_intersect(pq_condition a, pq_condition b, pq_arena *arena);
 
 /* The first leaf beneath a field that is reached through structs only, or NULL. Its definition
