@@ -12,6 +12,11 @@ PQ_FRESH pq_scratch *pq_scratch_new(pq_disk_cache *cache); /* which is borrowed,
 PQ_CHECKED pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset,
                                     pq_error *err);
 
+/* The same in two steps, for bytes that come in pieces. Space that is never written takes none. */
+uint64_t pq_scratch_reserve(pq_scratch *scratch, uint64_t size);
+PQ_CHECKED pq_status pq_scratch_write(pq_scratch *scratch, uint64_t offset, pq_bytes bytes,
+                                      pq_error *err);
+
 uint64_t pq_scratch_size(const pq_scratch *scratch); /* with all that has been dropped */
 
 /* Reads all or part of what one call stored. */

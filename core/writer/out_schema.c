@@ -183,6 +183,14 @@ void pq_out_schema_free(pq_out_schema *out)
 void pq_out_field_compare_id(const pq_field *field, const pq_element *stored)
 {
     pq_element *ours = (pq_element *)field->element;
-    if (stored && stored->has_field_id && stored->field_id != ours->field_id)
+    if (ours->has_field_id && stored && stored->has_field_id && stored->field_id != ours->field_id)
         ours->has_field_id = false;
+}
+
+void pq_out_field_drop_ids(const pq_field *field)
+{
+    if (field->element)
+        ((pq_element *)field->element)->has_field_id = false;
+    for (uint32_t i = 0; i < field->child_count; i++)
+        pq_out_field_drop_ids(&field->children[i]);
 }

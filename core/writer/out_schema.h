@@ -28,3 +28,6 @@ void pq_out_schema_free(pq_out_schema *out);
 
 /* A file that holds `field` gives it this element. Its id is dropped if they disagree. */
 void pq_out_field_compare_id(const pq_field *field, const pq_element *stored);
+
+/* Drops those of a field and of all beneath it, after which comparing changes nothing. */
+void pq_out_field_drop_ids(const pq_field *field);

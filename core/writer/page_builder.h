@@ -32,6 +32,19 @@ static inline size_t pq_page_builder_bytes(const pq_page_builder *builder)
 size_t pq_page_builder_take(pq_page_builder *builder, const pq_field *leaf, pq_supply *supply,
                             size_t rows, size_t target_bytes);
 
+/* Adds one entry's levels. If it has a value, the caller adds that to `values`. */
+static inline void pq_page_builder_add_entry(pq_page_builder *builder, const pq_field *leaf,
+                                             uint8_t def, uint8_t rep)
+{
+    if (leaf->def)
+        pq_buffer_add_byte(&builder->def, def);
+    if (leaf->rep)
+        pq_buffer_add_byte(&builder->rep, rep);
+    builder->rows += !rep;
+    builder->entries++;
+    builder->count += def == leaf->def;
+}
+
 /* Empties the buffers into the spill if they hold over `most_bytes`. The builder can go on growing,
  * but must be restored before it is read or cleared. */
 PQ_CHECKED pq_status pq_page_builder_shelve(pq_page_builder *builder, size_t most_bytes,

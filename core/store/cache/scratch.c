@@ -42,14 +42,24 @@ static pq_status make_file(pq_scratch *scratch, pq_error *err)
     return PQ_OK;
 }
 
+uint64_t pq_scratch_reserve(pq_scratch *scratch, uint64_t size)
+{
+    return atomic_fetch_add(&scratch->size, in_blocks(size));
+}
+
 pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset, pq_error *err)
+{
+    *offset = pq_scratch_reserve(scratch, bytes.size);
+    return pq_scratch_write(scratch, *offset, bytes, err);
+}
+
+pq_status pq_scratch_write(pq_scratch *scratch, uint64_t offset, pq_bytes bytes, pq_error *err)
 {
     if (scratch->fd < 0)
         PQ_TRY(make_file(scratch, err));
-    *offset = atomic_fetch_add(&scratch->size, in_blocks(bytes.size));
     for (size_t done = 0; done < bytes.size;) {
         ssize_t n =
-            pwrite(scratch->fd, bytes.data + done, bytes.size - done, (off_t)(*offset + done));
+            pwrite(scratch->fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
         if (n < 0 && errno != EINTR)
             return pq_fail_errno(err, errno, "cannot spill to -o cache_dir or $TMPDIR");
         done += (size_t)PQ_MAX(n, 0);
