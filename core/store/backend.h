@@ -25,7 +25,8 @@ typedef struct {
 struct pq_store {
     const pq_backend *backend;
     pq_runtime *runtime;
-    char *name; /* of the root, fit for messages; freed for the backend */
+    pq_disk_cache *disk_cache; /* set for the backend */
+    char *name;                /* of the root, fit for messages; freed for the backend */
     pq_source_glob glob;
     _Atomic uint64_t bytes_asked;
 };

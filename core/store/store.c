@@ -18,8 +18,10 @@ static pq_status open_literally(pq_runtime *runtime, const char *source,
 {
     bool is_remote = pq_source_is_remote(source);
     PQ_AUTO_FREE char *text = is_remote ? pq_source_url(source) : pq_source_local_path(source);
-    return is_remote ? pq_remote_open(runtime, text, options, cancel, out, err)
-                     : pq_local_open(runtime, text, options, out, err);
+    PQ_TRY(is_remote ? pq_remote_open(runtime, text, options, cancel, out, err)
+                     : pq_local_open(runtime, text, options, out, err));
+    (*out)->disk_cache = options->disk_cache;
+    return PQ_OK;
 }
 
 /* Opens SOURCE if it exists as it is written. If it does not, `*out` is NULL. */
@@ -72,6 +74,11 @@ void pq_store_close(pq_store *store)
     PQ_AUTO_FREE char *name = store->name;
     pq_source_glob_free(&store->glob);
     store->backend->close(store);
+}
+
+pq_disk_cache *pq_store_disk_cache(const pq_store *store)
+{
+    return store->disk_cache;
 }
 
 pq_io_profile pq_store_io(const pq_store *store)

@@ -123,6 +123,7 @@ typedef struct {
 } pq_io_profile;
 
 pq_io_profile pq_store_io(const pq_store *store);
+pq_disk_cache *pq_store_disk_cache(const pq_store *store); /* of its options */
 
 /* Of all reads so far, cached or not. Each is also spent from its token's `bytes_left`. */
 uint64_t pq_store_bytes_asked(const pq_store *store);

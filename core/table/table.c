@@ -89,6 +89,11 @@ pq_io_profile pq_table_io(const pq_table *table)
     return pq_store_io(table->store);
 }
 
+pq_disk_cache *pq_table_disk_cache(const pq_table *table)
+{
+    return pq_store_disk_cache(table->store);
+}
+
 pq_version pq_table_version(const pq_table *table)
 {
     return table->version;

@@ -21,6 +21,7 @@ PQ_CHECKED pq_status pq_table_open_file(pq_runtime *runtime, pq_store *store, co
 pq_runtime *pq_table_runtime(const pq_table *table);
 bool pq_table_is_dataset(const pq_table *table);
 pq_io_profile pq_table_io(const pq_table *table);
+pq_disk_cache *pq_table_disk_cache(const pq_table *table); /* for scratch files; may be NULL */
 pq_version pq_table_version(const pq_table *table); /* of all its files and options together */
 const char *pq_table_caveat(const pq_table *table); /* that its rows are not all; or NULL */
 size_t pq_table_memory_bytes(const pq_table *table);

@@ -7,6 +7,7 @@ static void destroy(void *object)
 {
     pq_bound_part *part = object;
     pq_release(part->filter);
+    pq_release(part->mask);
     pq_release(part->file);
     pq_release(part->view);
     pq_arena_free(&part->arena);

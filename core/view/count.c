@@ -10,6 +10,7 @@ typedef struct {
     pq_task task;
     uint64_t most; /* it stops after this many matches */
     pq_stretch found;
+    pq_bitmap_writer marks;
 } count_task;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     uint64_t enough, morsel_rows;
     bool has_taken;
     pq_count count;
+    pq_bitmap *bitmap; /* or NULL */
 } counter;
 
 /* A count that may stop soon reads no further ahead than it has workers, and at first has one. */
@@ -36,22 +38,27 @@ static uint64_t morsel_rows(void *owner)
     return PQ_MIN(rows, MOST_MORSEL_BYTES / PQ_MAX(self->driver.cost.row_bytes, 1));
 }
 
+static void destroy_task(void *object)
+{
+    pq_bitmap_writer_free(&((count_task *)object)->marks);
+    pq_task_destroy(object);
+}
+
 static pq_task *new_task(void *owner, const pq_morsel *morsel, const pq_task *before)
 {
     (void)before;
     const counter *self = owner;
-    count_task *made = pq_shared_new(sizeof *made, pq_task_destroy);
+    count_task *made = pq_shared_new(sizeof *made, destroy_task);
+    made->marks.bitmap = self->bitmap;
     made->most = self->enough - PQ_MIN(self->count.matches, self->enough);
     made->found.span = morsel->span;
     return &made->task;
 }
 
-static pq_status run(void *owner, pq_task *task, unsigned worker, pq_cursor *cursor,
-                     const pq_cancel *cancel, pq_error *err)
+static pq_status find_matches(count_task *self, pq_cursor *cursor, const pq_cancel *cancel,
+                              pq_error *err)
 {
-    (void)owner, (void)worker;
-    count_task *self = (count_task *)task;
-    pq_morsel *morsel = &task->morsel;
+    pq_morsel *morsel = &self->task.morsel;
     pq_stretch *found = &self->found;
     while (found->matches < self->most) {
         pq_matches next;
@@ -60,6 +67,10 @@ static pq_status run(void *owner, pq_task *task, unsigned worker, pq_cursor *cur
             break;
         uint64_t taken = PQ_MIN(next.count, self->most - found->matches);
         uint64_t base = morsel->segment->first_row;
+        if (self->marks.bitmap)
+            PQ_TRY(pq_bitmap_write(&self->marks,
+                                   (pq_position){morsel->span.first.part, base + next.base},
+                                   next.offsets, taken, err));
         if (!found->matches)
             found->span.first.row = base + pq_match_row(&next, 0);
         found->span.end.row = morsel->span.first.row = base + pq_match_row(&next, taken - 1) + 1;
@@ -68,13 +79,27 @@ static pq_status run(void *owner, pq_task *task, unsigned worker, pq_cursor *cur
     return PQ_OK;
 }
 
+/* The matches that were found stand, even if a pause stops it. */
+static pq_status run(void *owner, pq_task *task, unsigned worker, pq_cursor *cursor,
+                     const pq_cancel *cancel, pq_error *err)
+{
+    (void)owner, (void)worker;
+    count_task *self = (count_task *)task;
+    pq_status status = find_matches(self, cursor, cancel, err);
+    PQ_TRY(pq_bitmap_flush(&self->marks, err));
+    return status;
+}
+
 static pq_status take(void *owner, pq_task *task, pq_error *err)
 {
     (void)err;
     counter *self = owner;
     const pq_stretch *found = &((const count_task *)task)->found;
     self->has_taken = true;
-    if (found->matches && self->count.matches < self->enough) {
+    if (self->bitmap && self->count.matches < self->enough) {
+        pq_bitmap_append(&((count_task *)task)->marks);
+        self->count.matches = pq_bitmap_count(self->bitmap);
+    } else if (found->matches && self->count.matches < self->enough) {
         pq_array_push(&self->count.stretches, *found);
         self->count.matches += found->matches;
     }
@@ -99,10 +124,11 @@ static pq_status await_count(counter *self, const pq_cancel *cancel, pq_error *e
     return PQ_OK;
 }
 
-pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, const pq_cancel *cancel,
-                        pq_count *out, pq_error *err)
+static pq_status scan(const pq_view *view, pq_span span, uint64_t enough, pq_bitmap *bitmap,
+                      const pq_cancel *cancel, pq_count *out, pq_error *err)
 {
     PQ_AUTO counter *self = pq_shared_new(sizeof *self, destroy);
+    self->bitmap = bitmap;
     self->enough = enough;
     self->morsel_rows = FIRST_MORSEL_ROWS;
     self->driver = (pq_driver){
@@ -120,6 +146,19 @@ pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, cons
         pq_array_free(&self->count.stretches);
     *out = self->count;
     return status;
+}
+
+pq_status pq_count_take(const pq_view *view, pq_span span, uint64_t enough, const pq_cancel *cancel,
+                        pq_count *out, pq_error *err)
+{
+    return scan(view, span, enough, NULL, cancel, out, err);
+}
+
+pq_status pq_count_mark(const pq_view *view, pq_span span, uint64_t enough, pq_bitmap *bitmap,
+                        const pq_cancel *cancel, pq_error *err)
+{
+    pq_count count;
+    return scan(view, span, enough, bitmap, cancel, &count, err);
 }
 
 /* The position of a match. Unless it is at either end of its stretch, that is scanned again. */

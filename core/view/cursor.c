@@ -1,6 +1,6 @@
 /* From morsels to batches: the sieve says which rows, and a reader for each leaf supplies them. A
  * batch never crosses a page of any leaf, so its values are used where they lie. */
-#include "view/sieve.h"
+#include "view/stencil.h"
 
 typedef struct {
     const pq_origin *origin;
@@ -15,6 +15,7 @@ typedef struct {
 struct pq_cursor {
     size_t first, count;
     pq_sieve sieve;
+    pq_stencil stencil;
     bool backwards, has_sifted, started;
     uint64_t starting_ms;
 
@@ -64,6 +65,7 @@ void pq_cursor_reset(pq_cursor *cursor)
 {
     resize_readers(cursor, 0);
     pq_sieve_free(&cursor->sieve);
+    pq_stencil_free(&cursor->stencil);
     pq_array_free(&cursor->selection);
     pq_release(cursor->part);
     free(cursor->readers);
@@ -265,8 +267,8 @@ pq_status pq_cursor_peek(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *
 {
     PQ_TRY(pq_cancel_check(cancel, err));
     uint64_t since_ms = cursor->has_sifted ? 0 : pq_clock_ms();
-    PQ_TRY(
-        pq_sieve_peek(&cursor->sieve, morsel->segment, pq_morsel_rows(morsel), cancel, out, err));
+    PQ_TRY(pq_stencil_peek(&cursor->stencil, &cursor->sieve, morsel->segment,
+                           pq_morsel_rows(morsel), cancel, out, err));
     if (!cursor->has_sifted)
         cursor->starting_ms += pq_clock_ms() - since_ms;
     cursor->has_sifted = true;

@@ -25,7 +25,7 @@ pq_status pq_view_hold(const pq_view *view, const pq_cancel *cancel, void **out,
 {
     const pq_view_shape *shape = pq_view_shape_of(view);
     pq_span span = pq_table_io(shape->table).round_trips ? (pq_span){0} : bound(view, cancel);
-    size_t end = span.end.part + (span.end.row > 0);
+    size_t end = pq_span_end_part(span);
     PQ_AUTO pq_references *holds = pq_references_new();
     for (size_t part = span.first.part; part < end && holds->count < PQ_MOST_HOLDS; part++) {
         void *hold;

@@ -3,6 +3,7 @@
 #include "view/plan.h"
 
 #include "reader/tail.h"
+#include "view/stencil.h"
 
 enum { MOST_BATCH_CHUNKS = 4096 };
 
@@ -22,7 +23,21 @@ static pq_row_range rows_in_span(const pq_plan *plan)
     };
 }
 
-static void choose_groups(pq_plan *plan, batch *self)
+/* Narrows some rows of the group at `first_row` to the least that hold the mask's, maybe none. */
+static pq_status trim_to_mask(const pq_plan *plan, uint64_t first_row, pq_row_range *rows,
+                              pq_error *err)
+{
+    pq_span span = {{plan->number, first_row + rows->first}, {plan->number, first_row + rows->end}};
+    pq_row_range ranks;
+    PQ_TRY(pq_mask_ranks(plan->mask, span, &ranks, err));
+    span.end = span.first;
+    if (ranks.first < ranks.end)
+        PQ_TRY(pq_mask_locate(plan->mask, ranks, &span, err));
+    *rows = (pq_row_range){span.first.row - first_row, span.end.row - first_row};
+    return PQ_OK;
+}
+
+static pq_status choose_groups(pq_plan *plan, batch *self, pq_error *err)
 {
     const pq_bound_part *part = plan->part;
     const pq_footer *footer = part->file->footer;
@@ -34,18 +49,37 @@ static void choose_groups(pq_plan *plan, batch *self)
         pq_row_group group = footer->groups[plan->next_group];
         if (group.first_row >= span.end)
             break;
-        uint64_t first = PQ_MAX(span.first, group.first_row) - group.first_row;
-        uint64_t end = PQ_MIN(span.end - group.first_row, group.rows);
-        if (first >= end)
+        pq_row_range rows = {PQ_MAX(span.first, group.first_row) - group.first_row,
+                             PQ_MIN(span.end - group.first_row, group.rows)};
+        if (plan->mask && rows.first < rows.end)
+            PQ_TRY(trim_to_mask(plan, group.first_row, &rows, err));
+        if (rows.first >= rows.end)
             continue;
         if (self->candidate_count == most)
-            return;
+            return PQ_OK;
         self->candidates[self->candidate_count++] =
-            (pq_candidate){.group = plan->next_group, .wanted = {first, end}};
+            (pq_candidate){.group = plan->next_group, .wanted = rows};
         plan->cost.groups++;
-        plan->cost.rows += end - first;
+        plan->cost.rows += rows.end - rows.first;
     }
     plan->complete = true;
+    return PQ_OK;
+}
+
+/* Leaves of the candidate's ranges what the mask does, and counts the rows that are then to read.
+ */
+static pq_status settle_ranges(pq_plan *plan, pq_candidate *candidate, pq_error *err)
+{
+    pq_position start = {plan->number,
+                         plan->part->file->footer->groups[candidate->group].first_row};
+    uint64_t rows = 0;
+    if (plan->mask)
+        PQ_TRY(pq_stencil_ranges(plan->mask, start, &candidate->ranges, &rows, err));
+    else
+        PQ_EACH (range, &candidate->ranges)
+            rows += range->end - range->first;
+    plan->cost.rows_read += rows;
+    return PQ_OK;
 }
 
 static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_error *err)
@@ -58,6 +92,7 @@ static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_e
         pq_candidate *candidate = &self->candidates[i];
         if (!part->filter)
             pq_array_push(&candidate->ranges, candidate->wanted);
+        PQ_TRY(settle_ranges(plan, candidate, err));
         if (!candidate->ranges.count)
             continue;
         pq_segment *segment = self->segments[self->segment_count++] =
@@ -123,7 +158,7 @@ static pq_status open_chunks(pq_plan *plan, pq_segment *segment, pq_blob *const 
 
 static pq_status plan_batch(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_error *err)
 {
-    choose_groups(plan, self);
+    PQ_TRY(choose_groups(plan, self, err));
     if (!self->candidate_count)
         return PQ_OK;
     PQ_TRY(prune(plan, self, cancel, err));
@@ -132,8 +167,6 @@ static pq_status plan_batch(pq_plan *plan, batch *self, const pq_cancel *cancel,
         pq_segment *segment = self->segments[i];
         PQ_TRY(open_chunks(plan, segment, self->indexes + i * plan->part->slot_count, err));
         plan->cost.groups_read++;
-        for (size_t range = 0; range < segment->range_count; range++)
-            plan->cost.rows_read += segment->ranges[range].end - segment->ranges[range].first;
         pq_array_push(&plan->segments, pq_retain(segment));
     }
     return PQ_OK;
@@ -164,20 +197,42 @@ static void count_footer(const pq_file *file, pq_cost *cost)
     cost->spare_bytes = tail - PQ_MIN(tail, cost->footer_bytes);
 }
 
-static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
+static bool is_excluded_by_path(const pq_plan *plan)
 {
     const pq_view_shape *shape = pq_view_shape_of(plan->view);
+    return shape->predicate_count &&
+           pq_predicates_exclude_part(shape->predicates, shape->predicate_count, shape->table,
+                                      plan->number);
+}
+
+/* If the mask cannot be read, planning the part meets the fault. */
+static bool is_masked_out(const pq_plan *plan)
+{
+    pq_span part = {{.part = plan->number}, {.part = plan->number + 1}};
+    pq_row_range ranks;
+    pq_error ignored;
+    return plan->mask && pq_mask_ranks(plan->mask, part, &ranks, &ignored) == PQ_OK &&
+           ranks.first == ranks.end;
+}
+
+bool pq_plan_skips_part(const pq_plan *plan)
+{
+    return is_excluded_by_path(plan) || is_masked_out(plan);
+}
+
+static pq_status open_part(pq_plan *plan, const pq_cancel *cancel, pq_error *err)
+{
     plan->cost.parts = 1;
-    if (shape->predicate_count &&
-        pq_predicates_exclude_part(shape->predicates, shape->predicate_count, shape->table,
-                                   plan->number))
+    if (is_excluded_by_path(plan))
         plan->cost.parts_excluded = 1;
-    else
+    else if (!is_masked_out(plan))
         PQ_TRY(
             pq_bound_part_open(plan->view, plan->number, plan->columns, cancel, &plan->part, err));
     plan->complete = !plan->part;
-    if (plan->part)
+    if (plan->part) {
+        plan->part->mask = pq_retain(plan->mask);
         count_footer(plan->part->file, &plan->cost);
+    }
     return PQ_OK;
 }
 

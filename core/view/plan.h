@@ -3,6 +3,7 @@
 #pragma once
 
 #include "view/cost.h"
+#include "view/mask.h"
 #include "view/scan.h"
 
 /* A view, bound to one of its table's files. Shared; frozen but for the counters. */
@@ -11,6 +12,7 @@ typedef struct {
     size_t number;
     pq_file *file;
     pq_filter *filter; /* NULL if the view has no predicates */
+    pq_mask *mask;     /* NULL if it has none */
     pq_binding *columns;
     size_t column_count;
 
@@ -35,10 +37,11 @@ typedef struct pq_segment {
     pq_chunk *chunks[]; /* one for each slot */
 } pq_segment;
 
-/* The plan for one part, made a batch of row groups at a time. Set the first five members. */
+/* The plan for one part, made a batch of row groups at a time. Set the first six members. */
 typedef struct {
     const pq_view *view;
     pq_span span;
+    const pq_mask *mask; /* the view's; borrowed */
     size_t number;
     bool columns;
     pq_trace *trace;
@@ -49,6 +52,9 @@ typedef struct {
     PQ_ARRAY(pq_segment *) segments; /* references, for the caller to take */
     pq_cost cost;                    /* but for the bytes of pages */
 } pq_plan;
+
+/* Whether the view's mask, or its tests of paths, leave no reason to open the part. */
+bool pq_plan_skips_part(const pq_plan *plan);
 
 /* Adds the segments of the next batch, which may be none. On failure, those before the fault have
  * been added. */

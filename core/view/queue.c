@@ -27,12 +27,8 @@ static void extend(pending *self, const pq_cancel *cancel)
 /* Whether planning the part would load a footer whose size is only a guess. */
 static bool loads_unseen_footer(const pq_plan *plan)
 {
-    const pq_view_shape *shape = pq_view_shape_of(plan->view);
-    if (pq_table_part_is_seen(shape->table, plan->number))
-        return false;
-    return !shape->predicate_count ||
-           !pq_predicates_exclude_part(shape->predicates, shape->predicate_count, shape->table,
-                                       plan->number);
+    const pq_table *table = pq_view_shape_of(plan->view)->table;
+    return !pq_table_part_is_seen(table, plan->number) && !pq_plan_skips_part(plan);
 }
 
 /* Loads the footer only if it fits beside those of the other `count` - 1 parts. */
@@ -78,6 +74,8 @@ static uint64_t held_footer_bytes(const pq_queue *queue)
  * parts whose footers fit beside theirs are begun, which may be none. */
 static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error *err)
 {
+    if (!queue->mask)
+        PQ_TRY(pq_view_mask(queue->view, cancel, &queue->mask, err));
     const pq_table *table = pq_view_shape_of(queue->view)->table;
     pq_io_profile io = pq_table_io(table);
     wave self = {.first_is_needed = !pq_queue_ready(queue), .cancel = cancel};
@@ -93,6 +91,7 @@ static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error 
         pending *added = self.plans[self.count] = pq_alloc(1, sizeof *added);
         added->plan = (pq_plan){.view = queue->view,
                                 .span = queue->span,
+                                .mask = queue->mask,
                                 .number = start.part,
                                 .columns = queue->columns,
                                 .trace = queue->trace};
@@ -200,4 +199,5 @@ void pq_queue_free(pq_queue *queue)
     pq_array_free(&queue->ready);
     while (queue->plans)
         finish_part(queue);
+    pq_release(PQ_STEAL(queue->mask));
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool columns;
     pq_trace *trace;
 
+    pq_mask *mask;                /* the view's, which is found before the first part is begun */
     PQ_ARRAY(pq_segment *) ready; /* references to segments, from `taken` on */
     size_t taken;
     struct pq_pending_plan *plans; /* of the parts that come next */

@@ -68,6 +68,23 @@ static double stored_row_bytes(const pq_scan *scan, const pq_segment *segment)
     return PQ_MIN(bytes, (double)segment->part->file->size) / (double)segment->rows;
 }
 
+/* Where a mask leaves scattered rows, each may cost a page. This is the size of the pages that
+ * `rows` need beyond that of the row before `counted_end`. */
+static double page_bytes_beyond(const pq_scan *scan, const pq_segment *segment,
+                                uint64_t counted_end, pq_row_range rows)
+{
+    double bytes = 0;
+    for (size_t slot = 0; slot < slots_to_fetch(scan, segment->part); slot++) {
+        const pq_chunk *chunk = segment->chunks[slot];
+        pq_range pages = pq_chunk_needs(chunk, rows.first, rows.end).pages, counted = {0};
+        if (counted_end)
+            counted = pq_chunk_needs(chunk, counted_end - 1, counted_end).pages;
+        uint64_t end = pages.offset + pages.size;
+        bytes += (double)(end - PQ_MIN(PQ_MAX(pages.offset, counted.offset + counted.size), end));
+    }
+    return bytes;
+}
+
 /* Adds to `ranges` what the rows of a segment that lie in `rows` need, up to about `most_bytes`,
  * and says how many bytes they are. */
 static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_range rows,
@@ -83,7 +100,8 @@ static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_ra
             next.end = next.first + (uint64_t)affordable;
         for (size_t slot = 0; slot < slots_to_fetch(scan, segment->part); slot++)
             pq_chunk_ask_ahead(segment->chunks[slot], next.first, next.end, ranges);
-        bytes += row_bytes * (double)(next.end - next.first);
+        bytes += segment->part->mask ? page_bytes_beyond(scan, segment, rows.first, next)
+                                     : row_bytes * (double)(next.end - next.first);
     }
     return (uint64_t)bytes + 1;
 }

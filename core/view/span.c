@@ -1,9 +1,11 @@
 /* From a view's steps to the span of rows that it covers, and to their count.
  *
  * A slice counts the rows of the view before it. With no predicates that is arithmetic on footers,
- * from whichever end it names; with them it is a scan, whose answer the runtime's cache keeps. */
+ * from whichever end it names; with them it is a scan, whose answer the runtime's cache keeps.
+ * Under a mask it is arithmetic on ranks, until there is a further test. */
 #include "query/prune.h"
 #include "view/count.h"
+#include "view/mask.h"
 #include "view/view_private.h"
 
 static pq_position earlier(pq_position a, pq_position b)
@@ -16,14 +18,8 @@ static pq_position later(pq_position a, pq_position b)
     return pq_position_before(a, b) ? b : a;
 }
 
-static size_t end_part(pq_span span)
-{
-    return span.end.part + (span.end.row > 0);
-}
-
-/* The rows of one part that lie in a span. */
-static pq_status rows_within(const pq_table *table, pq_span span, size_t part,
-                             const pq_cancel *cancel, pq_row_range *out, pq_error *err)
+pq_status pq_span_rows_in_part(const pq_table *table, pq_span span, size_t part,
+                               const pq_cancel *cancel, pq_row_range *out, pq_error *err)
 {
     pq_part_size size;
     PQ_TRY(pq_cancel_check(cancel, err));
@@ -37,10 +33,10 @@ static pq_status walk_to(const pq_table *table, pq_span span, pq_row_bound bound
                          const pq_cancel *cancel, pq_position *out, pq_error *err)
 {
     *out = bound.from_end == (bound.rows == 0) ? span.end : span.first;
-    for (size_t step = 0; bound.rows && span.first.part + step < end_part(span); step++) {
-        size_t part = bound.from_end ? end_part(span) - 1 - step : span.first.part + step;
+    for (size_t step = 0; bound.rows && span.first.part + step < pq_span_end_part(span); step++) {
+        size_t part = bound.from_end ? pq_span_end_part(span) - 1 - step : span.first.part + step;
         pq_row_range rows;
-        PQ_TRY(rows_within(table, span, part, cancel, &rows, err));
+        PQ_TRY(pq_span_rows_in_part(table, span, part, cancel, &rows, err));
         if (bound.rows <= rows.end - rows.first) {
             *out = (pq_position){part,
                                  bound.from_end ? rows.end - bound.rows : rows.first + bound.rows};
@@ -51,23 +47,17 @@ static pq_status walk_to(const pq_table *table, pq_span span, pq_row_bound bound
     return PQ_OK;
 }
 
-static uint64_t number_of(pq_row_bound bound, uint64_t count)
-{
-    uint64_t rows = PQ_MIN(bound.rows, count);
-    return bound.from_end ? count - rows : rows;
-}
-
 /* An open end stays where it is, so rows/100: counts no further than its start. */
 static pq_status slice_matches(const pq_view *view, const pq_cancel *cancel, pq_span *span,
                                pq_error *err)
 {
     bool open = !view->first.from_end && view->end.from_end && !view->end.rows;
-    uint64_t enough = view->first.from_end || view->end.from_end ? UINT64_MAX : view->end.rows;
+    uint64_t enough = pq_view_rows_needed(view);
     pq_count count;
     PQ_TRY(pq_count_take(view, *span, open ? view->first.rows + 1 : enough, cancel, &count, err));
 
-    uint64_t first = number_of(view->first, count.matches);
-    uint64_t end = number_of(view->end, count.matches);
+    uint64_t first = pq_row_bound_number(view->first, count.matches);
+    uint64_t end = pq_row_bound_number(view->end, count.matches);
     pq_span found = {span->end, span->end};
     pq_status status = PQ_OK;
     if (first < end)
@@ -122,10 +112,25 @@ static pq_status ask(question *q, pq_error *err)
     return PQ_OK;
 }
 
+static pq_status slice_mask(const pq_view *view, const pq_cancel *cancel, pq_span *span,
+                            pq_error *err)
+{
+    PQ_AUTO pq_mask *mask = NULL;
+    pq_row_range all;
+    PQ_TRY(pq_view_mask(view, cancel, &mask, err));
+    PQ_TRY(pq_mask_ranks(mask, *span, &all, err));
+    pq_row_range kept = {all.first + pq_row_bound_number(view->first, all.end - all.first),
+                         all.first + pq_row_bound_number(view->end, all.end - all.first)};
+    span->first = span->end;
+    return kept.first < kept.end ? pq_mask_locate(mask, kept, span, err) : PQ_OK;
+}
+
 static pq_status narrow_to_rows(const pq_view *view, const pq_cancel *cancel, pq_span *span,
                                 pq_error *err)
 {
     pq_span whole = *span;
+    if (view->mask_step && !pq_view_tests_beyond_mask(view))
+        return slice_mask(view, cancel, span, err);
     if (!view->shape.predicate_count) {
         PQ_TRY(walk_to(view->shape.table, whole, view->first, cancel, &span->first, err));
         return walk_to(view->shape.table, whole, view->end, cancel, &span->end, err);
@@ -155,6 +160,12 @@ pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *ou
         *out = (pq_span){.end.part = pq_table_part_count(view->shape.table)};
         return PQ_OK;
     }
+    if (view->mask_step == view) {
+        PQ_AUTO pq_mask *mask = NULL;
+        PQ_TRY(pq_view_mask(view, cancel, &mask, err));
+        *out = pq_mask_span(mask);
+        return PQ_OK;
+    }
     PQ_TRY(pq_view_span(view->parent, cancel, out, err));
     if (view->step == PQ_ROWS_STEP)
         PQ_TRY(narrow_to_rows(view, cancel, out, err));
@@ -175,11 +186,22 @@ static pq_status add_part(void *context, size_t index, pq_error *err)
 {
     sum *total = context;
     pq_row_range rows;
-    PQ_TRY(rows_within(total->table, total->span, total->span.first.part + index, total->cancel,
-                       &rows, err));
+    PQ_TRY(pq_span_rows_in_part(total->table, total->span, total->span.first.part + index,
+                                total->cancel, &rows, err));
     uint64_t more = rows.end - rows.first;
     if (atomic_fetch_add(&total->rows, more) + more > INT64_MAX)
         return pq_fail(err, PQ_LIMIT, "the files claim more than 2^63 rows in all");
+    return PQ_OK;
+}
+
+static pq_status count_masked(const pq_view *view, pq_span span, const pq_cancel *cancel,
+                              uint64_t *out, pq_error *err)
+{
+    PQ_AUTO pq_mask *mask = NULL;
+    pq_row_range ranks;
+    PQ_TRY(pq_view_mask(view, cancel, &mask, err));
+    PQ_TRY(pq_mask_ranks(mask, span, &ranks, err));
+    *out = ranks.end - ranks.first;
     return PQ_OK;
 }
 
@@ -187,14 +209,16 @@ pq_status pq_view_count(const pq_view *view, const pq_cancel *cancel, uint64_t *
 {
     question q = {.view = view, .cancel = cancel, .counting = true};
     PQ_TRY(pq_view_span(view, cancel, &q.answer.span, err));
-    if (view->shape.predicate_count) {
+    if (pq_view_tests_beyond_mask(view)) {
         PQ_TRY(ask(&q, err));
         *out = q.answer.count;
         return PQ_OK;
     }
+    if (view->mask_step)
+        return count_masked(view, q.answer.span, cancel, out, err);
     sum total = {.table = view->shape.table, .span = q.answer.span, .cancel = cancel};
-    PQ_TRY(pq_pool_for(pq_view_pool(view), end_part(total.span) - total.span.first.part, add_part,
-                       &total, err));
+    PQ_TRY(pq_pool_for(pq_view_pool(view), pq_span_end_part(total.span) - total.span.first.part,
+                       add_part, &total, err));
     *out = total.rows;
     return PQ_OK;
 }

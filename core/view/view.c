@@ -17,6 +17,7 @@ pq_view *pq_view_derive(const pq_view *parent, const char *operator_name, const 
     view->shape = parent->shape;
     pq_retain(view->shape.table);
     view->parent = pq_retain(parent);
+    view->mask_step = parent->mask_step;
     view->depth = parent->depth + 1;
     PQ_AUTO_FREE char *steps = pq_format("%s/%s/%s", parent->shape.steps, operator_name, text);
     view->shape.steps = pq_arena_copy(&view->arena, pq_bytes_of(steps));

@@ -1,8 +1,8 @@
 /* Some files, some rows, some columns. A table, a row group, a column and a query are all views.
  *
  * A view is its parent narrowed by one step, and making one reads nothing. Whatever the steps, it
- * comes down to a span of the table's rows, predicates that must all hold, and a list of columns.
- * Views are shared, and safe for any thread. */
+ * comes down to a span of the table's rows, perhaps a mask over them, predicates that must all
+ * hold, and a list of columns. Views are shared, and safe for any thread. */
 #pragma once
 
 #include "query/filter.h"
@@ -24,6 +24,12 @@ static inline bool pq_position_before(pq_position a, pq_position b)
     return a.part != b.part ? a.part < b.part : a.row < b.row;
 }
 
+/* The part after the last that a span touches. */
+static inline size_t pq_span_end_part(pq_span span)
+{
+    return span.end.part + (span.end.row > 0);
+}
+
 PQ_FRESH pq_view *pq_view_of_table(const pq_table *table);
 
 /* These take a path component as typed. PQ_INVALID says what is wrong with it. Names resolve in
@@ -34,6 +40,12 @@ PQ_CHECKED pq_status pq_view_select(const pq_view *view, const char *text, pq_vi
                                     pq_error *err);
 PQ_CHECKED pq_status pq_view_rows(const pq_view *view, const char *text, pq_view **out,
                                   pq_error *err);
+PQ_CHECKED pq_status pq_view_sample(const pq_view *view, const char *text, pq_view **out,
+                                    pq_error *err);
+
+/* Just these rows, which must be among the view's. They are copied. */
+PQ_FRESH pq_view *pq_view_at_positions(const pq_view *view, const pq_position *rising,
+                                       size_t count);
 
 /* Its rows from `first` up to `end`; and its first rows. */
 PQ_FRESH pq_view *pq_view_slice(const pq_view *view, uint64_t first, uint64_t end);
@@ -52,14 +64,14 @@ typedef struct {
     pq_bytes label;        /* its heading: the stored names down to it, with dots between */
 } pq_view_heading;
 
-/* What a view comes down to, but for its span. */
+/* What a view comes down to, but for its span and mask. */
 typedef struct {
     const pq_table *table;
     const pq_view_heading *columns;
     size_t column_count;
     const pq_predicate *const *predicates;
     size_t predicate_count;
-    bool sliced;              /* by rows/ */
+    bool sliced;              /* by rows/ or sample/ */
     bool has_one_row_at_most; /* as a slice on the way shows */
     bool in_row_group;
     size_t part, group; /* if so */
@@ -79,7 +91,7 @@ PQ_CHECKED pq_status pq_view_hold(const pq_view *view, const pq_cancel *cancel, 
 /* The threads on which to read it: not the few that decode, if they would wait for a network. */
 pq_pool *pq_view_pool(const pq_view *view);
 
-/* A slice after a filter has to count matches to find its ends, so this may scan. It takes a
+/* A slice or a sample after a filter has to count matches, so this may scan. It takes a
  * lease if it does, and remembers the answer. */
 PQ_CHECKED pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *out,
                                   pq_error *err);

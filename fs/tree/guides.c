@@ -25,7 +25,17 @@ static const char rows_guide[] =
     "  cat ./:100/data.csv        # the first 100\n"
     "  cat ./1000:2000/data.csv\n"
     "  cat ./-10:/data.csv        # the last 10\n"
-    "  cat ./0/data.jsonl         # one row\n";
+    "  cat ./0/data.jsonl         # one row\n"
+    "  cat ./1,5,9/data.csv       # those three\n"
+    "  cat ./::1000/data.csv      # every 1000th\n";
+
+static const char sample_guide[] =
+    "A directory here keeps so many rows, chosen at random, in their own order. The\n"
+    "same path always gives the same rows; for others, add a seed.\n"
+    "\n"
+    "  cat 10/head.txt\n"
+    "  cat 1000/data.csv\n"
+    "  cat 1000:7/data.csv        # with the seed 7, and not 0\n";
 
 pq_status pq_guide_where(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
                          pq_error *err)
@@ -63,5 +73,13 @@ pq_status pq_guide_rows(const pq_place *place, const pq_cancel *cancel, pq_buffe
 {
     (void)place;
     pq_buffer_add_text(out, rows_guide);
+    return pq_cancel_check(cancel, err);
+}
+
+pq_status pq_guide_sample(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
+                          pq_error *err)
+{
+    (void)place;
+    pq_buffer_add_text(out, sample_guide);
     return pq_cancel_check(cancel, err);
 }

@@ -1,10 +1,11 @@
-/* The README.txt files. Those of where/, select/ and rows/ give commands that work as they stand,
+/* The README.txt files. Those of where/ and its like give commands that work as they stand,
  * from within that directory. */
 #pragma once
 
 #include "tree/node.h"
 
-PQ_CHECKED pq_compose pq_guide_root, pq_guide_where, pq_guide_select, pq_guide_rows;
+PQ_CHECKED pq_compose pq_guide_root, pq_guide_where, pq_guide_select, pq_guide_rows,
+    pq_guide_sample;
 
 /* The .rgignore files, under which ripgrep meets each row once. */
 PQ_CHECKED pq_compose pq_rgignore_of_root, pq_rgignore_of_view;

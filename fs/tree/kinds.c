@@ -12,6 +12,7 @@ static const pq_node_kind group = {.traits = PQ_IN_GROUP, .step = pq_step_group}
 static const pq_node_kind filter = {.traits = PQ_IN_QUERY, .step = pq_step_where};
 static const pq_node_kind selection = {.traits = PQ_IN_QUERY, .step = pq_step_select};
 static const pq_node_kind slice = {.traits = PQ_IN_QUERY, .step = pq_step_rows};
+static const pq_node_kind sample = {.traits = PQ_IN_QUERY, .step = pq_step_sample};
 
 static const pq_node_kind cell = {.content = &pq_cell_content, .expense = PQ_COSTS_CELL};
 const pq_node_kind pq_cell_list_kind = {.step = pq_step_cell_list,
@@ -45,6 +46,7 @@ const pq_node_kind pq_named_kinds[] = {
     {"README.txt", PQ_IN_WHERE, PQ_IN_WHERE, COMPOSED(pq_guide_where, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_SELECT, PQ_IN_SELECT, COMPOSED(pq_guide_select, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_ROWS, PQ_IN_ROWS, COMPOSED(pq_guide_rows, PQ_COSTS_SCHEMA)},
+    {"README.txt", PQ_IN_SAMPLE, PQ_IN_SAMPLE, COMPOSED(pq_guide_sample, PQ_COSTS_SCHEMA)},
     {"error.txt", PQ_IN_FAULT, PQ_IN_FAULT, COMPOSED(pq_compose_error, PQ_COSTS_SCHEMA)},
     {".rgignore", PQ_IN_ROOT, PQ_IN_ROOT, COMPOSED(pq_rgignore_of_root, PQ_COSTS_SCHEMA)},
     {".rgignore", PQ_IN_VIEW, TABLE_OR_QUERY, COMPOSED(pq_rgignore_of_view, PQ_COSTS_SCHEMA)},
@@ -93,6 +95,7 @@ const pq_node_kind pq_named_kinds[] = {
     {"where", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_WHERE, .each = &filter},
     {"select", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SELECT, .each = &selection},
     {"rows", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_ROWS, .each = &slice},
+    {"sample", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SAMPLE, .each = &sample},
     {0},
 };
 

@@ -140,6 +140,11 @@ pq_status pq_step_rows(pq_place *place, const char *name, const pq_cancel *cance
     return step_query(place, "rows:", (query){pq_view_rows, place->view, name}, cancel, err);
 }
 
+pq_status pq_step_sample(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    return step_query(place, "sample:", (query){pq_view_sample, place->view, name}, cancel, err);
+}
+
 pq_status pq_step_select(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
     place->one_column = false;

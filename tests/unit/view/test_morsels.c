@@ -142,9 +142,9 @@ static void positions_are_read_as_people_type_them(void **state)
         assert_int_equal(span.first.row, cases[i].first);
         assert_int_equal(count, cases[i].end - cases[i].first);
     }
-    assert_fails(pq_view_rows(table, "1,000", &refused, &err), PQ_INVALID, "rows/1000:2000");
+    assert_fails(pq_view_rows(table, "1,000", &refused, &err), PQ_INVALID, "no commas");
     assert_fails(pq_view_rows(table, "1-5", &refused, &err), PQ_INVALID, "not a position");
-    assert_fails(pq_view_rows(table, "::2", &refused, &err), PQ_INVALID, "has a step");
+    assert_fails(pq_view_rows(table, "::0", &refused, &err), PQ_INVALID, "must be 1 or more");
     assert_fails(pq_view_select(table, "x,", &refused, &err), PQ_INVALID, "one is missing");
     assert_fails(pq_view_select(table, "x, x", &refused, &err), PQ_INVALID, "twice");
     pq_release(table);
