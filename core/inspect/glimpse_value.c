@@ -8,6 +8,7 @@
 #include "inspect/human.h"
 #include "parquet/meaning.h"
 #include "parquet/media.h"
+#include "text/json_scan.h"
 #include "text/value.h"
 
 /* No more of a value is looked at. It is more than any width can show. */
@@ -105,7 +106,11 @@ pq_status pq_glimpse_value(const pq_field *leaf, pq_bytes value, pq_glimpse_styl
     enum { LONGEST_WRITTEN_BYTES = 16 * 1024 }; /* of a geometry, which cannot be begun and left */
     const pq_type *type = &leaf->type;
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    if (pq_type_is_text(type)) {
+    if (type->is_member && pq_json_is_string(value)) {
+        add_text(pq_json_unquote(value, &text), style, out);
+    } else if (type->is_member) {
+        pq_human_clip(out, front_of(value), style.width);
+    } else if (pq_type_is_text(type)) {
         add_text(value, style, out);
     } else if (type->kind == PQ_KIND_BINARY || type->kind == PQ_KIND_BSON) {
         add_binary(value, style, out);

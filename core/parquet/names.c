@@ -10,8 +10,7 @@
 
 enum { SUFFIX_BYTES = 9 }; /* "~" and the digits of any count of siblings */
 
-/* Escapes `name`, and gives false if it had to stop between characters to stay within `limit`. */
-static bool escape(pq_bytes name, size_t limit, pq_buffer *out)
+bool pq_name_escape(pq_bytes name, size_t limit, pq_buffer *out)
 {
     out->size = 0;
     for (size_t i = 0; i < name.size;) {
@@ -62,7 +61,7 @@ static bool claim(name_use **uses, const pq_buffer *text, pq_arena *scratch)
 /* The second `id` is id~2; the first name that is empty is _~1. */
 static void claim_suffixed(name_use **uses, pq_bytes name, pq_buffer *text, pq_arena *scratch)
 {
-    escape(name.size ? name : pq_bytes_of("_"), NAME_MAX - SUFFIX_BYTES, text);
+    pq_name_escape(name.size ? name : pq_bytes_of("_"), NAME_MAX - SUFFIX_BYTES, text);
     name_use *stem = use_of(uses, text, scratch);
     if (stem->taken && !stem->last_suffix)
         stem->last_suffix = 1;
@@ -81,7 +80,7 @@ void pq_names_assign(pq_field *siblings, size_t count, pq_arena *arena)
 
     /* Names that need no suffix go first, so that a made-up name never displaces a real one. */
     for (pq_field *field = siblings; field < siblings + count; field++) {
-        bool usable = escape(field->name, NAME_MAX, &text) && text.size;
+        bool usable = pq_name_escape(field->name, NAME_MAX, &text) && text.size;
         field->tree_name = usable && claim(&uses, &text, &scratch)
                                ? pq_arena_copy(arena, pq_buffer_bytes(&text))
                                : NULL;
@@ -137,7 +136,7 @@ const pq_field *pq_field_child(const pq_field *parent, pq_bytes typed)
     PQ_AUTO_BUFFER pq_buffer decoded = {0};
     PQ_AUTO_BUFFER pq_buffer spelled = {0};
     pq_bytes_percent_decode(typed, &decoded);
-    if (!escape(pq_buffer_bytes(&decoded), NAME_MAX, &spelled))
+    if (!pq_name_escape(pq_buffer_bytes(&decoded), NAME_MAX, &spelled))
         return NULL;
     const char *tree_name = pq_buffer_text(&spelled);
     for (uint32_t i = 0; i < parent->child_count; i++)

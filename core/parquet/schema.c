@@ -137,6 +137,9 @@ pq_status pq_schema_build(const pq_element *root, pq_arena *arena, pq_schema *ou
 
 static void add_path(const pq_field *field, bool escaped, pq_buffer *out)
 {
+    /* The lists on a dotted name's way go by that name, as does what they hold. */
+    while (field->way && field->parent->way == field->way)
+        field = field->parent;
     if (field->parent && field->parent->parent) {
         add_path(field->parent, escaped, out);
         pq_buffer_add_byte(out, '.');

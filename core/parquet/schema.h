@@ -43,6 +43,7 @@ typedef struct pq_field {
     const struct pq_field *parent;    /* NULL for the root */
     const struct pq_element *element; /* what the footer says; NULL if no file stores it */
     const struct pq_meaning *meaning; /* may be NULL: see pq_meaning_of() */
+    const struct pq_way *way; /* of a field that a dotted name made: see query/reach.h; or NULL */
 } pq_field;
 
 typedef struct {

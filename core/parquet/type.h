@@ -69,6 +69,7 @@ typedef struct {
     bool annotation_dropped;  /* so its statistics are in an order that we do not know */
     bool meant;               /* the kind is from key-value metadata, and not from the schema */
     bool julian;              /* DATE, TIMESTAMP, INT96: days before 1582-10-15 are Julian ones */
+    bool is_member;           /* JSON: see pq_json_value_type */
     uint8_t period_unit;      /* PERIOD: a pq_period_unit */
     int32_t precision, scale; /* DECIMAL */
     pq_bytes crs;             /* GEOMETRY and GEOGRAPHY; no data if unset */
@@ -80,6 +81,11 @@ enum { PQ_MICROSECOND_DIGITS = 6, PQ_NANOSECOND_DIGITS = 9 };
 
 static const pq_type pq_text_type = {
     .physical = PQ_BYTE_ARRAY, .kind = PQ_KIND_STRING, .edge_algorithm = -1};
+
+/* A member taken out of JSON or a Variant. Each value is compact JSON, and never its null. It
+ * stands in JSON text as it is, and in other text a string loses its quotes. */
+static const pq_type pq_json_value_type = {
+    .physical = PQ_BYTE_ARRAY, .kind = PQ_KIND_JSON, .is_member = true, .edge_algorithm = -1};
 
 static inline pq_type pq_plain_type(pq_physical physical, pq_kind kind, uint32_t width)
 {

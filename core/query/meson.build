@@ -20,6 +20,11 @@ query_sources = files(
   'prune_offsets.c',
   'prune_pages.c',
   'prune_statistics.c',
+  'reach_bind.c',
+  'reach_field.c',
+  'reach_json.c',
+  'reach_map.c',
+  'reach_run.c',
   'resolve.c',
   'set.c',
   'trace.c',
@@ -32,7 +37,8 @@ core_sources += query_sources
 fs = import('fs')
 digests = ''
 foreach source : query_sources + files('../parquet/bloom.c', '../parquet/chunk_info.c',
-    '../parquet/creator.c', '../parquet/page_index.c', '../table/category_order.c')
+    '../parquet/creator.c', '../parquet/page_index.c', '../table/category_order.c',
+    '../text/json_scan.c')
   fs.read(source) # so that a change to it configures the build again
   digests += fs.hash(source, 'sha1').substring(0, 16)
 endforeach

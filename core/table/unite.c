@@ -1,6 +1,7 @@
 #include "table/unite.h"
 
 #include "parquet/names.h"
+#include "parquet/way.h"
 #include "table/extent.h"
 #include "table/widen.h"
 
@@ -64,6 +65,10 @@ const pq_field *pq_field_find(const pq_field *field, const pq_field *root)
 {
     if (!field->parent)
         return root;
+    if (field->way) {
+        bool is_wrapper = field->child_count && field->children->way == field->way;
+        return is_wrapper || field->way->member_count ? NULL : pq_field_find(field->way->end, root);
+    }
     const pq_field *parent = pq_field_find(field->parent, root);
     if (!parent || parent->shape != field->parent->shape)
         return NULL;

@@ -1,6 +1,7 @@
 #include "text/cells.h"
 
 #include "text/decimal.h"
+#include "text/json_scan.h"
 #include "text/kernel.h"
 #include "text/wkt.h"
 
@@ -181,6 +182,32 @@ static pq_status render_text(pq_workspace *work, pq_values_run run, pq_cell *cel
     return string ? PQ_OK : pq_cells_escape(work, &pq_binary_escaping, cells, run.count, err);
 }
 
+/* Takes the quotes and escapes from a JSON string. */
+static void unquote(pq_workspace *work, pq_cell *cell, pq_buffer *scratch)
+{
+    pq_bytes text = pq_json_unquote(pq_cell_bytes(cell), scratch);
+    if (text.data == scratch->data)
+        text.data = memcpy(pq_workspace_array(work, text.size, 1), text.data, text.size);
+    *cell = (pq_cell){text.data, (uint32_t)text.size, 0};
+}
+
+/* Strings and the rest are finished apart, since a minus sign starts a number only in the rest. */
+static pq_status render_members(pq_workspace *work, pq_values_run run, pq_target target,
+                                pq_cell *cells, pq_error *err)
+{
+    PQ_TRY(pq_workspace_allow(work, point_at_values(run, cells), err));
+    PQ_AUTO_BUFFER pq_buffer scratch = {0};
+    for (size_t first = 0, end = 0; target != PQ_TO_JSON && first < run.count; first = end) {
+        bool are_strings = pq_json_is_string(pq_cell_bytes(&cells[first]));
+        for (; end < run.count && pq_json_is_string(pq_cell_bytes(&cells[end])) == are_strings;
+             end++)
+            if (are_strings)
+                unquote(work, &cells[end], &scratch);
+        PQ_TRY(pq_cells_finish(work, target, !are_strings, cells + first, end - first, err));
+    }
+    return PQ_OK;
+}
+
 pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target target, bool sizes_only,
                           pq_cell *cells, pq_error *err)
 {
@@ -188,6 +215,8 @@ pq_status pq_cells_render(pq_workspace *work, pq_values_run run, pq_target targe
         point_at_values(run, cells);
         return PQ_OK;
     }
+    if (run.type->is_member)
+        return render_members(work, run, target, cells, err);
     bool bare = kinds[shown_kind(run.type)].bare, finished = bare && target == PQ_TO_JSON;
     pq_kernel *kernel = choose_kernel(work, &run);
     if (kernel) {

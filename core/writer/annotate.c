@@ -7,8 +7,8 @@ typedef struct {
     pq_converted converted; /* for a kind with several, the first */
 } annotation;
 
-/* No file stores a partition key, a hidden column, or a type that is wider than those of all the
- * files. These are the kinds that they can have. */
+/* No file stores a partition key, a hidden column, a member of JSON, or a type that is wider than
+ * those of all the files. These are the kinds that they can have. */
 static const annotation kinds[PQ_KIND_NULL + 1] = {
     [PQ_KIND_INT] = {PQ_LOGICAL_INTEGER, PQ_CONVERTED_INT_8},
     [PQ_KIND_UINT] = {PQ_LOGICAL_INTEGER, PQ_CONVERTED_UINT_8},
@@ -17,6 +17,7 @@ static const annotation kinds[PQ_KIND_NULL + 1] = {
     [PQ_KIND_TIME] = {PQ_LOGICAL_TIME, PQ_CONVERTED_TIME_MILLIS},
     [PQ_KIND_TIMESTAMP] = {PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_TIMESTAMP_MILLIS},
     [PQ_KIND_STRING] = {PQ_LOGICAL_STRING, PQ_CONVERTED_UTF8},
+    [PQ_KIND_JSON] = {PQ_LOGICAL_JSON, PQ_CONVERTED_JSON},
 };
 
 static void put_parameters(pq_thrift_writer *t, const pq_type *type, pq_element *out)

@@ -1,0 +1,145 @@
+/* The tree of fields that a way gives. */
+#include "query/reach_private.h"
+
+static void *copy_of(const void *items, size_t count, size_t size, pq_arena *arena)
+{
+    void *copy = pq_arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+static const pq_way *keep_way(pq_way way, pq_arena *arena)
+{
+    pq_way_key *keys = copy_of(way.keys, way.key_count, sizeof *keys, arena);
+    for (size_t i = 0; i < way.key_count; i++)
+        keys[i].text = pq_arena_keep(arena, keys[i].text);
+    pq_bytes *members = copy_of(way.members, way.member_count, sizeof *members, arena);
+    for (size_t i = 0; i < way.member_count; i++)
+        members[i] = pq_arena_keep(arena, members[i]);
+    way.keys = keys;
+    way.members = members;
+    return copy_of(&way, 1, sizeof way, arena);
+}
+
+pq_field *pq_field_add_children(pq_field *parent, uint32_t count, pq_arena *arena)
+{
+    parent->child_count = count;
+    parent->children = pq_arena_alloc(arena, count, sizeof *parent->children);
+    for (uint32_t i = 0; i < count; i++)
+        parent->children[i] =
+            (pq_field){.name = pq_bytes_of("element"), .tree_name = "element", .parent = parent};
+    return parent->children;
+}
+
+void pq_field_assign(pq_field *field, pq_field from)
+{
+    from.name = field->name;
+    from.tree_name = field->tree_name;
+    from.parent = field->parent;
+    *field = from;
+}
+
+void pq_field_number_leaves(pq_field *field, uint32_t first)
+{
+    field->first_leaf = first;
+    field->leaf_count = field->shape == PQ_SHAPE_LEAF;
+    for (uint32_t i = 0; i < field->child_count; i++) {
+        pq_field_number_leaves(&field->children[i], first + field->leaf_count);
+        field->leaf_count += field->children[i].leaf_count;
+    }
+}
+
+/* Gives a copy of a table's field children of its own, each with the way to it. */
+static void copy_children(pq_field *field, pq_arena *arena)
+{
+    const pq_field *own = field->children;
+    field->children = copy_of(own, field->child_count, sizeof *own, arena);
+    for (uint32_t i = 0; i < field->child_count; i++) {
+        pq_way way = *field->way;
+        way.end = &own[i];
+        field->children[i].way = copy_of(&way, 1, sizeof way, arena);
+        field->children[i].parent = field;
+        copy_children(&field->children[i], arena);
+    }
+}
+
+static void set_levels(pq_field *field)
+{
+    const pq_field *parent = field->parent;
+    field->def = (uint8_t)(parent->def + pq_field_repeats(parent) + field->nullable);
+    field->rep = (uint8_t)(parent->rep + pq_field_repeats(parent));
+    for (uint32_t i = 0; i < field->child_count; i++)
+        set_levels(&field->children[i]);
+}
+
+/* Takes the way down to `step`, adding a list for each on it, and gives the field that stands for
+ * `step`. That is null, or missing from some files, wherever a step since the last list is. */
+static pq_field *add_lists(const pq_way *way, const pq_field *step, pq_field *top, pq_arena *arena)
+{
+    const pq_field *parent = step->parent;
+    if (!parent)
+        return top;
+    pq_field *field = add_lists(way, parent, top, arena);
+    if (pq_way_key_in(way, parent)) {
+        field->nullable = field->has_gaps = true;
+    } else if (pq_field_repeats(parent)) {
+        field->shape = PQ_SHAPE_LIST;
+        field->way = way;
+        field = pq_field_add_children(field, 1, arena);
+    }
+    field->nullable |= step->nullable;
+    field->has_gaps |= step->has_gaps;
+    return field;
+}
+
+static pq_bytes name_of(const pq_way *way, bool escaped, pq_arena *arena)
+{
+    PQ_AUTO_BUFFER pq_buffer name = {0};
+    pq_way_name(way, escaped, &name);
+    return (pq_bytes){(const uint8_t *)pq_arena_copy(arena, pq_buffer_bytes(&name)), name.size};
+}
+
+const pq_field *pq_way_field(pq_way given, pq_arena *arena)
+{
+    if (!given.member_count && pq_field_base(given.end) == given.end)
+        return given.end;
+    const pq_way *way = keep_way(given, arena);
+    pq_field *root = pq_arena_alloc(arena, 1, sizeof *root);
+    *root = (pq_field){.name = pq_bytes_of(""), .tree_name = "", .shape = PQ_SHAPE_STRUCT};
+    pq_field *top = pq_field_add_children(root, 1, arena);
+    top->name = name_of(way, false, arena);
+    top->tree_name = (const char *)name_of(way, true, arena).data;
+
+    pq_field *end = add_lists(way, way->end, top, arena);
+    pq_field value = *way->end;
+    if (way->member_count)
+        value = (pq_field){.shape = PQ_SHAPE_LEAF, .type = pq_json_value_type, .nullable = true};
+    value.nullable |= end->nullable;
+    value.has_gaps |= end->has_gaps;
+    value.way = way;
+    pq_field_assign(end, value);
+    copy_children(end, arena);
+    set_levels(top);
+    pq_field_number_leaves(root, 0);
+    return top;
+}
+
+const pq_field *pq_field_keep(const pq_field *field, pq_arena *arena)
+{
+    return field->way ? pq_way_field(*field->way, arena) : field;
+}
+
+const pq_field *pq_field_base(const pq_field *field)
+{
+    const pq_field *base = pq_way_of(field).end;
+    for (const pq_field *above = base->parent; above; above = above->parent)
+        if (above->shape != PQ_SHAPE_STRUCT)
+            base = above;
+    return base;
+}
+
+const pq_field *pq_field_end(const pq_field *field)
+{
+    while (field->way && field->child_count && field->children->way == field->way)
+        field = field->children;
+    return field;
+}

@@ -1,0 +1,261 @@
+/* Taking a member out of each document of a batch. A Variant is first written as JSON, from only
+ * those of its leaves that can hold the member, so that it gives just what its text shows. */
+#include "query/reach_private.h"
+#include "text/plan.h"
+
+enum { VARIANT_ROWS = 64, INT128_DIGITS = 38 };
+
+struct pq_extractor {
+    const pq_reach_plan *plan;
+    pq_json_scanner scanner;
+    pq_workspace work;
+    pq_text_plan variant;
+    bool is_planned;
+
+    /* The entries so far. Of items, `def` is for the leaf that `leaves` names. */
+    pq_vector_store entries, items[PQ_ITEM_LEAVES];
+    pq_buffer leaves;
+    pq_buffer text;
+    pq_arena copies; /* of the values that do not lie in a page */
+    bool copies_all;
+};
+
+pq_extractor *pq_extractor_new(const pq_reach_plan *plan)
+{
+    pq_extractor *self = pq_alloc(1, sizeof *self);
+    self->plan = plan;
+    self->scanner.path = plan->path;
+    self->copies_all = plan->document->shape == PQ_SHAPE_VARIANT;
+    pq_workspace_init(&self->work, &(pq_text_options){0});
+    return self;
+}
+
+void pq_extractor_free(pq_extractor *extractor)
+{
+    pq_json_scanner_free(&extractor->scanner);
+    pq_text_plan_free(&extractor->work, &extractor->variant);
+    pq_workspace_free(&extractor->work);
+    pq_vector_store_free(&extractor->entries);
+    for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
+        pq_vector_store_free(&extractor->items[i]);
+    pq_buffer_free(&extractor->leaves);
+    pq_buffer_free(&extractor->text);
+    pq_arena_free(&extractor->copies);
+    free(extractor);
+}
+
+static void add_entry(pq_extractor *self, unsigned def, unsigned rep, unsigned leaf)
+{
+    pq_buffer_add_byte(&self->entries.def, (uint8_t)def);
+    pq_buffer_add_byte(&self->entries.rep, (uint8_t)rep);
+    pq_buffer_add_byte(&self->leaves, (uint8_t)leaf);
+}
+
+/* `value` lies in the document, or is all of `self->text`. */
+static void add_bytes(pq_extractor *self, pq_bytes value, pq_buffer *values)
+{
+    if (self->copies_all || value.data == self->text.data)
+        value = pq_arena_keep(&self->copies, value);
+    pq_buffer_add(values, &value, sizeof value);
+}
+
+/* Whether compacting would leave it as it is, as far as that is quick to tell. */
+static bool is_compact(const pq_extractor *self, pq_bytes value)
+{
+    if (value.data[0] == '"')
+        return !memchr(value.data, '\\', value.size) && self->work.search->is_utf8(value);
+    uint8_t last = value.data[value.size - 1];
+    return last <= '9' || last == 'e'; /* a finite number, true or false */
+}
+
+/* Adds the finds as one value. */
+static pq_status add_json(pq_extractor *self, const pq_bytes *finds, size_t count,
+                          pq_buffer *values, pq_error *err)
+{
+    if (count == 1 && is_compact(self, *finds)) {
+        add_bytes(self, *finds, values);
+        return PQ_OK;
+    }
+    pq_buffer *text = &self->text;
+    text->size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i && text->data[text->size - 1] != '[' && !pq_bytes_is(finds[i], "]"))
+            pq_buffer_add_byte(text, ',');
+        if (finds[i].data)
+            PQ_TRY(pq_json_compact(&self->work, finds[i], text, err));
+        else
+            pq_buffer_add_text(text, "null");
+    }
+    add_bytes(self, pq_buffer_bytes(text), values);
+    return PQ_OK;
+}
+
+/* Gives the leaf that it went to. */
+static unsigned add_number(pq_extractor *self, pq_bytes number)
+{
+    size_t first = number.data[0] == '-', end = first;
+    __int128 integer = 0;
+    for (; end < PQ_MIN(number.size, first + INT128_DIGITS); end++) {
+        if (number.data[end] < '0' || number.data[end] > '9')
+            break;
+        integer = integer * 10 + (number.data[end] - '0');
+    }
+    if (end == number.size) {
+        integer = first ? -integer : integer;
+        pq_buffer_add(&self->items[PQ_ITEM_INTEGER].values, &integer, sizeof integer);
+        return PQ_ITEM_INTEGER;
+    }
+    self->text.size = 0;
+    pq_buffer_add(&self->text, number.data, number.size);
+    double real = strtod(pq_buffer_text(&self->text), NULL);
+    pq_buffer_add(&self->items[PQ_ITEM_DOUBLE].values, &real, sizeof real);
+    return PQ_ITEM_DOUBLE;
+}
+
+static pq_status add_item(pq_extractor *self, pq_bytes find, unsigned rep, pq_error *err)
+{
+    unsigned leaf = PQ_ITEM_LEAVES;
+    uint8_t first = find.data ? find.data[0] : 0;
+    if (first == '"') {
+        leaf = PQ_ITEM_STRING;
+        add_bytes(self, pq_json_unquote(find, &self->text), &self->items[leaf].values);
+    } else if (first == 't' || first == 'f') {
+        leaf = PQ_ITEM_BOOLEAN;
+        pq_buffer_add_byte(&self->items[leaf].values, first == 't');
+    } else if (first == '{' || first == '[') {
+        leaf = PQ_ITEM_JSON;
+        PQ_TRY(add_json(self, &find, 1, &self->items[leaf].values, err));
+    } else if (first) {
+        leaf = add_number(self, find);
+    }
+    add_entry(self, self->plan->def + (first ? 2U : 1U), rep, leaf);
+    return PQ_OK;
+}
+
+static pq_status add_items(pq_extractor *self, unsigned rep, pq_error *err)
+{
+    size_t before = self->leaves.size;
+    PQ_EACH (find, &self->scanner.finds)
+        if (!pq_json_is_bracket(*find))
+            PQ_TRY(add_item(self, *find, self->leaves.size == before ? rep : self->plan->rep + 1U,
+                            err));
+    if (self->leaves.size == before)
+        add_entry(self, self->plan->def, rep, PQ_ITEM_LEAVES);
+    return PQ_OK;
+}
+
+/* A null document is empty text, which has no member either. */
+static pq_status add_document(pq_extractor *self, pq_bytes text, uint8_t def, uint8_t rep,
+                              pq_error *err)
+{
+    const pq_reach_plan *plan = self->plan;
+    if (def < plan->def) {
+        add_entry(self, def, rep, PQ_ITEM_LEAVES);
+        return PQ_OK;
+    }
+    PQ_TRY(pq_json_scan(&self->scanner, text, err));
+    const pq_bytes *finds = self->scanner.finds.items;
+    size_t count = self->scanner.finds.count;
+    if (self->copies.total_bytes + (self->leaves.size + count) * sizeof *finds > plan->limit_bytes)
+        return pq_fail(err, PQ_LIMIT,
+                       "its values need more than the limit of %zu MiB (-o max_page)",
+                       (size_t)(plan->limit_bytes / PQ_MIB));
+    if (plan->finish == PQ_FINISH_AS_ITEMS)
+        return add_items(self, rep, err);
+    add_entry(self, plan->def + (finds->data ? 1U : 0U), rep, 0);
+    return finds->data ? add_json(self, finds, count, &self->entries.values, err) : PQ_OK;
+}
+
+static pq_status add_texts(pq_extractor *self, const pq_vector *texts, pq_error *err)
+{
+    const pq_field *leaf = self->plan->document;
+    for (size_t i = 0, value = 0; i < texts->entries; i++) {
+        uint8_t def = texts->def ? texts->def[i] : leaf->def;
+        pq_bytes text =
+            def < leaf->def ? (pq_bytes){0} : pq_vector_value(texts, &leaf->type, value++);
+        PQ_TRY(add_document(self, text, def, texts->rep ? texts->rep[i] : 0, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status plan_variant(pq_extractor *self, pq_error *err)
+{
+    pq_batch_column column = {.field = self->plan->document};
+    pq_batch batch = {.column_count = 1, .columns = &column};
+    pq_text_plan_free(&self->work, &self->variant);
+    PQ_TRY(pq_text_plan_build(&self->work, PQ_TO_JSON, &batch, &column.field->name, &self->variant,
+                              err));
+    self->variant.row.children->name = (pq_bytes){0}; /* the reacher names the column */
+    self->is_planned = true;
+    return PQ_OK;
+}
+
+static pq_status add_variants(pq_extractor *self, const pq_vector *vectors, size_t rows,
+                              pq_error *err)
+{
+    if (!self->is_planned)
+        PQ_TRY(plan_variant(self, err));
+    for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next) {
+        leaf->vector = &vectors[leaf->vector_index];
+        leaf->end = (pq_leaf_place){0};
+    }
+    for (size_t done = 0; done < rows; done += VARIANT_ROWS) {
+        for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next)
+            leaf->start = leaf->end;
+        pq_workspace_reset(&self->work, self->plan->limit_bytes);
+        PQ_TRY(pq_render_node_render_children(&self->work, &self->variant.row,
+                                              PQ_MIN(rows - done, VARIANT_ROWS), false, err));
+        pq_slots slots = self->variant.row.children->slots;
+        for (size_t i = 0; i < slots.count; i++)
+            PQ_TRY(add_document(self, pq_cell_bytes(&slots.cells[i]), slots.def[i],
+                                slots.rep ? slots.rep[i] : 0, err));
+    }
+    return PQ_OK;
+}
+
+static void empty(pq_buffer *buffer)
+{
+    buffer->size = 0;
+    pq_buffer_room(buffer, 0);
+}
+
+static void give_items(pq_extractor *self, pq_vector entries, pq_vector *out)
+{
+    const uint8_t *leaves = self->leaves.data;
+    for (unsigned leaf = 0; leaf < PQ_ITEM_LEAVES; leaf++) {
+        uint8_t *def = pq_buffer_room(&self->items[leaf].def, entries.entries);
+        size_t count = 0;
+        for (size_t i = 0; i < entries.entries; i++) {
+            def[i] = (uint8_t)(entries.def[i] + (leaves[i] == leaf));
+            count += leaves[i] == leaf;
+        }
+        out[leaf] = (pq_vector){.entries = entries.entries,
+                                .def = def,
+                                .rep = self->entries.rep.data,
+                                .count = count,
+                                .values = self->items[leaf].values.data};
+    }
+}
+
+pq_status pq_extractor_run(pq_extractor *self, const pq_vector *document, size_t rows,
+                           pq_vector *out, pq_error *err)
+{
+    self->entries.def.size = self->entries.rep.size = self->leaves.size = 0;
+    empty(&self->entries.values);
+    for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
+        empty(&self->items[i].values);
+    pq_arena_free(&self->copies);
+    pq_workspace_reset(&self->work, self->plan->limit_bytes);
+    PQ_TRY(self->plan->document->shape == PQ_SHAPE_VARIANT ? add_variants(self, document, rows, err)
+                                                           : add_texts(self, document, err));
+    pq_vector entries = {.entries = self->leaves.size,
+                         .def = self->entries.def.data,
+                         .rep = self->plan->rep ? self->entries.rep.data : NULL,
+                         .count = self->entries.values.size / sizeof(pq_bytes),
+                         .values = self->entries.values.data};
+    if (self->plan->finish == PQ_FINISH_AS_ITEMS)
+        give_items(self, entries, out);
+    else
+        *out = entries;
+    return PQ_OK;
+}
