@@ -20,6 +20,9 @@ struct pq_log {
     _Atomic pq_log_sink sink;
     size_t count; /* of all lines ever; the latest are in the ring */
     line ring[KEPT_LINES];
+
+    pthread_mutex_t stderr_lock;
+    bool shows_status;
 };
 
 bool pq_is_control(int32_t code)
@@ -47,6 +50,7 @@ pq_log *pq_log_new(pq_log_sink sink)
 {
     pq_log *log = pq_alloc(1, sizeof *log);
     pthread_mutex_init(&log->lock, NULL);
+    pthread_mutex_init(&log->stderr_lock, NULL);
     log->sink = sink;
     return log;
 }
@@ -79,6 +83,23 @@ static bool keep(pq_log *log, const char *text, bool once)
     return true;
 }
 
+static const char erase_line[] = "\r\033[K";
+
+void pq_log_set_status(pq_log *log, const char *text)
+{
+    PQ_LOCK(&log->stderr_lock);
+    if (text || log->shows_status)
+        fprintf(stderr, "%s%s", erase_line, text ? text : "");
+    log->shows_status = text != NULL;
+}
+
+static void print(pq_log *log, const char *text)
+{
+    PQ_LOCK(&log->stderr_lock);
+    fprintf(stderr, "%sparquetfs: %s\n", log->shows_status ? erase_line : "", text);
+    log->shows_status = false;
+}
+
 PQ_PRINTF(3, 0) static void add(pq_log *log, bool once, const char *format, va_list args)
 {
     char raw[LINE_BYTES];
@@ -90,7 +111,7 @@ PQ_PRINTF(3, 0) static void add(pq_log *log, bool once, const char *format, va_l
     if (!keep(log, text, once))
         return;
     if (log->sink == PQ_LOG_STDERR)
-        fprintf(stderr, "parquetfs: %s\n", text);
+        print(log, text);
     else if (log->sink == PQ_LOG_SYSLOG)
         syslog(LOG_WARNING, "%s", text);
 }

@@ -17,6 +17,10 @@ void pq_log_add(pq_log *log, const char *format, ...) PQ_PRINTF(2, 3);
 /* The same for a hint, which is dropped while the log still holds it. */
 void pq_log_add_once(pq_log *log, const char *format, ...) PQ_PRINTF(2, 3);
 
+/* Draws `text` on stderr, which must be a terminal, in place of the last such line; NULL only
+ * erases that. A line that is logged erases it too. Safe for any thread. */
+void pq_log_set_status(pq_log *log, const char *text);
+
 void pq_log_copy(pq_log *log, pq_buffer *out); /* oldest first, each with its time in UTC */
 
 /* Adds `text` so that it cannot drive a terminal: the bytes of control characters (C0, DEL, C1

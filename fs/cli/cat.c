@@ -16,7 +16,12 @@ typedef struct {
 static pq_status print_file(output *out, pq_node *file, pq_error *err)
 {
     PQ_TRY(pq_losses_tell(file, &out->told, out->command->cancel, err));
-    return pq_copy_file(file, &out->sink, out->command->cancel, err);
+    out->sink.ticker = pq_ticker_start(out->command);
+    if (out->sink.may_be_mid_line)
+        pq_ticker_pause(out->sink.ticker);
+    pq_status status = pq_copy_file(file, &out->sink, out->command->cancel, err);
+    pq_ticker_stop(PQ_STEAL(out->sink.ticker));
+    return status;
 }
 
 static pq_status print_child(output *out, const pq_target *directory, const char *name,

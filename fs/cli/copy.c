@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static pq_status write_loan(pq_loan *loan, pq_sink *sink, const pq_cancel *cancel, pq_error *err)
 {
@@ -22,6 +24,18 @@ static pq_status write_loan(pq_loan *loan, pq_sink *sink, const pq_cancel *cance
     return PQ_OK;
 }
 
+/* The reader of a pipe may print what it was given at any time, on the same terminal. */
+static bool may_leave_mid_line(int fd, const pq_loan *loan)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+        return true;
+    const struct iovec *last = &loan->pieces.items[loan->pieces.count - 1];
+    while (!last->iov_len)
+        last--;
+    return isatty(fd) && ((const char *)last->iov_base)[last->iov_len - 1] != '\n';
+}
+
 static pq_status copy_all(pq_handle *handle, pq_sink *sink, const pq_cancel *cancel, pq_error *err)
 {
     for (uint64_t offset = 0;;) {
@@ -30,9 +44,13 @@ static pq_status copy_all(pq_handle *handle, pq_sink *sink, const pq_cancel *can
         if (!loan.size)
             return PQ_OK;
         offset += loan.size;
+        pq_ticker_pause(sink->ticker);
+        sink->may_be_mid_line = sink->ticker && may_leave_mid_line(sink->fd, &loan);
         PQ_TRY(write_loan(&loan, sink, cancel, err));
         if (sink->progress)
             pq_progress_show(sink->progress, offset);
+        else if (!sink->may_be_mid_line)
+            pq_ticker_resume(sink->ticker);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/progress.h"
+#include "cli/ticker.h"
 #include "tree/tree.h"
 
 enum { PQ_COPY_BYTES = 1 << 20 }; /* the most in one write */
@@ -9,7 +10,9 @@ enum { PQ_COPY_BYTES = 1 << 20 }; /* the most in one write */
 typedef struct {
     int fd;
     pq_progress *progress; /* in bytes; may be NULL */
-    int write_errno;       /* set if it was the writing that failed */
+    pq_ticker *ticker; /* paused for each write, and for good if there is `progress`; may be NULL */
+    bool may_be_mid_line; /* the terminal's cursor, after what was written */
+    int write_errno;      /* set if it was the writing that failed */
 } pq_sink;
 
 PQ_CHECKED pq_status pq_copy_file(pq_node *file, pq_sink *sink, const pq_cancel *cancel,

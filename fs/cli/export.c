@@ -14,6 +14,7 @@
 #include "table/dataset.h"
 
 typedef struct {
+    pq_ticker *ticker;
     pq_progress progress;
     int fd;
     uint64_t bytes;
@@ -101,7 +102,10 @@ static pq_status check_target(const pq_command *command, const pq_table *table, 
 static void on_progress(void *context, uint64_t rows, uint64_t bytes)
 {
     watch *w = context;
-    pq_progress_show(&w->progress, rows);
+    if (rows) {
+        pq_ticker_pause(w->ticker);
+        pq_progress_show(&w->progress, rows);
+    }
     /* The disk writes one row group while the next is encoded, so the last sync is short. */
     if (bytes > w->bytes)
         (void)sync_file_range(w->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -109,14 +113,16 @@ static void on_progress(void *context, uint64_t rows, uint64_t bytes)
 }
 
 static pq_status write_parquet(const pq_command *command, const pq_view *view, int fd,
-                               pq_error *err)
+                               pq_ticker *ticker, pq_error *err)
 {
     /* Counting the matches of a filter would read the source twice. */
     uint64_t total = 0;
     if (isatty(STDERR_FILENO) && !pq_view_shape_of(view)->predicate_count)
         PQ_TRY(pq_view_count(view, command->cancel, &total, err));
 
-    watch w = {.progress = pq_progress_start("exporting", "rows", total), .fd = fd};
+    watch w = {.ticker = ticker,
+               .progress = pq_progress_start(command->runtime->log, "exporting", "rows", total),
+               .fd = fd};
     pq_writer_options options = command->options->tree.writer;
     options.bloom_required = true;
     options.progress = on_progress;
@@ -127,18 +133,19 @@ static pq_status write_parquet(const pq_command *command, const pq_view *view, i
 }
 
 static pq_status write_text(const pq_command *command, pq_node *directory, const char *name, int fd,
-                            pq_error *err)
+                            pq_ticker *ticker, pq_error *err)
 {
     PQ_AUTO pq_node *file = NULL;
     PQ_TRY(pq_node_lookup(directory, name, command->cancel, &file, err));
-    pq_progress progress = pq_progress_start("exporting", NULL, 0);
-    pq_status status = pq_copy_file(file, &(pq_sink){fd, &progress, 0}, command->cancel, err);
+    pq_progress progress = pq_progress_start(command->runtime->log, "exporting", NULL, 0);
+    pq_sink sink = {.fd = fd, .progress = &progress, .ticker = ticker};
+    pq_status status = pq_copy_file(file, &sink, command->cancel, err);
     pq_progress_clear(&progress);
     return status;
 }
 
 static pq_status export_view(const pq_command *command, pq_node *directory, const pq_view *view,
-                             const char *path, pq_error *err)
+                             const char *path, pq_ticker *ticker, pq_error *err)
 {
     __attribute__((cleanup(pq_outfile_close))) pq_outfile file = PQ_OUTFILE_INIT;
     PQ_TRY(check_target(command, pq_view_shape_of(view)->table, path, err));
@@ -146,8 +153,8 @@ static pq_status export_view(const pq_command *command, pq_node *directory, cons
     PQ_TRY(pq_view_hold(view, command->cancel, &hold, err));
     PQ_TRY(pq_outfile_open(&file, path, err));
     const char *text_file = text_file_for(path);
-    PQ_TRY(text_file ? write_text(command, directory, text_file, file.fd, err)
-                     : write_parquet(command, view, file.fd, err));
+    PQ_TRY(text_file ? write_text(command, directory, text_file, file.fd, ticker, err)
+                     : write_parquet(command, view, file.fd, ticker, err));
     return pq_outfile_publish(&file, command->options->force, command->cancel, err);
 }
 
@@ -186,7 +193,10 @@ int pq_command_export(const pq_command *command)
     if (find_view(command, &directory, &view, &err) != PQ_OK)
         return pq_print_error(&err);
     uint64_t mark = pq_store_bytes_asked(pq_tree_store(command->tree));
-    if (export_view(command, directory.node, view, path, &err) != PQ_OK) {
+    pq_ticker *ticker = pq_ticker_start(command);
+    pq_status status = export_view(command, directory.node, view, path, ticker, &err);
+    pq_ticker_stop(ticker);
+    if (status != PQ_OK) {
         pq_error_prefix(&err, "cannot export to %s", path);
         return pq_print_error(&err);
     }

@@ -49,7 +49,7 @@ static pq_status verify_files(verifier *v, const pq_manifest_file *items, size_t
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += items[i].stat.size;
-    v->progress = pq_progress_start("verifying", NULL, total);
+    v->progress = pq_progress_start(v->command->runtime->log, "verifying", NULL, total);
     for (size_t i = 0; i < count; i++) {
         uint64_t faults_before = v->faults, end = v->done_bytes + items[i].stat.size;
         PQ_TRY(pq_cancel_check(v->command->cancel, err));
