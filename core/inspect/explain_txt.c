@@ -32,9 +32,10 @@ static void write_question(const plan *self, pq_buffer *out)
     if (!self->shape->predicate_count)
         pq_buffer_add_text(out, "There is no where/, so nothing needs to be ruled out.\n");
     if (self->shape->sliced && self->shape->predicate_count)
-        pq_human_paragraph(out, "",
-                           "The figures below are for the stretch of the source that rows/ leaves. "
-                           "Where rows/ follows where/, finding that stretch reads more.");
+        pq_human_paragraph(
+            out, "",
+            "The figures below are for the stretches of the source that rows/ or sample/ leaves. "
+            "Where either follows where/, finding those reads more.");
     if (self->cost.parts_excluded)
         pq_buffer_printf(out, "\nPaths: ruled out %s of %s\n",
                          pq_human_count(self->cost.parts_excluded).text,
@@ -74,7 +75,7 @@ static void write_rows(const plan *self, pq_buffer *out)
 {
     const pq_cost *cost = &self->cost;
     if (!self->shape->predicate_count) {
-        pq_buffer_printf(out, "\nTo read: %s, in %s\n", pq_human_many(cost->rows, "row").text,
+        pq_buffer_printf(out, "\nTo read: %s, in %s\n", pq_human_many(cost->rows_read, "row").text,
                          pq_human_many(cost->groups, "row group").text);
         return;
     }
