@@ -18,6 +18,7 @@ class Job(NamedTuple):
     column: str | None = None
     where: tuple[str, Any] | None = None  # a column, and the value that it equals
     limit: int | None = None
+    sql: str | None = None  # for DuckDB alone, in place of the last three: a query of `source`
 
 
 Worker = Callable[[Job, BinaryIO], object]
@@ -26,6 +27,8 @@ Worker = Callable[[Job, BinaryIO], object]
 def duckdb_query(job: Job) -> str:
     source = (f"'{job.source}/*/*.parquet', hive_partitioning=true, union_by_name=true"
               if os.path.isdir(job.source) else f"'{job.source}'")
+    if job.sql:
+        return f"WITH source AS NOT MATERIALIZED (FROM read_parquet({source})) {job.sql}"
     return (f"SELECT {'count(*)' if job.output == 'count' else job.column or '*'}"
             f" FROM read_parquet({source})"
             + (f" WHERE {job.where[0]} = {job.where[1]!r}" if job.where else "")
