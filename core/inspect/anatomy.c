@@ -1,5 +1,6 @@
 #include "inspect/anatomy.h"
 
+#include "query/reach.h"
 #include "table/datafile.h"
 
 pq_status pq_chunk_set_of(const pq_view *view, const pq_cancel *cancel, pq_chunk_set *out,
@@ -12,12 +13,13 @@ pq_status pq_chunk_set_of(const pq_view *view, const pq_cancel *cancel, pq_chunk
     PQ_TRY(pq_table_part_open(shape->table, shape->part, cancel, &out->file, err));
     if (!out->file)
         return PQ_OK;
-    pq_binding binding;
-    PQ_TRY(pq_table_bind(shape->table, shape->part, out->file, shape->columns->field, &out->arena,
-                         &binding, err));
-    out->origins = binding.origins;
-    if (binding.field->leaf_count && binding.origins->from == PQ_FROM_CHUNK)
-        out->leaf_count = binding.field->leaf_count;
+    pq_reached bound;
+    PQ_TRY(pq_reach_bind(shape->table, shape->part, out->file, shape->columns->field, PQ_TO_SHOW,
+                         &out->arena, &bound, err));
+    size_t count;
+    out->origins = pq_reached_sources(&bound, &count);
+    if (count && out->origins->from == PQ_FROM_CHUNK)
+        out->leaf_count = (uint32_t)count;
     return PQ_OK;
 }
 

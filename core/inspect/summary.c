@@ -1,12 +1,13 @@
 #include "inspect/summary.h"
 
 #include "inspect/limit.h"
+#include "query/reach.h"
 
 /* One part being added to the summary. */
 typedef struct {
     const pq_footer *footer;
     size_t first_group, end_group;
-    pq_binding binding;
+    pq_reached bound;
     pq_column_summary *next; /* the summary of the next column that the walk comes to */
 } part_walk;
 
@@ -169,14 +170,20 @@ static void add_column(const part_walk *walk, pq_column_summary *column, const p
         add_unstored(walk, column, NULL);
         return;
     }
-    const pq_origin *origins =
-        walk->binding.origins + (bound->first_leaf - walk->binding.field->first_leaf);
+    const pq_binding *binding = &walk->bound.binding;
+    const pq_origin *origins = binding->origins + (bound->first_leaf - binding->field->first_leaf);
     if (origins->from != PQ_FROM_CHUNK) {
         add_unstored(walk, column, origins);
         return;
     }
-    bool is_leaf = bound->shape == PQ_SHAPE_LEAF && column->field->shape == PQ_SHAPE_LEAF;
-    for (uint32_t i = 0; i < bound->leaf_count; i++)
+    /* Statistics say nothing of one key's values, or of one member's. They cost all that is read.
+     */
+    bool is_leaf =
+        !walk->bound.plan && bound->shape == PQ_SHAPE_LEAF && column->field->shape == PQ_SHAPE_LEAF;
+    size_t count = bound->leaf_count;
+    if (count == binding->field->leaf_count)
+        origins = pq_reached_sources(&walk->bound, &count);
+    for (size_t i = 0; i < count; i++)
         add_chunks(walk, column, &origins[i], is_leaf);
     if (!is_leaf)
         add_values(column, -1, facts_unknown(PQ_BOUND_ABSENT));
@@ -255,8 +262,9 @@ static pq_status add_part(pq_summary *summary, size_t part, const pq_file *file,
     PQ_AUTO_ARENA pq_arena bindings = {0};
     for (size_t i = 0; rows && i < shape->column_count; i++) {
         const pq_field *column = shape->columns[i].field;
-        PQ_TRY(pq_table_bind(shape->table, part, file, column, &bindings, &walk.binding, err));
-        add_field(&walk, column, walk.binding.field);
+        PQ_TRY(pq_reach_bind(shape->table, part, file, column, PQ_TO_SHOW, &bindings, &walk.bound,
+                             err));
+        add_field(&walk, column, walk.bound.binding.field);
     }
     return PQ_OK;
 }

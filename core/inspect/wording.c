@@ -4,11 +4,12 @@
 #include <utf8proc.h>
 
 #include "inspect/human.h"
+#include "parquet/way.h"
 #include "text/value.h"
 
-void pq_word_own_name(const pq_field *field, pq_buffer *out)
+static void add_visible(const char *text, pq_buffer *out)
 {
-    const uint8_t *name = (const uint8_t *)field->tree_name;
+    const uint8_t *name = (const uint8_t *)text;
     for (const uint8_t *at = name; *at;) {
         int32_t code = *at;
         size_t size = code < 0x80 ? 1 : (size_t)PQ_MAX(utf8proc_iterate(at, -1, &code), 1);
@@ -23,14 +24,15 @@ void pq_word_own_name(const pq_field *field, pq_buffer *out)
     }
 }
 
-/* Adds the names below `top`, or all of them if it is NULL. A list's element is named only last. */
-static void add_names(const pq_field *top, const pq_field *field, pq_buffer *out)
+void pq_word_own_name(const pq_field *field, pq_buffer *out)
 {
-    const pq_field *parent = field->parent;
-    while (parent != top && parent && parent->parent && parent->parent->shape == PQ_SHAPE_LIST)
-        parent = parent->parent;
-    if (parent != top && parent && parent->parent) {
-        add_names(top, parent, out);
+    add_visible(field->tree_name, out);
+}
+
+static void add_names_below(const pq_field *top, const pq_field *field, pq_buffer *out)
+{
+    if (field->parent != top) {
+        add_names_below(top, field->parent, out);
         pq_buffer_add_byte(out, '.');
     }
     pq_word_own_name(field, out);
@@ -38,15 +40,18 @@ static void add_names(const pq_field *top, const pq_field *field, pq_buffer *out
 
 void pq_word_name(const pq_field *field, pq_buffer *out)
 {
-    const pq_field *reached = field;
-    for (const pq_field *above = field->parent; above; above = above->parent)
-        if (above->shape != PQ_SHAPE_STRUCT)
-            reached = above;
-    add_names(NULL, reached, out);
-    if (reached == field)
+    pq_way way = pq_way_of(field);
+    const pq_field *stored = way.end;
+    for (const pq_field *above = stored->parent; above; above = above->parent)
+        if (above->shape == PQ_SHAPE_VARIANT)
+            way.end = above;
+    PQ_AUTO_BUFFER pq_buffer name = {0};
+    pq_way_name(&way, true, &name);
+    add_visible(pq_buffer_text(&name), out);
+    if (stored == way.end)
         return;
     pq_buffer_add_text(out, " (");
-    add_names(reached, field, out);
+    add_names_below(way.end, stored, out);
     pq_buffer_add_byte(out, ')');
 }
 

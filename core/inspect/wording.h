@@ -4,7 +4,7 @@
 #include "inspect/range.h"
 
 /* A field's name as columns/, select/ and where/ take it, with %XX for what a terminal would hide.
- * No path leads into a list or a map, so the rest of the way follows in brackets: "chat (role)". */
+ * No path leads to the stored parts of a Variant, so those follow in brackets: "doc (metadata)". */
 void pq_word_name(const pq_field *field, pq_buffer *out);
 void pq_word_own_name(const pq_field *field, pq_buffer *out); /* without its parents' */
 

@@ -28,6 +28,9 @@ const pq_field *pq_field_base(const pq_field *field);
 /* What the name ends at, within the lists that were on the way. */
 const pq_field *pq_field_end(const pq_field *field);
 
+/* Whether `inner` is `outer` or a part of it. Either may be reached. */
+bool pq_field_holds(const pq_field *outer, const pq_field *inner);
+
 /* What a field is bound for. It matters only where the values are JSON's: in a member, in a Variant
  * that is tested, and in text that is asked what it has. */
 typedef enum {
@@ -72,6 +75,13 @@ typedef struct {
     size_t stray_count;
 } pq_reached;
 
+/* The origins of all that must be read for it: its inputs, or with no plan its own leaves. */
+static inline const pq_origin *pq_reached_sources(const pq_reached *reached, size_t *count)
+{
+    *count = reached->plan ? reached->input_count : reached->binding.field->leaf_count;
+    return reached->plan ? reached->inputs : reached->binding.origins;
+}
+
 /* As pq_table_bind(), which it calls for the field's base. */
 PQ_CHECKED pq_status pq_reach_bind(const pq_table *table, size_t part, const pq_file *file,
                                    const pq_field *field, pq_reach_use use, pq_arena *arena,
@@ -84,6 +94,6 @@ PQ_FRESH pq_reacher *pq_reacher_new(const pq_reach_plan *plan);
 void pq_reacher_free(pq_reacher *reacher); /* accepts NULL */
 
 /* `inputs` has a vector of the same `rows` rows for each input, as stored. `out` gets one for each
- * leaf of the binding, good until the next call and while the inputs are. */
+ * leaf of the binding, good until the next call and while the inputs are. The two may overlap. */
 PQ_CHECKED pq_status pq_reacher_run(pq_reacher *reacher, const pq_vector *inputs, size_t rows,
                                     pq_vector *out, pq_error *err);

@@ -143,3 +143,23 @@ const pq_field *pq_field_end(const pq_field *field)
         field = field->children;
     return field;
 }
+
+bool pq_field_holds(const pq_field *outer, const pq_field *inner)
+{
+    pq_way shorter = pq_way_of(outer), longer = pq_way_of(inner);
+    const pq_field *step = longer.end;
+    while (step && step != shorter.end)
+        step = step->parent;
+    if (!step || shorter.member_count > longer.member_count)
+        return false;
+    for (; step; step = step->parent) {
+        const pq_way_key *ours = pq_way_key_in(&shorter, step->parent);
+        const pq_way_key *theirs = pq_way_key_in(&longer, step->parent);
+        if (ours && !(theirs && pq_bytes_equal(ours->text, theirs->text)))
+            return false;
+    }
+    for (size_t i = 0; i < shorter.member_count; i++)
+        if (!pq_bytes_equal(shorter.members[i], longer.members[i]))
+            return false;
+    return true;
+}

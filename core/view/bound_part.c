@@ -53,12 +53,13 @@ static pq_status bind_columns(pq_bound_part *part, const pq_view_shape *shape, p
     part->column_count = shape->column_count;
     part->columns = pq_arena_alloc(&part->arena, shape->column_count, sizeof *part->columns);
     for (size_t i = 0; i < shape->column_count; i++) {
-        pq_binding *column = &part->columns[i];
-        PQ_TRY(pq_table_bind(shape->table, part->number, part->file, shape->columns[i].field,
-                             &part->arena, column, err));
-        for (uint32_t leaf = 0; leaf < column->field->leaf_count; leaf++)
-            if (column->origins[leaf].from == PQ_FROM_CHUNK)
-                add_leaf(part, column->origins[leaf].leaf);
+        PQ_TRY(pq_reach_bind(shape->table, part->number, part->file, shape->columns[i].field,
+                             PQ_TO_SHOW, &part->arena, &part->columns[i], err));
+        size_t count;
+        const pq_origin *sources = pq_reached_sources(&part->columns[i], &count);
+        for (size_t n = 0; n < count; n++)
+            if (sources[n].from == PQ_FROM_CHUNK)
+                add_leaf(part, sources[n].leaf);
     }
     return PQ_OK;
 }

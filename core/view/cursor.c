@@ -12,6 +12,14 @@ typedef struct {
     pq_buffer widened;
 } leaf_reader;
 
+/* How a column comes of its readers' vectors, which for most is as they are. A reacher's leaves are
+ * fewer than its inputs, or as many, so they take the places of the last. */
+typedef struct {
+    const pq_reached *bound;
+    pq_reacher *reacher; /* or NULL */
+    size_t first_reader, first_leaf;
+} column_maker;
+
 struct pq_cursor {
     size_t first, count;
     pq_sieve sieve;
@@ -22,6 +30,7 @@ struct pq_cursor {
     pq_bound_part *part;
     uint64_t generation;
     pq_batch_column *columns;
+    column_maker *makers;
     pq_vector *vectors;   /* one for each reader */
     leaf_reader *readers; /* kept, with their buffers, from part to part */
     size_t reader_count, column_count;
@@ -61,8 +70,15 @@ static void resize_readers(pq_cursor *cursor, size_t count)
     cursor->reader_count = count;
 }
 
+static void free_reachers(pq_cursor *cursor)
+{
+    for (size_t i = 0; i < cursor->column_count; i++)
+        pq_reacher_free(cursor->makers[i].reacher);
+}
+
 void pq_cursor_reset(pq_cursor *cursor)
 {
+    free_reachers(cursor);
     resize_readers(cursor, 0);
     pq_sieve_free(&cursor->sieve);
     pq_stencil_free(&cursor->stencil);
@@ -71,6 +87,7 @@ void pq_cursor_reset(pq_cursor *cursor)
     free(cursor->readers);
     free(cursor->vectors);
     free(cursor->columns);
+    free(cursor->makers);
     *cursor = (pq_cursor){.first = cursor->first,
                           .count = cursor->count,
                           .backwards = cursor->backwards,
@@ -117,18 +134,25 @@ static void bind_reader(leaf_reader *self, const pq_bound_part *part, const pq_o
 
 static void bind(pq_cursor *cursor, pq_bound_part *part)
 {
-    const pq_binding *bindings = part->columns ? part->columns + cursor->first : NULL;
-    cursor->column_count = bindings ? cursor->count : 0;
-    size_t leaves = 0;
-    for (size_t i = 0; i < cursor->column_count; i++)
-        leaves += bindings[i].field->leaf_count;
-    resize_readers(cursor, leaves);
+    free_reachers(cursor);
+    const pq_reached *bound = part->columns ? part->columns + cursor->first : NULL;
+    cursor->column_count = bound ? cursor->count : 0;
+    size_t readers = 0, count;
+    for (size_t i = 0; i < cursor->column_count; i++, readers += count)
+        pq_reached_sources(&bound[i], &count);
+    resize_readers(cursor, readers);
     cursor->columns = pq_realloc(cursor->columns, cursor->column_count, sizeof *cursor->columns);
+    cursor->makers = pq_realloc(cursor->makers, cursor->column_count, sizeof *cursor->makers);
 
-    for (size_t i = 0, at = 0; i < cursor->column_count; i++) {
-        cursor->columns[i] = (pq_batch_column){bindings[i].field, cursor->vectors + at};
-        for (uint32_t leaf = 0; leaf < bindings[i].field->leaf_count; leaf++)
-            bind_reader(&cursor->readers[at++], part, &bindings[i].origins[leaf]);
+    for (size_t i = 0, at = 0; i < cursor->column_count; i++, at += count) {
+        const pq_origin *sources = pq_reached_sources(&bound[i], &count);
+        for (size_t n = 0; n < count; n++)
+            bind_reader(&cursor->readers[at + n], part, &sources[n]);
+        const pq_field *field = bound[i].binding.field;
+        size_t first_leaf = at + count - field->leaf_count;
+        cursor->columns[i] = (pq_batch_column){field, cursor->vectors + first_leaf};
+        cursor->makers[i] = (column_maker){
+            &bound[i], bound[i].plan ? pq_reacher_new(bound[i].plan) : NULL, at, first_leaf};
     }
     pq_release(cursor->part);
     cursor->part = pq_retain(part);
@@ -243,23 +267,38 @@ static pq_vector make_up(leaf_reader *self, const pq_batch *batch)
     return vector;
 }
 
-static pq_status read_leaf(leaf_reader *self, const pq_segment *segment, uint64_t rows,
-                           const pq_batch *batch, const pq_cancel *cancel, pq_vector *out,
-                           pq_error *err)
+static pq_status read_leaf(leaf_reader *self, uint64_t rows, const pq_batch *batch,
+                           const pq_cancel *cancel, pq_vector *out, pq_error *err)
 {
-    const pq_origin *origin = self->origin;
-    const pq_file *file = segment->part->file;
     if (self->column)
         PQ_TRY(pq_column_read(self->column, rows, cancel, out, err));
     else
         *out = make_up(self, batch);
     if (self->column && batch->selection)
         pq_column_keep(self->column, batch->selection, batch->rows, out);
-    if (!origin->widened ||
-        pq_vector_widen(out, origin->stored, &origin->field->type, &self->widened, err) == PQ_OK)
-        return PQ_OK;
-    return self->column ? pq_file_fail_at(file, segment->group, origin->leaf, err)
-                        : pq_file_fail(file, err);
+    return PQ_OK;
+}
+
+static pq_status make_column(pq_cursor *cursor, const column_maker *maker, const pq_morsel *morsel,
+                             size_t rows, pq_error *err)
+{
+    pq_vector *vectors = cursor->vectors + maker->first_leaf;
+    if (maker->reacher && pq_reacher_run(maker->reacher, cursor->vectors + maker->first_reader,
+                                         rows, vectors, err) != PQ_OK) {
+        pq_morsel_blame(morsel, err);
+        return pq_error_status(err);
+    }
+    const pq_binding *binding = &maker->bound->binding;
+    const pq_file *file = morsel->segment->part->file;
+    for (uint32_t i = 0; i < binding->field->leaf_count; i++) {
+        const pq_origin *origin = &binding->origins[i];
+        leaf_reader *reader = &cursor->readers[maker->first_leaf + i];
+        if (origin->widened && pq_vector_widen(&vectors[i], origin->stored, &origin->field->type,
+                                               &reader->widened, err) != PQ_OK)
+            return reader->column ? pq_file_fail_at(file, morsel->segment->group, origin->leaf, err)
+                                  : pq_file_fail(file, err);
+    }
+    return PQ_OK;
 }
 
 pq_status pq_cursor_peek(pq_cursor *cursor, pq_morsel *morsel, const pq_cancel *cancel,
@@ -297,8 +336,9 @@ pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, size_t most_rows,
     out->first_row = segment->first_row + row;
     rows = choose(cursor, &matches, rows, out);
     for (size_t i = 0; i < cursor->reader_count; i++)
-        PQ_TRY(
-            read_leaf(&cursor->readers[i], segment, rows, out, cancel, &cursor->vectors[i], err));
+        PQ_TRY(read_leaf(&cursor->readers[i], rows, out, cancel, &cursor->vectors[i], err));
+    for (size_t i = 0; i < cursor->column_count; i++)
+        PQ_TRY(make_column(cursor, &cursor->makers[i], morsel, out->rows, err));
     morsel->span.first.row = out->first_row + rows;
     return PQ_OK;
 }

@@ -2,6 +2,7 @@
  * a segment. Planning reads footers, statistics and indexes, and no page. */
 #pragma once
 
+#include "query/reach.h"
 #include "view/cost.h"
 #include "view/mask.h"
 #include "view/scan.h"
@@ -13,7 +14,7 @@ typedef struct {
     pq_file *file;
     pq_filter *filter; /* NULL if the view has no predicates */
     pq_mask *mask;     /* NULL if it has none */
-    pq_binding *columns;
+    pq_reached *columns;
     size_t column_count;
 
     /* The file's leaves that are read, each once, the filter's first. A slot is an index here. */

@@ -51,7 +51,8 @@ PQ_FRESH pq_view *pq_view_at_positions(const pq_view *view, const pq_position *r
 PQ_FRESH pq_view *pq_view_slice(const pq_view *view, uint64_t first, uint64_t end);
 PQ_FRESH pq_view *pq_view_head(const pq_view *view, uint64_t rows);
 
-/* Some columns, or one alone: any fields of the table that are reached through structs only. */
+/* Some columns, or one alone: fields of the table that are reached through structs only, or fields
+ * from pq_column_reach(), which are copied. */
 PQ_FRESH pq_view *pq_view_columns(const pq_view *view, const pq_field *const *columns,
                                   size_t count);
 PQ_FRESH pq_view *pq_view_column(const pq_view *view, const pq_field *column);
@@ -60,7 +61,7 @@ PQ_FRESH pq_view *pq_view_column(const pq_view *view, const pq_field *column);
 PQ_FRESH pq_view *pq_view_row_group(const pq_view *view, size_t part, size_t group);
 
 typedef struct {
-    const pq_field *field; /* the table's */
+    const pq_field *field; /* the table's, or a reached one that lasts as long as the view */
     pq_bytes label;        /* its heading: the stored names down to it, with dots between */
 } pq_view_heading;
 

@@ -242,7 +242,8 @@ static pq_status read_cell(void *context, const pq_batch *batch, const pq_batch_
     return PQ_OK;
 }
 
-/* Where a dataset's files disagree on the column's type, only the cells themselves tell. */
+/* Where a dataset's files disagree on the column's type, or no leaf stores the column as it is,
+ * only the cells themselves tell. */
 static pq_status ask_cells(census *self, const pq_view *column, const pq_cancel *cancel,
                            pq_error *err)
 {
@@ -257,7 +258,7 @@ pq_status pq_census_take(pq_cells *cells, const pq_view *column, const pq_positi
     census self = {cells, positions, names, count, 0};
     if (!count)
         return PQ_OK;
-    if (pq_field_of_column(column)->mixed)
+    if (pq_field_of_column(column)->mixed || pq_field_of_column(column)->way)
         return ask_cells(&self, column, cancel, err);
     const pq_field *leaf = pq_bytes_leaf_of(pq_field_of_column(column));
     PQ_TRY(ask_hints(&self, column, cancel, err));

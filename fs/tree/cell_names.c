@@ -99,10 +99,11 @@ pq_status pq_find_column_cell(const pq_place *place, const char *name, pq_cell_a
     const pq_view_shape *shape = pq_view_shape_of(place->view);
     const char *dot = strrchr(name, '.');
     PQ_AUTO_FREE char *stem = pq_format("%.*s", dot ? (int)(dot - name) : INT_MAX, name);
+    PQ_AUTO_ARENA pq_arena arena = {0};
     const pq_field *field;
     pq_error unused;
-    pq_status status = pq_view_find_column(shape, stem, &field, err);
-    if (status != PQ_OK && pq_view_find_column(shape, name, &field, &unused) != PQ_OK)
+    pq_status status = pq_view_find_column(shape, stem, &arena, &field, err);
+    if (status != PQ_OK && pq_view_find_column(shape, name, &arena, &field, &unused) != PQ_OK)
         return status;
     const pq_field *child = status == PQ_OK && dot ? field_named(field, dot + 1) : NULL;
     out->column = pq_view_column(place->view, child ? child : field);

@@ -83,7 +83,8 @@ static bool add_value(const sample *s, const pq_field *field, pq_buffer *out)
     PQ_AUTO_BUFFER pq_buffer text = {0};
     pq_binding binding;
     pq_error ignored;
-    if (pq_table_bind(table, s->part, s->file, field, &arena, &binding, &ignored) != PQ_OK ||
+    if (field->way ||
+        pq_table_bind(table, s->part, s->file, field, &arena, &binding, &ignored) != PQ_OK ||
         binding.field->shape != PQ_SHAPE_LEAF)
         return false;
     const pq_origin *origin = binding.origins;

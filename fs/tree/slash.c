@@ -4,6 +4,7 @@
 
 #include "query/nearest.h"
 #include "query/predicate.h"
+#include "query/reach.h"
 #include "tree/place.h"
 #include "tree/steps.h"
 
@@ -45,10 +46,12 @@ static bool find_tested(const pq_node *directory, const pq_cancel *cancel, pq_pl
 /* A date has digits after its slash, and text has anything. */
 static bool may_go_on(const pq_place *place, const char *test, const char *name)
 {
+    PQ_AUTO_ARENA pq_arena arena = {0};
     const pq_field *column;
     pq_error unused;
     pq_bytes tested = {(const uint8_t *)test, strcspn(test, ":=")};
-    if (pq_column_resolve(pq_view_shape_of(place->view)->table, tested, &column, &unused) != PQ_OK)
+    if (pq_column_reach(pq_view_shape_of(place->view)->table, tested, &arena, &column, &unused) !=
+        PQ_OK)
         return false;
     PQ_AUTO_FREE char *joined = pq_format("%s%%2F%s", test, name);
     return isdigit((uint8_t)name[0]) || parse(place, joined, &unused) == PQ_OK;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "parquet/names.h"
+#include "query/reach.h"
 
 static void narrow(pq_place *place, pq_view *view)
 {
@@ -11,22 +12,21 @@ static void narrow(pq_place *place, pq_view *view)
 }
 
 /* A selected column may lie within a struct, and is then listed by its whole path. */
-pq_status pq_view_find_column(const pq_view_shape *shape, const char *name, const pq_field **out,
-                              pq_error *err)
+pq_status pq_view_find_column(const pq_view_shape *shape, const char *name, pq_arena *arena,
+                              const pq_field **out, pq_error *err)
 {
     for (size_t i = 0; i < shape->column_count; i++) {
         *out = shape->columns[i].field;
         if (!(*out)->parent->parent && strcmp((*out)->tree_name, name) == 0)
             return PQ_OK;
     }
-    if (pq_column_resolve(shape->table, pq_bytes_of(name), out, err) != PQ_OK)
+    if (pq_column_reach(shape->table, pq_bytes_of(name), arena, out, err) != PQ_OK)
         return pq_fail(err, PQ_NOT_FOUND, "%s", err->message);
     if (*out == pq_table_hidden_column(shape->table, (*out)->name))
         return PQ_OK;
-    for (const pq_field *field = *out; field; field = field->parent)
-        for (size_t i = 0; i < shape->column_count; i++)
-            if (shape->columns[i].field == field)
-                return PQ_OK;
+    for (size_t i = 0; i < shape->column_count; i++)
+        if (pq_field_holds(shape->columns[i].field, *out))
+            return PQ_OK;
     return pq_fail(err, PQ_NOT_FOUND, "%s is not a column of this view, but select/%s reaches it",
                    name, name);
 }
@@ -35,14 +35,16 @@ pq_status pq_step_column(pq_place *place, const char *name, const pq_cancel *can
 {
     (void)cancel;
     const pq_view_shape *shape = pq_view_shape_of(place->view);
+    PQ_AUTO_ARENA pq_arena arena = {0};
     const pq_field *field;
     if (place->one_column)
         field = pq_field_child(shape->columns->field, pq_bytes_of(name));
     else
-        PQ_TRY(pq_view_find_column(shape, name, &field, err));
+        PQ_TRY(pq_view_find_column(shape, name, &arena, &field, err));
     /* A struct's reports name its fields by their whole paths. */
-    if (!field && (pq_view_find_column(shape, name, &field, err) != PQ_OK ||
-                   field == shape->columns->field || !field->parent || !field->parent->parent))
+    if (!field && (pq_view_find_column(shape, name, &arena, &field, err) != PQ_OK ||
+                   !pq_field_holds(shape->columns->field, field) ||
+                   pq_field_holds(field, shape->columns->field)))
         return pq_fail(err, PQ_NOT_FOUND, "the struct has no such field");
     narrow(place, pq_view_column(place->view, field));
     place->one_column = true;

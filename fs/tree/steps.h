@@ -8,6 +8,7 @@ PQ_CHECKED pq_step pq_step_column, pq_step_group, pq_step_where, pq_step_select,
 PQ_CHECKED pq_list pq_list_columns;
 PQ_CHECKED pq_list_from pq_list_groups;
 
-/* The column that a name means among a view's own. PQ_NOT_FOUND says why there is none. */
+/* The column that a name means among a view's own. PQ_NOT_FOUND says why there is none. A
+ * reached field lies in `arena`. */
 PQ_CHECKED pq_status pq_view_find_column(const pq_view_shape *shape, const char *name,
-                                         const pq_field **out, pq_error *err);
+                                         pq_arena *arena, const pq_field **out, pq_error *err);
