@@ -3,7 +3,11 @@
 #include "query/reach_private.h"
 #include "text/plan.h"
 
-enum { VARIANT_ROWS = 64, INT128_DIGITS = 38 };
+enum { INT128_DIGITS = 38 };
+
+/* Variants are written this many at a time, or fewer if their text would be over this size. */
+enum { VARIANT_ROWS = 128 };
+#define VARIANT_BYTES PQ_MIB
 
 struct pq_extractor {
     const pq_reach_plan *plan;
@@ -197,18 +201,27 @@ static pq_status add_variants(pq_extractor *self, const pq_vector *vectors, size
         PQ_TRY(plan_variant(self, err));
     for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next) {
         leaf->vector = &vectors[leaf->vector_index];
-        leaf->end = (pq_leaf_place){0};
+        leaf->start = (pq_leaf_place){0};
     }
-    for (size_t done = 0; done < rows; done += VARIANT_ROWS) {
-        for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next)
-            leaf->start = leaf->end;
-        pq_workspace_reset(&self->work, self->plan->limit_bytes);
-        PQ_TRY(pq_render_node_render_children(&self->work, &self->variant.row,
-                                              PQ_MIN(rows - done, VARIANT_ROWS), false, err));
+    for (size_t step = VARIANT_ROWS; rows;) {
+        step = PQ_MIN(step, rows);
+        uint64_t limit = self->plan->limit_bytes;
+        pq_workspace_reset(&self->work, step == 1 ? limit : PQ_MIN(limit, VARIANT_BYTES));
+        pq_status status =
+            pq_render_node_render_children(&self->work, &self->variant.row, step, false, err);
+        if (status == PQ_LIMIT && step > 1) {
+            step /= 2;
+            continue;
+        }
+        PQ_TRY(status);
+        self->work.left_bytes = PQ_MIN(limit, UINT32_MAX); /* for compacting what is found */
         pq_slots slots = self->variant.row.children->slots;
         for (size_t i = 0; i < slots.count; i++)
             PQ_TRY(add_document(self, pq_cell_bytes(&slots.cells[i]), slots.def[i],
                                 slots.rep ? slots.rep[i] : 0, err));
+        for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next)
+            leaf->start = leaf->end;
+        rows -= step;
     }
     return PQ_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "query/order.h"
 #include "text/calendar.h"
+#include "text/json_order.h"
 
 /* Bytes of varying length end in two zeros, and a zero among them is followed by this. */
 enum { ESCAPED_ZERO = 0xFF, SIGN_BIT = 0x80, INSTANT_BYTES = 16, LENGTH_BYTES = 4 };
@@ -76,6 +77,23 @@ static void take_string(const uint8_t **key, uint8_t flip, pq_buffer *out)
     }
 }
 
+/* A member of JSON is its place in the order, and then its text, which that does not give back. */
+static void put_member(pq_bytes value, pq_buffer *out)
+{
+    PQ_AUTO_BUFFER pq_buffer place = {0};
+    pq_json_order_key(value, &place);
+    put_string(pq_buffer_bytes(&place), out);
+    put_string(value, out);
+}
+
+static void take_member(const uint8_t **key, uint8_t flip, pq_buffer *out)
+{
+    size_t start = out->size;
+    take_string(key, flip, out);
+    out->size = start;
+    take_string(key, flip, out);
+}
+
 /* In its shortest form, a decimal is further from zero the longer it is. */
 static void put_varying_decimal(pq_bytes value, pq_buffer *out)
 {
@@ -110,7 +128,9 @@ static bool is_signed(const pq_type *type)
 void pq_key_value_put(const pq_type *type, bool tells_zeros_apart, pq_bytes value, pq_buffer *out)
 {
     pq_number_form form;
-    if (type->physical == PQ_BYTE_ARRAY) {
+    if (type->is_member) {
+        put_member(value, out);
+    } else if (type->physical == PQ_BYTE_ARRAY) {
         (type->kind == PQ_KIND_DECIMAL ? put_varying_decimal : put_string)(value, out);
     } else if (pq_number_form_of(type, tells_zeros_apart, &form)) {
         put_number(pq_number_key(&form, pq_load64(value.data)), form.width, out);
@@ -131,7 +151,9 @@ void pq_key_value_put(const pq_type *type, bool tells_zeros_apart, pq_bytes valu
 void pq_key_value_take(const pq_type *type, const uint8_t **key, uint8_t flip, pq_buffer *out)
 {
     pq_number_form form;
-    if (type->physical == PQ_BYTE_ARRAY) {
+    if (type->is_member) {
+        take_member(key, flip, out);
+    } else if (type->physical == PQ_BYTE_ARRAY) {
         (type->kind == PQ_KIND_DECIMAL ? take_varying_decimal : take_string)(key, flip, out);
     } else if (pq_number_form_of(type, false, &form)) {
         uint64_t number = take_number(key, form.width, flip);

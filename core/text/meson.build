@@ -6,6 +6,7 @@ core_sources += files(
   'floats.c',
   'indent.c',
   'integers.c',
+  'json_order.c',
   'json_scan.c',
   'leaf.c',
   'nested.c',

@@ -145,12 +145,13 @@ def test_files_that_lack_or_widen_the_leaf(cat, export, tmp_path):
     def chat(rows, *fields):
         return pa.array(rows, pa.list_(pa.struct(fields)))
 
-    write(tmp_path / "0.parquet", chat=chat([[{"n": 1}, None], []], ("n", pa.int32())),
+    write(tmp_path / "0.parquet", id=[0, 1], chat=chat([[{"n": 1}, None], []], ("n", pa.int32())),
           m=pa.array([[(1, 5)], []], pa.map_(pa.int8(), pa.int16())))
-    write(tmp_path / "1.parquet", chat=chat([[{"o": [1, 2]}, {}], None, []], ("o", pa.list_(INT))))
-    write(tmp_path / "2.parquet", chat=chat([[{"n": 2**40}]], ("n", INT)),
+    write(tmp_path / "1.parquet", id=[2, 3, 4],
+          chat=chat([[{"o": [1, 2]}, {}], None, []], ("o", pa.list_(INT))))
+    write(tmp_path / "2.parquet", id=[5], chat=chat([[{"n": 2**40}]], ("n", INT)),
           m=pa.array([[(1, 2**40), (300, 7)]], pa.map_(INT, INT)))
-    write(tmp_path / "3.parquet", m=pa.array([None], pa.map_(INT, INT)))
+    write(tmp_path / "3.parquet", id=[6])
     for name, expected in {"chat.n": [[1, None], [], [None, None], None, [], [2**40], None],
                            "m.1": [5, None, None, None, None, 2**40, None],
                            "m.300": [None] * 5 + [7, None]}.items():
