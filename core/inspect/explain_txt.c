@@ -24,11 +24,17 @@ typedef struct {
 
 static void write_question(const plan *self, pq_buffer *out)
 {
+    bool has_alternatives = false;
     for (size_t i = 0; i < self->shape->predicate_count; i++) {
         pq_buffer_add_text(out, i ? "       and " : "Rows where ");
-        pq_predicate_describe(self->shape->predicates[i], out);
+        pq_predicate_describe(self->shape->predicates[i], "\n         or ", out);
         pq_buffer_add_byte(out, '\n');
+        has_alternatives |= pq_predicate_field_count(self->shape->predicates[i]) > 1;
     }
+    if (has_alternatives)
+        pq_human_paragraph(out, "",
+                           "Each note below is of one alternative. Rows are skipped only where "
+                           "every alternative of their test rules them out.");
     if (!self->shape->predicate_count)
         pq_buffer_add_text(out, "There is no where/, so nothing needs to be ruled out.\n");
     if (self->shape->sliced && self->shape->predicate_count)

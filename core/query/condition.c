@@ -36,8 +36,9 @@ static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type
     pq_buffer_printf(&words, ", and %s", err->message);
 
     value = pq_bytes_trim(value);
+    PQ_AUTO_ARENA pq_arena arena = {0};
     pq_join join;
-    bool is_joined = pq_find_join(predicate->table, value, &join);
+    bool is_joined = pq_find_join(predicate->table, value, &arena, &join);
     pq_bytes inner = value;
     if (looks_like_null(value))
         pq_buffer_printf(&words, "; to test for null, write %s:null or %s:notnull", predicate->name,
@@ -45,13 +46,15 @@ static pq_status refuse_value(const pq_predicate *predicate, const pq_type *type
     else if (predicate->op == PQ_IS && value.data[0] == '=')
         pq_buffer_add_text(&words, "; write one =, not two");
     else if (is_joined && join.is_or)
-        pq_buffer_printf(&words, "; there is no OR, but for several values, write %s:in:A,B",
-                         predicate->name);
+        pq_buffer_printf(
+            &words,
+            "; for either of two tests, go on with /or/, and for several values, write %s:in:A,B",
+            predicate->name);
     else if (is_joined || memchr(value.data, '=', value.size))
         pq_buffer_add_text(&words, "; for a second test, go on with /where/ again");
     else if (pq_strip_quotes(&inner, true))
         pq_buffer_add_text(&words, "; leave out the quotes");
-    else if (predicate->op == PQ_IN && pq_strip_brackets(&inner, true))
+    else if (pq_operator_takes_list(predicate->op) && pq_strip_brackets(&inner, true))
         pq_buffer_add_text(&words, "; leave out the brackets");
     else if (predicate->op <= PQ_EQ && memchr(value.data, ',', value.size))
         pq_buffer_printf(&words, "; for several values, write %s:in:A,B", predicate->name);
@@ -99,7 +102,7 @@ static pq_status any_of(const pq_predicate *predicate, const pq_literal_target *
             pq_array_push(&intervals, equal.intervals[j]);
     }
     *out = pq_set_of(intervals.items, intervals.count, target->arena);
-    if (predicate->op == PQ_NE)
+    if (predicate->op == PQ_NE || predicate->op == PQ_NOT_IN)
         *out = pq_set_complement(*out, target->arena);
     return PQ_OK;
 }
@@ -136,9 +139,13 @@ pq_status pq_condition_of(const pq_predicate *predicate, const pq_literal_target
     pq_operator op = predicate->op;
     bool by_text = pq_type_is_geometry(target->shown) ||
                    (op == PQ_PREFIX && !pq_type_has_prefixes(target->shown));
+    bool is_equality = op == PQ_IS || op == PQ_EQ || op == PQ_IN || op == PQ_HAS;
     *out = (pq_condition){.values = pq_set_everything(),
                           .texts = pq_set_everything(),
-                          .listed = !by_text && (op == PQ_IS || op == PQ_EQ || op == PQ_IN)};
+                          .pattern = predicate->pattern,
+                          .listed = is_equality && !by_text};
+    if (predicate->pattern)
+        return PQ_OK;
     pq_set *set = by_text ? &out->texts : &out->values;
     if (pq_operator_orders(predicate->op))
         return in_order(predicate, target, set, err);
@@ -148,18 +155,36 @@ pq_status pq_condition_of(const pq_predicate *predicate, const pq_literal_target
 pq_condition pq_condition_negate(pq_condition condition, pq_arena *arena)
 {
     pq_set *set = pq_set_is_everything(condition.texts) ? &condition.values : &condition.texts;
-    *set = pq_set_complement(*set, arena);
+    if (condition.pattern)
+        condition.shuns_pattern = !condition.shuns_pattern;
+    else
+        *set = pq_set_complement(*set, arena);
     condition.listed = false;
     return condition;
 }
 
-pq_condition pq_condition_intersect(pq_condition a, pq_condition b, pq_arena *arena)
+bool pq_condition_intersect(pq_condition *a, const pq_condition *b, pq_arena *arena)
 {
-    return (pq_condition){
-        .values = pq_set_intersect(a.values, b.values, arena),
-        .texts = pq_set_intersect(a.texts, b.texts, arena),
-        .null_first = PQ_MAX(a.null_first, b.null_first),
-        .null_end = PQ_MIN(a.null_end, b.null_end),
-        .listed = a.listed || b.listed,
+    if (a->pattern || b->pattern)
+        return false;
+    *a = (pq_condition){
+        .values = pq_set_intersect(a->values, b->values, arena),
+        .texts = pq_set_intersect(a->texts, b->texts, arena),
+        .null_first = PQ_MAX(a->null_first, b->null_first),
+        .null_end = PQ_MIN(a->null_end, b->null_end),
+        .listed = a->listed || b->listed,
     };
+    return true;
+}
+
+bool pq_condition_unite(pq_condition *a, const pq_condition *b, pq_arena *arena)
+{
+    /* Where only one lists its values, it alone can use a bloom filter. */
+    if (pq_condition_needs_text(a) || pq_condition_needs_text(b) || pq_condition_passes_nulls(a) ||
+        pq_condition_passes_nulls(b) || a->listed != b->listed)
+        return false;
+    pq_set neither = pq_set_intersect(pq_set_complement(a->values, arena),
+                                      pq_set_complement(b->values, arena), arena);
+    a->values = pq_set_complement(neither, arena);
+    return true;
 }

@@ -1,107 +1,38 @@
-/* Compiling predicates for one file, in the types and levels that it stores. */
+/* A filter has a clause for each predicate that the file's constants do not settle. */
 #include "query/filter_private.h"
-#include "query/labels.h"
 #include "text/calendar.h"
+
+/* A clause, before it has its place. */
+typedef struct {
+    pq_tests tests;
+    int64_t chunk_bytes; /* in the first row group, as a guess at what it costs */
+    size_t number;
+} draft;
+
+typedef PQ_ARRAY(draft) drafts;
 
 static void destroy(void *object)
 {
     pq_filter *filter = object;
     pq_release(filter->file);
+    pq_references_free(&filter->predicates);
+    pq_array_free(&filter->tests);
+    pq_array_free(&filter->clauses);
+    pq_array_free(&filter->leaves);
     pq_arena_free(&filter->arena);
 }
 
-static bool is_always_null(const pq_field *field)
+static void free_drafts(drafts *all)
 {
-    return field->shape == PQ_SHAPE_ABSENT || pq_field_is_null_type(field);
+    PQ_EACH (one, all)
+        pq_array_free(&one->tests);
+    pq_array_free(all);
 }
 
-/* `_file` or a partition key. Both are text, but a key may compare as what its text spells. */
-static pq_status test_constant(const pq_predicate *predicate, pq_binding binding, pq_arena *arena,
-                               bool *passes, pq_error *err)
+pq_set pq_test_rows(const pq_test *test, pq_arena *arena)
 {
-    bool null = is_always_null(binding.field);
-    *passes = false;
-    if (null || pq_predicate_tests_null(predicate)) {
-        *passes = predicate->op == (null ? PQ_NULL : PQ_NOT_NULL);
-        return PQ_OK;
-    }
-    const pq_field *column = predicate->column;
-    if (pq_predicate_ordered_column(predicate))
-        return pq_refuse_order(predicate, "directories do not record it", err);
-    /* Under schema_first, a directory may stand in for a column that the first file stores. */
-    pq_key_type key = predicate->key ? *predicate->key : (pq_key_type){.type = column->type};
-    bool is_typed = predicate->key || (predicate->op != PQ_PREFIX && !column->mixed &&
-                                       column->shape == PQ_SHAPE_LEAF && !is_always_null(column) &&
-                                       column->type.physical != PQ_BYTE_ARRAY);
-    const pq_type *type = is_typed ? &key.type : &binding.field->type;
-    pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
-    pq_condition condition;
-    PQ_TRY(pq_condition_of(predicate, &target, column->mixed, &condition, err));
-
-    pq_point value = pq_point_at_bytes(binding.origins->constant);
-    if (is_typed)
-        PQ_TRY(pq_key_point(&key, binding.origins->constant, arena, &value, err));
-    *passes = pq_set_holds(condition.values, value) != predicate->is_negated;
-    return PQ_OK;
-}
-
-bool pq_predicates_exclude_part(const pq_predicate *const *predicates, size_t count,
-                                const pq_table *table, size_t part)
-{
-    PQ_AUTO_ARENA pq_arena arena = {0};
-    for (size_t i = 0; i < count; i++) {
-        pq_binding binding;
-        bool passes;
-        pq_error ignored; /* pq_filter_new() will meet it */
-        if (pq_table_bind_unopened(table, part, predicates[i]->column, &arena, &binding) &&
-            test_constant(predicates[i], binding, &arena, &passes, &ignored) == PQ_OK && !passes)
-            return true;
-    }
-    return false;
-}
-
-static void add_test(pq_filter *filter, const pq_predicate *predicate, const pq_origin *origin,
-                     pq_condition condition)
-{
-    for (pq_test *test = filter->tests; test < filter->tests + filter->test_count; test++) {
-        if (test->leaf == origin->leaf) {
-            test->condition = pq_condition_intersect(test->condition, condition, &filter->arena);
-            return;
-        }
-    }
-    const pq_footer *footer = filter->file->footer;
-    pq_type *shown = pq_arena_alloc(&filter->arena, 1, sizeof *shown);
-    *shown = origin->field->type;
-    pq_chunk_info first;
-    pq_error ignored;
-    bool sized =
-        footer->group_count && pq_footer_chunk(footer, 0, origin->leaf, &first, &ignored) == PQ_OK;
-    filter->tests[filter->test_count++] = (pq_test){
-        .leaf = origin->leaf,
-        .field = footer->schema.leaves[origin->leaf],
-        .shown = shown,
-        .name = pq_arena_copy(&filter->arena, pq_bytes_of(predicate->name)),
-        .condition = condition,
-        .trust = pq_trust_of(footer, origin->leaf),
-        .chunk_bytes = sized ? first.pages.size : 0,
-    };
-}
-
-/* `field` is the leaf, or a struct above it. */
-static pq_condition null_condition(pq_operator op, const pq_field *field, const pq_field *leaf)
-{
-    pq_condition condition = {.texts = pq_set_everything(), .null_end = field->def};
-    if (op == PQ_NOT_NULL) {
-        condition.values = pq_set_everything();
-        condition.null_first = field->def;
-        condition.null_end = leaf->def;
-    }
-    return condition;
-}
-
-/* The rows in which `_row`, or a range index, has one of these values. */
-static pq_set rows_with(pq_set values, const pq_origin *origin, pq_arena *arena)
-{
+    const pq_origin *origin = test->witness_input;
+    pq_set values = test->witness->condition.values;
     pq_interval *rows = pq_arena_alloc(arena, values.count, sizeof *rows);
     for (size_t i = 0; i < values.count; i++) {
         pq_rank_range range = {INT64_MIN, INT64_MAX};
@@ -118,116 +49,172 @@ static pq_set rows_with(pq_set values, const pq_origin *origin, pq_arena *arena)
     return pq_set_of(rows, values.count, arena);
 }
 
-/* A table that was derived from a dataset stores a partition key as text. The directories have
- * every text that it can hold, so the condition lists those that pass. */
-static pq_status compare_key_texts(const pq_predicate *predicate, pq_arena *arena,
-                                   pq_condition *out, pq_error *err)
+/* Whether each is no more than one condition on a leaf, and it is the same leaf. */
+static bool share_leaf(const pq_test *a, const pq_test *b)
 {
-    const pq_type *type = &predicate->key->type;
-    pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
-    PQ_TRY(pq_condition_of(predicate, &target, false, out, err));
-    const pq_bytes *texts = pq_table_key_values(predicate->table, predicate->column);
-    PQ_AUTO_ARRAY PQ_ARRAY(pq_interval) passing = {0};
-    for (size_t part = 0; part < pq_table_part_count(predicate->table); part++) {
-        if (!texts[part].data || (part && texts[part].data == texts[part - 1].data))
-            continue;
-        pq_point value;
-        PQ_TRY(pq_key_point(predicate->key, texts[part], arena, &value, err));
-        if (pq_set_holds(out->values, value))
-            pq_array_push(&passing, pq_interval_of_string(texts[part], arena));
-    }
-    out->values = pq_set_of(passing.items, passing.count, arena);
-    return PQ_OK;
+    return !a->plan && !b->plan && a->witness && b->witness && a->inputs->from == PQ_FROM_CHUNK &&
+           b->inputs->from == PQ_FROM_CHUNK && a->inputs->leaf == b->inputs->leaf;
 }
 
-static pq_status compare(const pq_predicate *predicate, const pq_categories *categories,
-                         const pq_origin *origin, pq_arena *arena, pq_condition *out, pq_error *err)
+/* Alternatives on one leaf become one, so that it is read once. */
+static void add_alternative(pq_tests *tests, const pq_test *test, pq_arena *arena)
 {
-    pq_literal_target target =
-        pq_predicate_target(predicate, &origin->field->type, origin->stored, arena);
-    if (predicate->key)
-        return compare_key_texts(predicate, arena, out, err);
-    if (categories)
-        return pq_condition_by_categories(predicate, &target, categories, out, err);
-    pq_predicate numbered;
-    PQ_TRY(pq_class_names_replace(predicate, origin->field, arena, &numbered, err));
-    return pq_condition_of(&numbered, &target, predicate->column->mixed, out, err);
+    PQ_EACH (other, tests)
+        if (share_leaf(other, test) &&
+            pq_condition_unite(&other->criteria->condition, &test->criteria->condition, arena))
+            return;
+    pq_array_push(tests, *test);
 }
 
-static pq_status add_varying(pq_filter *filter, const pq_predicate *predicate,
-                             const pq_categories *categories, pq_binding binding, pq_error *err)
+/* Takes a test that must hold into the filter's rows, or into an earlier test, if it can. Two tests
+ * of a list stay two, since different elements may pass them. */
+static bool absorb(pq_filter *filter, drafts *earlier, const pq_test *test)
 {
-    PQ_TRY(pq_predicate_check_shape(predicate, binding.field, err));
-    const pq_field *leaf = pq_field_plain_leaf(binding.field);
-    const pq_origin *origin = &binding.origins[leaf->first_leaf - binding.field->first_leaf];
-    if (predicate->op == PQ_NOT_NULL && binding.field->def == 0)
-        return PQ_OK;
-
+    const pq_condition *condition = &test->criteria->condition;
     pq_arena *arena = &filter->arena;
-    pq_condition condition = null_condition(predicate->op, binding.field, leaf);
-    if (!pq_predicate_tests_null(predicate))
-        PQ_TRY(compare(predicate, categories, origin, arena, &condition, err));
-    if (predicate->is_negated)
-        condition = pq_condition_negate(condition, arena);
-    if (origin->from == PQ_FROM_CHUNK)
-        add_test(filter, predicate, origin, condition);
-    else if (predicate->op == PQ_PREFIX)
-        return pq_fail(err, PQ_INVALID, "%s is a range index; use range, not prefix",
-                       predicate->name);
-    else
-        filter->rows =
-            pq_set_intersect(filter->rows, rows_with(condition.values, origin, arena), arena);
-    return PQ_OK;
+    if (!test->plan && test->inputs->from == PQ_FROM_ROW_NUMBER &&
+        !pq_condition_needs_text(condition)) {
+        filter->rows = pq_set_intersect(filter->rows, pq_test_rows(test, arena), arena);
+        return true;
+    }
+    PQ_EACH (other, earlier)
+        if (other->tests.count == 1 && share_leaf(other->tests.items, test) &&
+            !test->criteria->field->rep &&
+            pq_condition_intersect(&other->tests.items->criteria->condition, condition, arena))
+            return true;
+    return false;
 }
 
 static pq_status add_predicate(pq_filter *filter, const pq_predicate *predicate,
-                               const pq_categories *categories, pq_binding binding, pq_error *err)
+                               const pq_test_facts *facts, const pq_bound_file *file, drafts *out,
+                               pq_error *err)
 {
-    bool constant = is_always_null(binding.field) || (binding.field->shape == PQ_SHAPE_LEAF &&
-                                                      binding.origins->from == PQ_FROM_CONSTANT);
-    if (!constant)
-        return add_varying(filter, predicate, categories, binding, err);
-    bool passes;
-    PQ_TRY(test_constant(predicate, binding, &filter->arena, &passes, err));
-    if (!passes)
-        filter->excluded_by = pq_arena_copy(&filter->arena, pq_bytes_of(predicate->name));
+    PQ_AUTO_ARRAY pq_tests tests = {0};
+    bool all_pass = false;
+    for (size_t i = 0; i < pq_predicate_field_count(predicate) && !all_pass; i++)
+        PQ_TRY(pq_test_compile(pq_predicate_test(predicate, i), &facts[i], file, &filter->arena,
+                               &tests, &all_pass, err));
+    if (all_pass)
+        return PQ_OK;
+    if (!tests.count) {
+        filter->excluded_by = predicate->has_alternatives ? "each alternative" : predicate->name;
+        return PQ_OK;
+    }
+    draft clause = {.number = out->count};
+    PQ_EACH (test, &tests)
+        if (predicate->op == PQ_SEARCH)
+            pq_array_push(&clause.tests, *test);
+        else
+            add_alternative(&clause.tests, test, &filter->arena);
+    if (clause.tests.count == 1 && absorb(filter, out, clause.tests.items))
+        pq_array_free(&clause.tests);
+    else
+        pq_array_push(out, clause);
     return PQ_OK;
+}
+
+static void weigh(const pq_footer *footer, draft *clause)
+{
+    PQ_EACH (test, &clause->tests) {
+        for (size_t i = 0; i < test->input_count; i++) {
+            pq_chunk_info first;
+            pq_error ignored;
+            if (test->inputs[i].from == PQ_FROM_CHUNK && footer->group_count &&
+                pq_footer_chunk(footer, 0, test->inputs[i].leaf, &first, &ignored) == PQ_OK)
+                clause->chunk_bytes += PQ_MIN(PQ_MAX(first.pages.size, 0), INT32_MAX);
+        }
+    }
 }
 
 static int by_cost(const void *first, const void *second)
 {
-    const pq_test *a = first, *b = second;
+    const draft *a = first, *b = second;
     if (a->chunk_bytes != b->chunk_bytes)
         return a->chunk_bytes < b->chunk_bytes ? -1 : 1;
-    return (a->leaf > b->leaf) - (a->leaf < b->leaf);
+    return (a->number > b->number) - (a->number < b->number);
 }
 
-pq_status pq_filter_new(const pq_predicate *const *predicates,
-                        const pq_categories *const *categories, size_t count, const pq_table *table,
-                        size_t part, const pq_file *file, pq_filter **out, pq_error *err)
+static void place_test(pq_filter *filter, pq_test test, uint32_t *place_of_leaf)
+{
+    for (const pq_origin *input = test.inputs; input < test.inputs + test.input_count; input++) {
+        if (input->from == PQ_FROM_CHUNK && !place_of_leaf[input->leaf]) {
+            pq_array_push(&filter->leaves, input->leaf);
+            place_of_leaf[input->leaf] = (uint32_t)filter->leaves.count;
+        }
+    }
+    if (test.witness && test.witness_input->from == PQ_FROM_CHUNK) {
+        test.trust = pq_trust_of(filter->file->footer, test.witness_input->leaf);
+        test.witness_place = place_of_leaf[test.witness_input->leaf] - 1;
+    }
+    pq_array_push(&filter->tests, test);
+}
+
+static void place_clauses(pq_filter *filter, drafts *clauses)
+{
+    const pq_footer *footer = filter->file->footer;
+    PQ_EACH (clause, clauses)
+        weigh(footer, clause);
+    if (clauses->count)
+        qsort(clauses->items, clauses->count, sizeof *clauses->items, by_cost);
+
+    /* One more than each leaf's index in the filter's, or 0. */
+    PQ_AUTO_FREE uint32_t *place_of_leaf =
+        pq_alloc(footer->schema.root.leaf_count, sizeof *place_of_leaf);
+    PQ_EACH (clause, clauses) {
+        size_t first = filter->tests.count;
+        PQ_EACH (test, &clause->tests)
+            place_test(filter, *test, place_of_leaf);
+        pq_array_push(&filter->clauses, (pq_clause){first, filter->tests.count});
+    }
+}
+
+pq_status pq_filter_new(const pq_predicate *const *predicates, size_t count,
+                        const pq_test_facts *facts, const pq_bound_file *file, pq_filter **out,
+                        pq_error *err)
 {
     PQ_AUTO pq_filter *filter = pq_shared_new(sizeof *filter, destroy);
-    filter->file = pq_retain(file);
-    filter->tests = pq_arena_alloc(&filter->arena, count, sizeof *filter->tests);
+    filter->file = pq_retain(file->file);
+    filter->binary_hex = file->file->runtime->settings.binary_hex;
     filter->rows = pq_set_everything();
+    __attribute__((cleanup(free_drafts))) drafts clauses = {0};
     for (size_t i = 0; i < count && !filter->excluded_by; i++) {
-        pq_binding binding;
-        PQ_TRY(
-            pq_table_bind(table, part, file, predicates[i]->column, &filter->arena, &binding, err));
-        if (add_predicate(filter, predicates[i], categories[i], binding, err) != PQ_OK)
-            return pq_file_fail(file, err);
+        pq_references_add(&filter->predicates, predicates[i]);
+        PQ_TRY(add_predicate(filter, predicates[i], facts, file, &clauses, err));
+        facts += pq_predicate_field_count(predicates[i]);
     }
-    qsort(filter->tests, filter->test_count, sizeof *filter->tests, by_cost);
+    place_clauses(filter, &clauses);
     *out = PQ_STEAL(filter);
     return PQ_OK;
 }
 
-size_t pq_filter_test_count(const pq_filter *filter)
+size_t pq_filter_clause_count(const pq_filter *filter)
 {
-    return filter->test_count;
+    return filter->clauses.count;
 }
 
-uint32_t pq_filter_test_leaf(const pq_filter *filter, size_t test)
+pq_clause pq_filter_clause(const pq_filter *filter, size_t index)
 {
-    return filter->tests[test].leaf;
+    return filter->clauses.items[index];
+}
+
+size_t pq_filter_leaf_count(const pq_filter *filter)
+{
+    return filter->leaves.count;
+}
+
+uint32_t pq_filter_leaf(const pq_filter *filter, size_t index)
+{
+    return filter->leaves.items[index];
+}
+
+pq_test_needs pq_filter_test_needs(const pq_filter *filter, size_t index)
+{
+    const pq_test *test = &filter->tests.items[index];
+    const pq_condition *condition = &test->criteria->condition;
+    return (pq_test_needs){
+        .inputs = test->inputs,
+        .input_count = test->input_count,
+        .has_values = test->plan || condition->values.count,
+        .is_slow = test->plan || (condition->values.count && pq_condition_needs_text(condition)),
+    };
 }

@@ -6,6 +6,7 @@
 
 #include "base/ascii.h"
 #include "query/habits.h"
+#include "query/labels.h"
 #include "query/typed.h"
 
 /* A longer value was not typed, and FUSE takes no longer name. */
@@ -20,9 +21,9 @@ static const char *const reasons[] = {
     [SPACES] = "spaces are part of a value",
     [LIST] = "only in takes several values, with commas between them",
     [COMMA] = "a comma in a value of in is written %2C",
-    [WILDCARD] = "there are no wildcards: prefix tests how a value starts, and grep finds the rest",
+    [WILDCARD] = "there are no wildcards: use prefix, suffix or contains, or matches for a pattern",
     [AND] = "there is no AND: for a second test, go on with /where/ again",
-    [OR] = "there is no OR: in takes several values of one column",
+    [OR] = "OR is not a word: in takes several values, and /or/ another test",
     [FORM] = "the rows have the same text in another Unicode form (NFC or NFD)",
 };
 
@@ -46,6 +47,7 @@ typedef struct {
     pq_guess guess;
     unsigned habits; /* a bit for each that was found */
     bool has_no_path;
+    bool has_or, has_and; /* between the tests of the path */
 
     /* The test that is being written. */
     const pq_field *column;
@@ -88,7 +90,7 @@ static void add_escaped(pq_buffer *out, pq_bytes text, const char *special)
 /* The new form is written in escapes, since it looks just like the old. */
 static bool change_form(rewriter *self, pq_bytes *value)
 {
-    if (!self->reading.form || pq_operator_orders(self->op))
+    if (!self->reading.form || pq_operator_orders(self->op) || self->op == PQ_ICONTAINS)
         return false;
     PQ_AUTO_BUFFER pq_buffer old = {0}, escaped = {0};
     pq_bytes_percent_decode(*value, &old);
@@ -105,12 +107,17 @@ static bool change_form(rewriter *self, pq_bytes *value)
 
 static void mend_wildcards(rewriter *self, pq_bytes *value, bool is_piece)
 {
-    bool is_prefix = pq_strip_last_wildcard(value);
-    if (!note(self, WILDCARD, is_prefix || pq_has_wildcard(*value)))
+    bool open_end = pq_strip_last_wildcard(value), open_start = pq_strip_first_wildcard(value);
+    bool has_more = value->size && memchr(value->data, '*', value->size);
+    if (!note(self, WILDCARD, open_start || open_end || has_more))
         return;
-    self->has_no_path |=
-        is_piece || self->op == PQ_NE || pq_has_wildcard(*value) || pq_bytes_starts(*value, "%");
-    self->op = value->size ? PQ_PREFIX : PQ_NOT_NULL;
+    self->has_no_path |= is_piece || self->op == PQ_NE || has_more;
+    open_start |= self->op >= PQ_SUFFIX;
+    open_end |= self->op == PQ_PREFIX || self->op >= PQ_CONTAINS;
+    if (!value->size)
+        self->op = PQ_NOT_NULL;
+    else if (self->op != PQ_ICONTAINS)
+        self->op = !open_start ? PQ_PREFIX : open_end ? PQ_CONTAINS : PQ_SUFFIX;
 }
 
 static void add_to_proof(rewriter *self, pq_bytes value)
@@ -120,7 +127,8 @@ static void add_to_proof(rewriter *self, pq_bytes value)
         pq_buffer_add_byte(proof, ',');
     } else {
         pq_field_tree_path(self->column, proof);
-        pq_buffer_add_text(proof, pq_operator_spelling(self->op == PQ_PREFIX ? PQ_PREFIX : PQ_IN));
+        pq_buffer_add_text(
+            proof, pq_operator_spelling(pq_operator_tests_text(self->op) ? self->op : PQ_IN));
     }
     add_escaped(proof, value, ",/");
 }
@@ -159,7 +167,7 @@ static void add_values(rewriter *self, pq_bytes text)
         add_value(self, value, true);
     note(self, LIST, is_list);
     if (text.size || !is_list)
-        add_value(self, text, is_list || self->op == PQ_IN);
+        add_value(self, text, is_list || pq_operator_takes_list(self->op));
 }
 
 static void write_test(rewriter *self, pq_operator op, const pq_bytes *values, size_t count)
@@ -167,23 +175,26 @@ static void write_test(rewriter *self, pq_operator op, const pq_bytes *values, s
     PQ_AUTO_BUFFER pq_buffer name = {0}, test = {0};
     pq_field_tree_path(self->column, &name);
     add_escaped(&test, pq_buffer_bytes(&name), "");
-    pq_buffer_add_text(&test, pq_operator_spelling(op));
+    pq_buffer_add_text(&test, pq_operator_spelling(self->has_or && op == PQ_IS ? PQ_EQ : op));
     for (size_t i = 0; i < count && op != PQ_NULL && op != PQ_NOT_NULL; i++) {
         pq_buffer_add_text(&test, !i ? "" : op == PQ_RANGE ? ".." : ",");
-        add_escaped(&test, values[i], op == PQ_IN ? "\"/," : "\"/");
+        add_escaped(&test, values[i], pq_operator_takes_list(op) ? "\"/," : "\"/");
     }
     PQ_AUTO pq_predicate *parsed = NULL;
     pq_error unused;
     if (pq_predicate_parse(self->table, pq_buffer_text(&test), &parsed, &unused) != PQ_OK)
         self->has_no_path = true;
     pq_buffer *path = &self->guess.path;
-    pq_buffer_printf(path, "%swhere/%s", path->size ? "/" : "", pq_buffer_text(&test));
+    self->has_and |= path->size && !self->has_or;
+    self->has_no_path |= self->has_or && (self->has_and || (op == PQ_NE && self->values.count > 1));
+    const char *step = !path->size ? "where" : self->has_or ? "/or" : "/where";
+    pq_buffer_printf(path, "%s/%s", step, pq_buffer_text(&test));
 }
 
 static void end_test(rewriter *self)
 {
     size_t count = self->values.count;
-    self->has_no_path |= count > 1 && self->op == PQ_PREFIX;
+    self->has_no_path |= count > 1 && (pq_operator_tests_text(self->op) || self->op == PQ_HAS);
     if (self->op == PQ_NE)
         PQ_EACH (value, &self->values)
             write_test(self, PQ_NE, value, 1);
@@ -196,15 +207,18 @@ static void end_test(rewriter *self)
 /* Adds the values in `text`, and the tests that are joined to them. */
 static void add_tests(rewriter *self, pq_bytes text)
 {
-    for (pq_join join; pq_find_join(self->table, text, &join);) {
+    for (pq_join join; pq_find_join(self->table, text, &self->arena, &join);) {
         add_values(self, between(text.data, join.start));
         note(self, join.is_or ? OR : AND, true);
-        bool is_list = join.column == self->column && is_equality(join.op) && is_equality(self->op);
-        if (!join.column || (join.is_or && !is_list)) {
+        if (!join.column) {
             self->has_no_path = true;
             return;
         }
-        if (!join.is_or) {
+        /* AND binds before OR, and or/ before where/, so a path that has both is not offered. */
+        if (!join.is_or || join.column != self->column || !is_equality(join.op) ||
+            !is_equality(self->op)) {
+            self->has_or |= join.is_or;
+            self->has_and |= !join.is_or;
             end_test(self);
             self->column = join.column;
             self->op = join.op;
@@ -229,7 +243,7 @@ static void rewrite(rewriter *self, const pq_typed_value *values, size_t count)
     const uint8_t *end = values[count - 1].text.data + values[count - 1].text.size;
     for (size_t i = 0; i < count; i++) {
         pq_bytes text = values[i].text;
-        while (self->reading.keeps_commas && self->op == PQ_IN && i + 1 < count &&
+        while (self->reading.keeps_commas && pq_operator_takes_list(self->op) && i + 1 < count &&
                note(self, COMMA, continues(&values[i + 1]))) {
             i++;
             text = between(text.data, values[i].text.data + values[i].text.size);
@@ -237,7 +251,7 @@ static void rewrite(rewriter *self, const pq_typed_value *values, size_t count)
         pq_join join;
         if (!values[i].is_suspect) {
             pq_array_push(&self->values, text);
-        } else if (pq_find_join(self->table, text, &join)) {
+        } else if (pq_find_join(self->table, text, &self->arena, &join)) {
             add_tests(self, between(text.data, end));
             return;
         } else {
@@ -297,21 +311,23 @@ static bool has_habits(const pq_predicate *predicate, pq_bytes value, utf8proc_o
 /* Any other type refuses a value that is not of its kind, and ignores spaces. */
 static bool takes_any_text(const pq_predicate *predicate)
 {
-    const pq_field *column = predicate->column;
-    if (pq_predicate_tests_null(predicate) || predicate->is_negated)
+    const pq_field *column = predicate->tested;
+    if (pq_predicate_tests_null(predicate) || predicate->is_negated || predicate->op >= PQ_MATCHES)
         return false;
-    if (predicate->op == PQ_PREFIX || column->mixed)
+    if (pq_operator_tests_text(predicate->op) || predicate->is_mixed ||
+        pq_predicate_tests_json(predicate))
         return true;
     bool is_hex = column->type.kind == PQ_KIND_BINARY &&
                   pq_table_runtime(predicate->table)->settings.binary_hex;
     return pq_type_keeps_spaces(&column->type) && !is_hex && !predicate->key &&
-           !pq_predicate_ordered_column(predicate);
+           !pq_predicate_needs_categories(predicate);
 }
 
-bool pq_suspects_find(const pq_predicate *predicate, const char *text, pq_typed_values *out)
+bool pq_suspects_find(const pq_predicate *predicate, pq_typed_values *out)
 {
     if (!takes_any_text(predicate))
         return false;
+    const char *text = predicate->text;
     pq_bytes rest = pq_bytes_of(text + strcspn(text, ":=") + 1), before;
     if (predicate->op != PQ_IS)
         pq_typed_split(&rest, ":", &before);
@@ -332,7 +348,7 @@ bool pq_suspects_find(const pq_predicate *predicate, const char *text, pq_typed_
 
 char *pq_suspect_test(const pq_predicate *predicate, pq_bytes value)
 {
+    bool keeps_word = pq_operator_tests_text(predicate->op) || predicate->op == PQ_HAS;
     return pq_format("%s%s%.*s", predicate->name,
-                     pq_operator_spelling(predicate->op == PQ_PREFIX ? PQ_PREFIX : PQ_EQ),
-                     PQ_BYTES_ARG(value));
+                     pq_operator_spelling(keeps_word ? predicate->op : PQ_EQ), PQ_BYTES_ARG(value));
 }

@@ -12,8 +12,8 @@ typedef struct {
 
 typedef PQ_ARRAY(pq_typed_value) pq_typed_values;
 
-/* Splits `text`, from which the predicate was parsed, and gives whether any value is suspect. */
-bool pq_suspects_find(const pq_predicate *predicate, const char *text, pq_typed_values *out);
+/* Splits the text of one test, and gives whether any value is suspect. */
+bool pq_suspects_find(const pq_predicate *predicate, pq_typed_values *out);
 
 /* The test that passes the rows that have the value. */
 PQ_FRESH char *pq_suspect_test(const pq_predicate *predicate, pq_bytes value);

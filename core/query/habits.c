@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/ascii.h"
+#include "query/reach.h"
 #include "query/typed.h"
 
 static bool take_last(pq_bytes *text, const char *word)
@@ -70,15 +71,19 @@ bool pq_strip_last_wildcard(pq_bytes *value)
     return take_any(take_last, value, wildcards);
 }
 
-bool pq_has_wildcard(pq_bytes value)
+bool pq_strip_first_wildcard(pq_bytes *value)
 {
-    if (holds(value, '*'))
+    pq_bytes rest = *value;
+    if (pq_typed_take(value, ".*") || pq_typed_take(value, "*"))
         return true;
-    if (!pq_typed_take(&value, "%"))
+    if (!pq_typed_take(&rest, "%"))
         return false;
     /* %FAIL starts with an escape too, but of a byte that no character of UTF-8 has alone. */
-    bool is_escape = value.size >= 2 && isxdigit(value.data[0]) && isxdigit(value.data[1]);
-    return !is_escape || (value.data[0] >= '8' && value.size > 2 && value.data[2] != '%');
+    bool is_escape = rest.size >= 2 && isxdigit(rest.data[0]) && isxdigit(rest.data[1]);
+    if (is_escape && !(rest.data[0] >= '8' && rest.size > 2 && rest.data[2] != '%'))
+        return false;
+    *value = rest;
+    return true;
 }
 
 bool pq_take_alternative(pq_bytes *list, pq_bytes *out)
@@ -104,11 +109,17 @@ static const char *const spellings[][4] = {
     [PQ_LE] = {":le:", "<="},
     [PQ_GT] = {":gt:", ">"},
     [PQ_GE] = {":ge:", ">="},
-    [PQ_PREFIX] = {":prefix:"},
     [PQ_IN] = {":in:", " in "},
+    [PQ_NOT_IN] = {":notin:", " not in "},
     [PQ_RANGE] = {":range:"},
+    [PQ_HAS] = {":has:"},
     [PQ_NULL] = {":null", " is null"},
     [PQ_NOT_NULL] = {":notnull", " is not null"},
+    [PQ_PREFIX] = {":prefix:"},
+    [PQ_SUFFIX] = {":suffix:"},
+    [PQ_CONTAINS] = {":contains:"},
+    [PQ_ICONTAINS] = {":icontains:"},
+    [PQ_MATCHES] = {":matches:"},
 };
 
 const char *pq_operator_spelling(pq_operator op)
@@ -131,7 +142,7 @@ static bool take_operator(pq_bytes *text, pq_operator *out)
 }
 
 /* Reads the name and the operator that `text` starts with. */
-static bool read_test(const pq_table *table, pq_bytes text, pq_join *out)
+static bool read_test(const pq_table *table, pq_bytes text, pq_arena *arena, pq_join *out)
 {
     for (size_t at = 1; at < text.size; at++) {
         pq_bytes rest = {text.data + at, text.size - at}, name = {text.data, at};
@@ -139,12 +150,12 @@ static bool read_test(const pq_table *table, pq_bytes text, pq_join *out)
             continue;
         pq_error unused;
         out->end = rest.data;
-        return pq_column_resolve(table, name, &out->column, &unused) == PQ_OK;
+        return pq_column_reach(table, name, arena, &out->column, &unused) == PQ_OK;
     }
     return false;
 }
 
-bool pq_find_join(const pq_table *table, pq_bytes value, pq_join *out)
+bool pq_find_join(const pq_table *table, pq_bytes value, pq_arena *arena, pq_join *out)
 {
     static const char *const ors[] = {" or ", "||", "|", NULL};
     static const char *const ands[] = {" and ", "&&", "&", ",", ";", " ", NULL};
@@ -154,7 +165,7 @@ bool pq_find_join(const pq_table *table, pq_bytes value, pq_join *out)
         if (!out->is_or && !take_any(pq_typed_take, &rest, ands))
             continue;
         /* These two mean a second test even if we cannot read it. */
-        if (read_test(table, rest, out) || pq_bytes_starts(from, " AND ") ||
+        if (read_test(table, rest, arena, out) || pq_bytes_starts(from, " AND ") ||
             pq_bytes_starts(from, "&&"))
             return true;
     }

@@ -9,10 +9,8 @@
 bool pq_strip_spaces(pq_bytes *value);
 bool pq_strip_brackets(pq_bytes *value, bool is_piece);
 bool pq_strip_quotes(pq_bytes *value, bool is_piece);
+bool pq_strip_first_wildcard(pq_bytes *value);
 bool pq_strip_last_wildcard(pq_bytes *value);
-
-/* Whether it has a * anywhere, or starts with SQL's %. */
-bool pq_has_wildcard(pq_bytes value);
 
 /* Takes the first of several values, and what parts it from the next. False if there is one. */
 bool pq_take_alternative(pq_bytes *list, pq_bytes *out);
@@ -26,6 +24,7 @@ typedef struct {
     pq_operator op;
 } pq_join;
 
-bool pq_find_join(const pq_table *table, pq_bytes value, pq_join *out); /* the first */
+/* Finds the first. Its column may lie in `arena`. */
+bool pq_find_join(const pq_table *table, pq_bytes value, pq_arena *arena, pq_join *out);
 
 const char *pq_operator_spelling(pq_operator op); /* between name and value: "=" or ":ge:" */

@@ -1,6 +1,7 @@
 #include "query/labels.h"
 
 #include "base/ascii.h"
+#include "query/reach.h"
 #include "table/unite.h"
 #include "text/value.h"
 
@@ -20,11 +21,18 @@ static pq_status refuse_label(const pq_predicate *predicate, pq_bytes value, con
                    noun, predicate->name, pq_buffer_text(&listed));
 }
 
-const pq_field *pq_predicate_ordered_column(const pq_predicate *predicate)
+bool pq_predicate_needs_categories(const pq_predicate *test)
 {
-    const pq_field *column = predicate->column;
-    bool is_ordered = pq_meaning_of(column)->categorical.ordered && !predicate->key;
-    return is_ordered && pq_operator_orders(predicate->op) ? column : NULL;
+    return pq_operator_orders(test->op) && pq_meaning_of(test->tested)->categorical.ordered &&
+           !test->key;
+}
+
+/* A reached field is no leaf of the table, so its categories cannot be looked for. */
+const pq_field *pq_predicate_ordered_column(const pq_predicate *predicate, size_t index)
+{
+    const pq_predicate *test = pq_predicate_test(predicate, index);
+    bool is_reached = test->column != pq_field_base(test->column);
+    return pq_predicate_needs_categories(test) && !is_reached ? test->tested : NULL;
 }
 
 pq_status pq_refuse_order(const pq_predicate *predicate, const char *doubt, pq_error *err)
@@ -89,10 +97,10 @@ pq_status pq_condition_by_categories(const pq_predicate *predicate, const pq_lit
 
 static bool may_be_name(const pq_predicate *predicate, pq_bytes value, pq_arena *arena)
 {
-    const pq_type *type = &predicate->column->type;
+    const pq_type *type = &predicate->tested->type;
     pq_literal number;
     pq_error ignored;
-    if (predicate->op == PQ_PREFIX || !pq_type_is_integer(type))
+    if (pq_operator_tests_text(predicate->op) || !pq_type_is_integer(type))
         return false;
     /* A class may well be called nan or infinity, and no integer is either. */
     pq_literal_target target = pq_predicate_target(predicate, type, type, arena);
@@ -119,9 +127,13 @@ static pq_bytes number_in_table(const pq_predicate *predicate, pq_bytes name, pq
     *names = (pq_labels){0};
     if (predicate->column == pq_table_hidden_column(predicate->table, predicate->column->name))
         return number;
+    if (predicate->column != pq_field_base(predicate->column)) {
+        *names = pq_meaning_of(predicate->tested)->class_names;
+        return number_of(*names, name, arena);
+    }
     for (size_t i = 0; i < pq_table_schema_count(predicate->table) && !number.data; i++) {
         const pq_field *own =
-            pq_field_find(predicate->column, pq_table_schema(predicate->table, i));
+            pq_field_find(predicate->tested, pq_table_schema(predicate->table, i));
         if (own && pq_meaning_of(own)->class_names.items) {
             *names = own->meaning->class_names;
             number = number_of(*names, name, arena);

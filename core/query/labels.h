@@ -3,6 +3,9 @@
 
 #include "query/predicate.h"
 
+/* Whether it is a test of order, of an ordered categorical. */
+bool pq_predicate_needs_categories(const pq_predicate *test);
+
 /* What a test of order asks of an ordered categorical: one of a run of its categories. */
 PQ_CHECKED pq_status pq_condition_by_categories(const pq_predicate *predicate,
                                                 const pq_literal_target *target,

@@ -1,9 +1,14 @@
 query_sources = files(
   'bounds.c',
+  'compile.c',
   'condition.c',
+  'constant.c',
   'filter.c',
+  'fold.c',
   'guess.c',
   'habits.c',
+  'json_condition.c',
+  'judge.c',
   'key_type.c',
   'labels.c',
   'literal.c',
@@ -13,6 +18,7 @@ query_sources = files(
   'matcher.c',
   'nearest.c',
   'order.c',
+  'pattern.c',
   'predicate.c',
   'prune.c',
   'prune_bloom.c',
@@ -26,11 +32,16 @@ query_sources = files(
   'reach_map.c',
   'reach_run.c',
   'resolve.c',
+  'search.c',
   'set.c',
+  'substring.c',
+  'tested.c',
   'trace.c',
   'trust.c',
+  'words.c',
 )
 core_sources += query_sources
+core_deps += dependency('libpcre2-8')
 
 # These files decide which rows a filter gives, and which statistics it believes. Their digest is in
 # the key of every kept result, so that none outlives a change to them.

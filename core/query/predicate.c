@@ -1,84 +1,42 @@
-/* The syntax of a test: NAME=VALUE, NAME:WORD or NAME:WORD:VALUE. */
+/* The syntax of a test: NAME=VALUE, NAME:WORD or NAME:WORD:VALUE, with any not: before the word. */
 #include "query/predicate.h"
 
 #include "base/ascii.h"
 #include "query/labels.h"
-#include "query/nearest.h"
+#include "query/reach.h"
 #include "query/typed.h"
-
-static const struct {
-    const char *word, *meaning;
-    const char *symbols[2]; /* what one who knows another language may try */
-} operators[] = {
-    [PQ_IS] = {NULL, "is", {NULL}},
-    [PQ_EQ] = {"eq", "is", {"==", "="}},
-    [PQ_NE] = {"ne", "is not", {"!=", "<>"}},
-    [PQ_LT] = {"lt", "is less than", {"<"}},
-    [PQ_LE] = {"le", "is at most", {"<=", "lte"}},
-    [PQ_GT] = {"gt", "is more than", {">"}},
-    [PQ_GE] = {"ge", "is at least", {">=", "gte"}},
-    [PQ_PREFIX] = {"prefix", "starts with", {"like", "startswith"}},
-    [PQ_IN] = {"in", "is one of", {NULL}},
-    [PQ_RANGE] = {"range", "is from", {"between"}},
-    [PQ_NULL] = {"null", "is null", {"isnull"}},
-    [PQ_NOT_NULL] = {"notnull", "is not null", {"isnotnull"}},
-};
-
-#define FORMS "NAME=VALUE, or NAME:WORD:VALUE with eq, ne, lt, le, gt, ge, prefix, in or range"
 
 static void destroy(void *object)
 {
     pq_predicate *predicate = object;
+    pq_references_free(&predicate->alternatives);
+    pq_release(predicate->pattern);
     pq_release(predicate->table);
     pq_arena_free(&predicate->arena);
 }
 
-static const char *word_for_symbol(pq_bytes symbol)
+pq_predicate *pq_predicate_new(const pq_table *table, const char *text)
 {
-    for (size_t op = PQ_EQ; op < PQ_COUNT(operators); op++)
-        for (size_t i = 0; i < 2 && operators[op].symbols[i]; i++)
-            if (pq_typed_is(symbol, operators[op].symbols[i]))
-                return operators[op].word;
-    return NULL;
+    pq_predicate *predicate = pq_shared_new(sizeof *predicate, destroy);
+    predicate->table = pq_retain(table);
+    predicate->text = pq_arena_copy(&predicate->arena, pq_bytes_of(text));
+    return predicate;
 }
 
-/* Explains a test that was written as `fare>=50`, if that is what it is. */
-static bool refuse_symbol(const char *text, pq_error *err)
+void pq_predicate_set_column(pq_predicate *predicate, const pq_field *column)
 {
-    size_t at = strcspn(text, "<>!=:"), size = strspn(text + at, "<>!=");
-    const char *word = word_for_symbol((pq_bytes){(const uint8_t *)text + at, size});
-    if (!word || text[at] == '=')
-        return false;
-    pq_bytes name = pq_bytes_trim((pq_bytes){(const uint8_t *)text, at});
-    pq_bytes value = pq_bytes_trim(pq_bytes_of(text + at + size));
-    pq_error_set(err, PQ_INVALID, "tests are words, not symbols; did you mean \"%.*s:%s:%.*s\"?",
-                 PQ_BYTES_ARG(name), word, PQ_BYTES_ARG(value));
-    return true;
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_tree_path(column, &path);
+    predicate->column = column;
+    predicate->name = pq_arena_copy(&predicate->arena, pq_buffer_bytes(&path));
 }
 
-static pq_status find_operator(pq_bytes word, pq_operator *out, pq_error *err)
-{
-    pq_nearest nearest = {.typed = word};
-    for (*out = PQ_EQ; *out < PQ_COUNT(operators); ++*out) {
-        if (pq_typed_is(word, operators[*out].word))
-            return PQ_OK;
-        pq_nearest_offer(&nearest, operators[*out].word);
-    }
-    const char *meant = word_for_symbol(word);
-    if (meant || nearest.name)
-        return pq_fail(err, PQ_INVALID, "\"%.*s\" is not a test; did you mean \"%s\"?",
-                       PQ_BYTES_ARG(word), meant ? meant : nearest.name);
-    return pq_fail(err, PQ_INVALID,
-                   "\"%.*s\" is not a test; write " FORMS ", or NAME:null or NAME:notnull",
-                   PQ_BYTES_ARG(word));
-}
-
-static void add_value(pq_predicate *predicate, pq_bytes typed)
+void pq_predicate_add_value(pq_predicate *predicate, pq_bytes typed)
 {
     PQ_AUTO_BUFFER pq_buffer decoded = {0};
     pq_bytes_percent_decode(typed, &decoded);
-    const char *copy = pq_arena_copy(&predicate->arena, pq_buffer_bytes(&decoded));
-    predicate->values[predicate->value_count++] = (pq_bytes){(const uint8_t *)copy, decoded.size};
+    predicate->values[predicate->value_count++] =
+        pq_arena_keep(&predicate->arena, pq_buffer_bytes(&decoded));
 }
 
 static pq_status split_values(pq_predicate *predicate, pq_bytes text, pq_error *err)
@@ -89,8 +47,8 @@ static pq_status split_values(pq_predicate *predicate, pq_bytes text, pq_error *
     predicate->values = pq_arena_alloc(&predicate->arena, most, sizeof *predicate->values);
 
     pq_bytes value;
-    while (predicate->op == PQ_IN && pq_typed_split(&text, ",", &value))
-        add_value(predicate, value);
+    while (pq_operator_takes_list(predicate->op) && pq_typed_split(&text, ",", &value))
+        pq_predicate_add_value(predicate, value);
     if (predicate->op == PQ_RANGE) {
         if (!pq_typed_split(&text, "..", &value) || !text.size)
             return pq_fail(
@@ -100,9 +58,9 @@ static pq_status split_values(pq_predicate *predicate, pq_bytes text, pq_error *
         if (text.data[0] == '.' || memmem(text.data, text.size, "..", 2))
             return pq_fail(err, PQ_INVALID,
                            "the range can be split in two ways; write a value's own dots as %%2E");
-        add_value(predicate, value);
+        pq_predicate_add_value(predicate, value);
     }
-    add_value(predicate, text);
+    pq_predicate_add_value(predicate, text);
     return PQ_OK;
 }
 
@@ -116,12 +74,14 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
         predicate->is_negated = !predicate->is_negated;
     pq_bytes word = rest;
     bool has_value = pq_typed_split(&rest, ":", &word);
-    PQ_TRY(find_operator(pq_bytes_trim(word), &predicate->op, err));
+    PQ_TRY(pq_operator_find(pq_bytes_trim(word), &predicate->op, err));
 
-    const char *name = predicate->name, *spelled = operators[predicate->op].word;
+    const char *name = predicate->name, *spelled = pq_operator_word(predicate->op);
     if (pq_predicate_tests_null(predicate) && has_value)
         return pq_fail(err, PQ_INVALID, "%s takes no value; write %s:%s", spelled, name, spelled);
-    if (pq_predicate_tests_null(predicate) && predicate->is_negated) {
+    /* Within a list, that no element is null is not that some element is not. */
+    if (pq_predicate_tests_null(predicate) && predicate->is_negated &&
+        pq_field_end(predicate->column) == predicate->column) {
         predicate->op = predicate->op == PQ_NULL ? PQ_NOT_NULL : PQ_NULL;
         predicate->is_negated = false;
     }
@@ -133,31 +93,31 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
     return split_values(predicate, rest, err);
 }
 
-const pq_field *pq_field_plain_leaf(const pq_field *field)
+static pq_status make_pattern(pq_predicate *predicate, pq_error *err)
 {
-    const pq_field *leaf = field->shape == PQ_SHAPE_LEAF ? field : NULL;
-    for (size_t i = 0; !leaf && field->shape == PQ_SHAPE_STRUCT && i < field->child_count; i++)
-        leaf = pq_field_plain_leaf(&field->children[i]);
-    return leaf;
+    static const pq_pattern_kind kinds[] = {
+        [PQ_SUFFIX] = PQ_PATTERN_END,
+        [PQ_CONTAINS] = PQ_PATTERN_PART,
+        [PQ_ICONTAINS] = PQ_PATTERN_FOLDED_PART,
+        [PQ_MATCHES] = PQ_PATTERN_REGEX,
+    };
+    pq_pattern *pattern = NULL;
+    if (predicate->op >= PQ_SUFFIX)
+        PQ_TRY(pq_pattern_new(kinds[predicate->op], predicate->values[0], &pattern, err));
+    predicate->pattern = pattern;
+    return PQ_OK;
 }
 
-pq_status pq_predicate_check_shape(const pq_predicate *predicate, const pq_field *field,
-                                   pq_error *err)
+/* Where the files disagree on a shape, each finds the field for itself. */
+static pq_status find_tested(pq_predicate *predicate, pq_error *err)
 {
-    const pq_field *leaf = pq_field_plain_leaf(field);
-    if (leaf && (leaf == field || pq_predicate_tests_null(predicate)))
-        return PQ_OK;
-    PQ_AUTO_BUFFER pq_buffer words = {0};
-    if (leaf) {
-        pq_field_tree_path(leaf, &words);
-        return pq_fail(err, PQ_INVALID, "%s is a struct; test one of its fields, such as %s",
-                       predicate->name, pq_buffer_text(&words));
-    }
-    pq_field_describe(field, &words);
-    return pq_fail(err, PQ_INVALID,
-                   "%s is a %s, and where/ tests only columns that have one plain value in each "
-                   "row; search data.jsonl with grep or jq instead",
-                   predicate->name, pq_buffer_text(&words));
+    const pq_field *end = predicate->tested = pq_field_end(predicate->column);
+    predicate->is_mixed = pq_field_base(predicate->column)->mixed || end->mixed;
+    if (!predicate->is_mixed && !pq_predicate_tests_json(predicate))
+        PQ_TRY(pq_predicate_find_tested(predicate, end, &predicate->tested, err));
+    for (const pq_field *field = predicate->tested; field; field = field->parent)
+        predicate->is_mixed |= field->mixed;
+    return PQ_OK;
 }
 
 /* Where directories name whole periods, such as hours, = takes one. It compares a directory's own
@@ -165,7 +125,8 @@ pq_status pq_predicate_check_shape(const pq_predicate *predicate, const pq_field
 static void type_key(pq_predicate *predicate)
 {
     pq_key_type found;
-    if (predicate->op == PQ_PREFIX || pq_predicate_tests_null(predicate) ||
+    if (pq_operator_tests_text(predicate->op) || pq_predicate_tests_null(predicate) ||
+        predicate->op == PQ_HAS || predicate->column != pq_field_base(predicate->column) ||
         !pq_key_type_find(predicate->table, predicate->column, &found))
         return;
     pq_labels texts = {pq_table_key_values(predicate->table, predicate->column),
@@ -185,17 +146,11 @@ static void type_key(pq_predicate *predicate)
 /* Each file compiles the predicate for itself. This finds now what would fail in all of them. */
 static pq_status check_meaning(const pq_predicate *predicate, pq_bytes typed_name, pq_error *err)
 {
-    const pq_field *column = predicate->column;
-    if (column->mixed)
+    if (predicate->is_mixed || pq_predicate_tests_null(predicate) ||
+        pq_predicate_tests_json(predicate))
         return PQ_OK;
-    PQ_TRY(pq_predicate_check_shape(predicate, column, err));
-    if (pq_predicate_tests_null(predicate))
-        return PQ_OK;
-    if (predicate->op == PQ_PREFIX &&
-        column == pq_table_hidden_column(predicate->table, pq_bytes_of("_row")))
-        return pq_fail(err, PQ_INVALID, "_row is a position; use range, not prefix");
 
-    const pq_type *type = predicate->key ? &predicate->key->type : &column->type;
+    const pq_type *type = predicate->key ? &predicate->key->type : &predicate->tested->type;
     bool spaced = typed_name.size && typed_name.data[typed_name.size - 1] == ' ' &&
                   predicate->name[strlen(predicate->name) - 1] != ' ';
     if (spaced && pq_type_keeps_spaces(type) && predicate->values[0].data[0] == ' ')
@@ -216,46 +171,42 @@ pq_status pq_predicate_parse(const pq_table *table, const char *text, pq_predica
 {
     pq_bytes name = {(const uint8_t *)text, strcspn(text, ":=")};
     if (!text[name.size])
-        return refuse_symbol(text, err)
-                   ? PQ_INVALID
-                   : pq_fail(err, PQ_INVALID, "\"%s\" has no test; write " FORMS, text);
+        return pq_refuse_wordless(text, err);
 
-    PQ_AUTO pq_predicate *predicate = pq_shared_new(sizeof *predicate, destroy);
-    predicate->table = pq_retain(table);
-    if (pq_column_resolve(table, name, &predicate->column, err) != PQ_OK) {
-        refuse_symbol(text, err);
+    PQ_AUTO pq_predicate *predicate = pq_predicate_new(table, text);
+    const pq_field *column;
+    if (pq_column_reach(table, name, &predicate->arena, &column, err) != PQ_OK) {
+        pq_refuse_symbol(text, err);
         return PQ_INVALID;
     }
-    PQ_AUTO_BUFFER pq_buffer path = {0};
-    pq_field_tree_path(predicate->column, &path);
-    predicate->name = pq_arena_copy(&predicate->arena, pq_buffer_bytes(&path));
-
+    pq_predicate_set_column(predicate, column);
     PQ_TRY(parse_test(predicate, pq_bytes_of(text + name.size), err));
+    PQ_TRY(make_pattern(predicate, err));
+    PQ_TRY(find_tested(predicate, err));
     type_key(predicate);
     PQ_TRY(check_meaning(predicate, name, err));
     *out = PQ_STEAL(predicate);
     return PQ_OK;
 }
 
+pq_predicate *pq_predicate_either(const pq_predicate *first, const pq_predicate *second)
+{
+    PQ_AUTO_FREE char *text = pq_format("%s/or/%s", first->text, second->text);
+    pq_predicate *either = pq_predicate_new(first->table, text);
+    either->has_alternatives = true;
+    for (size_t i = 0; i < pq_predicate_field_count(first); i++)
+        pq_references_add(&either->alternatives, pq_predicate_test(first, i));
+    for (size_t i = 0; i < pq_predicate_field_count(second); i++)
+        pq_references_add(&either->alternatives, pq_predicate_test(second, i));
+    return either;
+}
+
 size_t pq_predicate_field_count(const pq_predicate *predicate)
 {
-    (void)predicate;
-    return 1;
+    return predicate->has_alternatives ? predicate->alternatives.count : 1;
 }
 
 const pq_field *pq_predicate_field(const pq_predicate *predicate, size_t index)
 {
-    (void)index;
-    return predicate->column;
-}
-
-void pq_predicate_describe(const pq_predicate *predicate, pq_buffer *out)
-{
-    pq_buffer_add_printable(out, pq_bytes_of(predicate->name));
-    pq_buffer_printf(out, " %s", operators[predicate->op].meaning);
-    for (size_t i = 0; i < predicate->value_count; i++) {
-        pq_buffer_add_text(out, !i ? " \"" : predicate->op == PQ_RANGE ? " to \"" : ", \"");
-        pq_buffer_add_printable(out, predicate->values[i]);
-        pq_buffer_add_byte(out, '"');
-    }
+    return pq_field_base(pq_predicate_test(predicate, index)->column);
 }

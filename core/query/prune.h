@@ -18,7 +18,7 @@ typedef struct {
 
     pq_row_ranges ranges; /* found: the rows in it that may match */
 
-    /* Found: for each of the filter's tests, its chunk if pruning opened it (with its offset
+    /* Found: for each of the filter's leaves, its chunk if pruning opened it (with its offset
      * index, if it has one), or NULL. The scan reads on from these, so nothing is read twice.
      * The array itself may be NULL; the caller releases and frees. */
     pq_chunk **chunks;

@@ -87,13 +87,16 @@ static bool hash_interval(const pq_type *type, const pq_interval *interval, hash
 /* Leaves `hashes` empty if a filter cannot answer for this test. */
 static void hash_test(const pq_test *test, hash_array *hashes)
 {
+    if (!test->witness)
+        return;
     /* Equal values of these can have different bytes, or writers have not agreed on them. */
-    const pq_type *type = &test->field->type;
-    if (!test->condition.listed || type->kind == PQ_KIND_BOOLEAN || type->physical == PQ_INT96 ||
-        pq_type_is_int128(type) || type->kind == PQ_KIND_INTERVAL || type->annotation_dropped ||
+    const pq_type *type = test->witness->stored;
+    if (!test->witness->condition.listed || type->kind == PQ_KIND_BOOLEAN ||
+        type->physical == PQ_INT96 || pq_type_is_int128(type) || type->kind == PQ_KIND_INTERVAL ||
+        type->annotation_dropped ||
         (type->kind == PQ_KIND_DECIMAL && type->physical == PQ_BYTE_ARRAY))
         return;
-    pq_set values = test->condition.values;
+    pq_set values = test->witness->condition.values;
     for (size_t i = 0; i < values.count; i++) {
         if (!hash_interval(type, &values.intervals[i], hashes) || hashes->count > MOST_VALUES) {
             hashes->count = 0;
@@ -104,14 +107,14 @@ static void hash_test(const pq_test *test, hash_array *hashes)
 
 /* A lookup in one bloom filter. Its index among the lookups is that of its header in the gather. */
 typedef struct {
-    const pq_probe *probe;
+    pq_probe *probe;
     const uint64_t *hashes;
     size_t hash_count;  /* 0 once it has proved to be of no use */
     size_t first_block; /* in the gather, which has one for each hash */
 } lookup;
 typedef PQ_ARRAY(lookup) lookup_array;
 
-static void ask_header(const pq_pruning *pruning, const pq_probe *probe, const hash_array *hashes,
+static void ask_header(const pq_pruning *pruning, pq_probe *probe, const hash_array *hashes,
                        lookup_array *lookups, pq_gather *headers)
 {
     int64_t offset = probe->info.bloom_filter.offset;
@@ -177,7 +180,7 @@ static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq
     PQ_AUTO_GATHER pq_gather headers = {0};
     PQ_AUTO_GATHER pq_gather blocks = {0};
     for (size_t i = 0; i < pruning->probe_count; i++) {
-        const pq_probe *probe = &pruning->probes[i];
+        pq_probe *probe = &pruning->probes[i];
         if (pq_probe_is_live(probe))
             ask_header(pruning, probe, &hashes[probe->test_number], &lookups, &headers);
     }
@@ -194,11 +197,11 @@ static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq
 pq_status pq_prune_by_bloom(pq_pruning *pruning, pq_error *err)
 {
     const pq_filter *filter = pruning->filter;
-    PQ_AUTO_FREE hash_array *hashes = pq_alloc(filter->test_count, sizeof *hashes);
-    for (size_t i = 0; i < filter->test_count; i++)
-        hash_test(&filter->tests[i], &hashes[i]);
+    PQ_AUTO_FREE hash_array *hashes = pq_alloc(filter->tests.count, sizeof *hashes);
+    for (size_t i = 0; i < filter->tests.count; i++)
+        hash_test(&filter->tests.items[i], &hashes[i]);
     pq_status status = ask_all(pruning, hashes, err);
-    for (size_t i = 0; i < filter->test_count; i++)
+    for (size_t i = 0; i < filter->tests.count; i++)
         pq_array_free(&hashes[i]);
     return status;
 }

@@ -32,6 +32,14 @@ pq_spot_check pq_spot_check_ask(const pq_probe *probe, const bool *kept, pq_gath
     return check;
 }
 
+/* Of a list, a header of version 1 counts only entries, and each row has at least one. */
+static bool may_have_rows(const pq_probe *probe, const pq_page_header *header, uint64_t rows)
+{
+    if (!probe->leaf->rep)
+        return header->values == rows;
+    return header->type == PQ_DATA_PAGE_V2 ? header->rows == rows : header->values >= rows;
+}
+
 bool pq_spot_check_passes(const pq_spot_check *check, const pq_probe *probe,
                           const pq_gather *headers)
 {
@@ -45,7 +53,7 @@ bool pq_spot_check_passes(const pq_spot_check *check, const pq_probe *probe,
         if (status == PQ_SHORT)
             continue; /* statistics make the header longer than what was read */
         pq_row_range rows = pq_probe_page_rows(probe, check->pages[i]);
-        if (status != PQ_OK || header.values != rows.end - rows.first)
+        if (status != PQ_OK || !may_have_rows(probe, &header, rows.end - rows.first))
             return false;
     }
     return true;

@@ -18,7 +18,7 @@ FINDING(unsuited, "kept: bounds say nothing of this test", NULL);
 static const pq_finding *reason_to_skip(const pq_probe *probe)
 {
     const pq_chunk_info *info = &probe->info;
-    if (!pq_test_suits_bounds(probe->test))
+    if (!pq_probe_suits_bounds(probe))
         return &unsuited;
     if (info->column_index.offset <= 0 || info->offset_index.offset <= 0)
         return &missing;
@@ -73,23 +73,25 @@ static void judge_pages(verdict *self, const pq_column_index *index, pq_arena *a
         pq_row_range range = pq_probe_page_rows(self->probe, i);
         uint64_t rows = range.end - range.first;
         pq_bounds bounds = pq_bounds_of_indexed_page(&test->trust, &index->pages[i], rows);
-        self->kept[i] = pq_test_may_pass(test, &bounds, rows);
+        /* The index does not say how many entries a page of a list has. */
+        int64_t entries = self->probe->leaf->rep ? INT64_MAX : (int64_t)rows;
+        self->kept[i] = pq_probe_may_pass(self->probe, &bounds, entries);
         self->doubt = self->doubt ? self->doubt : bounds.doubt;
     }
 }
 
 static void narrow(const pq_pruning *pruning, const verdict *self)
 {
-    const pq_probe *probe = self->probe;
+    pq_probe *probe = self->probe;
     size_t count = probe->offsets->count;
-    PQ_AUTO_ARRAY pq_row_ranges rows = {0};
+    pq_row_ranges rows = {0};
     for (size_t i = 0; i < count; i++)
         if (self->kept[i])
             pq_row_ranges_add(&rows, pq_probe_page_rows(probe, i));
-    pq_candidate_narrow(probe->candidate, &rows);
+    pq_probe_narrow(pruning, probe, rows);
 
     if (!pq_probe_is_live(probe))
-        pq_probe_rule_out(pruning, probe, &no_page);
+        pq_probe_note(pruning, probe, &no_page, NULL);
     else if (memchr(self->kept, false, count))
         pq_probe_note(pruning, probe, &some_pages, NULL);
     else if (self->doubt)
@@ -111,7 +113,7 @@ static void apply(const pq_pruning *pruning, const verdict *self, const pq_gathe
         pq_probe_note(pruning, probe, &damaged, NULL);
     /* Open the chunk here, so that it takes the offset index that was just read, or none if that
      * proved false. Otherwise the scan would read the index again. */
-    if (pq_probe_is_live(probe))
+    if (probe->candidate->ranges.count)
         pq_probe_chunk(pruning, probe);
 }
 

@@ -14,30 +14,30 @@ FINDING(missing, "kept: there is no minimum and maximum", "statistics");
 FINDING(doubted, "kept: the statistics are not believed", "statistics that can be believed");
 FINDING(unsuited, "kept: bounds say nothing of this test", NULL);
 
-static bool may_hold_wanted_null(const pq_test *test, const pq_bounds *bounds)
+static bool may_hold_wanted_null(const pq_probe *probe, const pq_bounds *bounds)
 {
     /* Writers disagree on whether a null struct counts as a null of its fields. */
-    bool under_optional = test->field->def > test->field->nullable;
-    return pq_test_passes_nulls(test) && (bounds->nulls != 0 || under_optional);
+    bool under_optional = probe->leaf->def > probe->leaf->nullable;
+    return pq_condition_passes_nulls(probe->condition) && (bounds->nulls != 0 || under_optional);
 }
 
-static bool may_hold_wanted_nan(const pq_test *test, const pq_bounds *bounds)
+static bool may_hold_wanted_nan(const pq_probe *probe, const pq_bounds *bounds)
 {
-    if (!pq_type_is_float(&test->field->type) || bounds->nans == 0)
+    if (!pq_type_is_float(&probe->leaf->type) || bounds->nans == 0)
         return false;
-    pq_point nan = pq_point_at_rank(pq_infinity_rank(&test->field->type) + 1);
-    return pq_set_holds(test->condition.values, nan);
+    pq_point nan = pq_point_at_rank(pq_infinity_rank(&probe->leaf->type) + 1);
+    return pq_set_holds(probe->condition->values, nan);
 }
 
-static bool holds_only_nulls_and_nans(const pq_bounds *bounds, uint64_t rows)
+static bool holds_only_nulls_and_nans(const pq_bounds *bounds, int64_t entries)
 {
     uint64_t counted = (uint64_t)PQ_MAX(bounds->nulls, 0) + (uint64_t)PQ_MAX(bounds->nans, 0);
-    return counted == rows && (!bounds->known || bounds->nans <= 0);
+    return counted == (uint64_t)entries && (!bounds->known || bounds->nans <= 0);
 }
 
-static bool may_hold_wanted_value(const pq_test *test, const pq_bounds *bounds)
+static bool may_hold_wanted_value(const pq_probe *probe, const pq_bounds *bounds)
 {
-    const pq_type *type = &test->field->type;
+    const pq_type *type = &probe->leaf->type;
     pq_point min = PQ_BOTTOM, max = PQ_TOP;
     if (bounds->known) {
         min = pq_point_of(type, bounds->min);
@@ -46,34 +46,33 @@ static bool may_hold_wanted_value(const pq_test *test, const pq_bounds *bounds)
         min = pq_point_at_rank(-pq_infinity_rank(type));
         max = pq_point_at_rank(pq_infinity_rank(type));
     }
-    return pq_set_meets(test->condition.values, &min, &max);
+    return pq_set_meets(probe->condition->values, &min, &max);
 }
 
-bool pq_test_may_pass(const pq_test *test, const pq_bounds *bounds, uint64_t rows)
+bool pq_probe_may_pass(const pq_probe *probe, const pq_bounds *bounds, int64_t entries)
 {
-    if (may_hold_wanted_null(test, bounds))
+    if (may_hold_wanted_null(probe, bounds))
         return true;
-    if (bounds->nulls == (int64_t)rows)
+    if (bounds->nulls == entries)
         return false;
-    return may_hold_wanted_nan(test, bounds) ||
-           (!holds_only_nulls_and_nans(bounds, rows) && may_hold_wanted_value(test, bounds));
+    return may_hold_wanted_nan(probe, bounds) ||
+           (!holds_only_nulls_and_nans(bounds, entries) && may_hold_wanted_value(probe, bounds));
 }
 
-bool pq_test_suits_bounds(const pq_test *test)
+bool pq_probe_suits_bounds(const pq_probe *probe)
 {
-    return !pq_set_is_everything(test->condition.values) ||
-           pq_set_is_everything(test->condition.texts);
+    return !pq_set_is_everything(probe->condition->values) ||
+           !pq_condition_needs_text(probe->condition);
 }
 
 static void note_kept(const pq_pruning *pruning, const pq_probe *probe, const pq_bounds *bounds)
 {
-    const pq_test *test = probe->test;
-    if (pq_test_passes_nulls(test) && bounds->null_doubt)
+    if (pq_condition_passes_nulls(probe->condition) && bounds->null_doubt)
         pq_probe_note(pruning, probe, &doubted, bounds->null_doubt);
-    else if (may_hold_wanted_null(test, bounds) || may_hold_wanted_nan(test, bounds))
+    else if (may_hold_wanted_null(probe, bounds) || may_hold_wanted_nan(probe, bounds))
         pq_probe_note(pruning, probe, &may_be_counted, NULL);
-    else if (pq_set_is_everything(test->condition.values) ||
-             !pq_type_is_ordered(&test->field->type))
+    else if (pq_set_is_everything(probe->condition->values) ||
+             !pq_type_is_ordered(&probe->leaf->type))
         pq_probe_note(pruning, probe, &unsuited, NULL);
     else if (bounds->doubt)
         pq_probe_note(pruning, probe, &doubted, bounds->doubt);
@@ -84,41 +83,37 @@ static void note_kept(const pq_pruning *pruning, const pq_probe *probe, const pq
                       NULL);
 }
 
-static bool wants_every_row(const pq_test *test, const pq_bounds *bounds)
+static bool wants_every_row(const pq_probe *probe, const pq_bounds *bounds)
 {
-    if (!bounds->known || bounds->nulls != 0 || !pq_set_is_everything(test->condition.texts))
+    if (!bounds->known || bounds->nulls != 0 || pq_condition_needs_text(probe->condition))
         return false;
-    pq_point min = pq_point_of(&test->field->type, bounds->min);
-    pq_point max = pq_point_of(&test->field->type, bounds->max);
-    return pq_set_covers(test->condition.values, &min, &max);
+    pq_point min = pq_point_of(&probe->leaf->type, bounds->min);
+    pq_point max = pq_point_of(&probe->leaf->type, bounds->max);
+    return pq_set_covers(probe->condition->values, &min, &max);
 }
 
-/* Gives whether the later levels might rule out any of its rows. */
-static bool judge(const pq_pruning *pruning, const pq_probe *probe)
+static void judge(const pq_pruning *pruning, pq_probe *probe)
 {
-    const pq_test *test = probe->test;
-    pq_bounds bounds = pq_bounds_of_chunk(&test->trust, &probe->info);
-    bool has_values = test->condition.values.count;
-    if (wants_every_row(test, &bounds)) {
+    pq_bounds bounds = pq_bounds_of_chunk(&probe->test->trust, &probe->info);
+    bool has_values = probe->condition->values.count;
+    if (wants_every_row(probe, &bounds)) {
         pq_probe_note(pruning, probe, &all_wanted, NULL);
-        return false;
+        probe->is_settled = true;
+        return;
     }
-    if (pq_test_may_pass(test, &bounds, probe->rows))
+    if (pq_probe_may_pass(probe, &bounds, probe->info.values))
         note_kept(pruning, probe, &bounds);
-    else if (!has_values && !pq_test_passes_nulls(test))
+    else if (!has_values && !pq_condition_passes_nulls(probe->condition))
         pq_probe_rule_out(pruning, probe, &impossible);
     else
         pq_probe_rule_out(pruning, probe, has_values && bounds.known ? &outside : &counted_out);
-    return pq_probe_is_live(probe);
 }
 
 pq_status pq_prune_by_statistics(pq_pruning *pruning, pq_error *err)
 {
     (void)err;
-    size_t kept = 0;
     for (size_t i = 0; i < pruning->probe_count; i++)
-        if (pq_probe_is_live(&pruning->probes[i]) && judge(pruning, &pruning->probes[i]))
-            pruning->probes[kept++] = pruning->probes[i];
-    pruning->probe_count = kept;
+        if (pq_probe_is_live(&pruning->probes[i]))
+            judge(pruning, &pruning->probes[i]);
     return PQ_OK;
 }

@@ -1,4 +1,6 @@
 /* Binding a view's filter and columns to one file. */
+#include "query/predicate.h"
+#include "view/media.h"
 #include "view/plan.h"
 
 enum { BATCH_VALUES = 64 * 1024, LEAST_BATCH_ROWS = 16, MOST_BATCH_ROWS = 1024 };
@@ -22,28 +24,41 @@ static void add_leaf(pq_bound_part *part, uint32_t leaf)
     part->leaves[*slot] = leaf;
 }
 
-static pq_status find_categories(const pq_view *view, const pq_cancel *cancel, pq_references *out,
-                                 pq_error *err)
+/* What the view's tests must know of the table, in their order. */
+typedef PQ_ARRAY(pq_test_facts) fact_list;
+
+static void free_facts(fact_list *facts)
 {
-    const pq_view_shape *shape = pq_view_shape_of(view);
-    for (size_t i = 0; i < shape->predicate_count; i++) {
-        const pq_field *column = pq_predicate_ordered_column(shape->predicates[i]);
-        PQ_AUTO pq_categories *categories = NULL;
-        if (column)
-            PQ_TRY(pq_view_categories(view, column, cancel, &categories, err));
-        pq_references_add(out, categories);
+    PQ_EACH (one, facts)
+        pq_release(one->categories);
+    pq_array_free(facts);
+}
+
+static pq_status find_facts(const pq_view *view, const pq_predicate *predicate,
+                            const pq_cancel *cancel, fact_list *out, pq_error *err)
+{
+    for (size_t i = 0; i < pq_predicate_field_count(predicate); i++) {
+        const pq_field *ordered = pq_predicate_ordered_column(predicate, i);
+        const pq_field *binary = pq_predicate_possible_media(predicate, i);
+        pq_categories *categories = NULL;
+        bool is_media = false;
+        if (binary)
+            PQ_TRY(pq_column_starts_with_file(predicate->table, binary, cancel, &is_media, err));
+        if (ordered)
+            PQ_TRY(pq_view_categories(view, ordered, cancel, &categories, err));
+        pq_array_push(out, (pq_test_facts){categories, is_media});
     }
     return PQ_OK;
 }
 
 static pq_status bind_filter(pq_bound_part *part, const pq_view_shape *shape,
-                             const pq_references *categories, pq_error *err)
+                             const fact_list *facts, pq_error *err)
 {
-    PQ_TRY(pq_filter_new(shape->predicates, (const pq_categories *const *)categories->items,
-                         shape->predicate_count, shape->table, part->number, part->file,
+    pq_bound_file file = {shape->table, part->number, part->file};
+    PQ_TRY(pq_filter_new(shape->predicates, shape->predicate_count, facts->items, &file,
                          &part->filter, err));
-    for (size_t test = 0; test < pq_filter_test_count(part->filter); test++)
-        add_leaf(part, pq_filter_test_leaf(part->filter, test));
+    for (size_t i = 0; i < pq_filter_leaf_count(part->filter); i++)
+        add_leaf(part, pq_filter_leaf(part->filter, i));
     part->filter_slot_count = part->slot_count;
     return PQ_OK;
 }
@@ -72,8 +87,9 @@ pq_status pq_bound_part_open(const pq_view *view, size_t number, bool columns,
     part->view = pq_retain(view);
     part->number = number;
     *out = NULL;
-    __attribute__((cleanup(pq_references_free))) pq_references categories = {0};
-    PQ_TRY(find_categories(view, cancel, &categories, err));
+    __attribute__((cleanup(free_facts))) fact_list facts = {0};
+    for (size_t i = 0; i < shape->predicate_count; i++)
+        PQ_TRY(find_facts(view, shape->predicates[i], cancel, &facts, err));
     PQ_TRY(pq_table_part_open(shape->table, number, cancel, &part->file, err));
     if (!part->file)
         return PQ_OK;
@@ -82,7 +98,7 @@ pq_status pq_bound_part_open(const pq_view *view, size_t number, bool columns,
     part->leaves = pq_arena_alloc(&part->arena, leaf_count, sizeof *part->leaves);
     part->slot_of_leaf = pq_arena_alloc(&part->arena, leaf_count, sizeof *part->slot_of_leaf);
     if (shape->predicate_count)
-        PQ_TRY(bind_filter(part, shape, &categories, err));
+        PQ_TRY(bind_filter(part, shape, &facts, err));
     if (columns)
         PQ_TRY(bind_columns(part, shape, err));
     *out = PQ_STEAL(part);

@@ -53,21 +53,21 @@ static void find_absent(search *self, const pq_predicate *predicate, pq_typed_va
     }
 }
 
-static void hint_at_test(search *self, const pq_predicate *predicate, const char *text)
+static void hint_at_test(search *self, const pq_predicate *predicate)
 {
     PQ_AUTO_ARRAY pq_typed_values values = {0};
     PQ_AUTO_BUFFER pq_buffer absent = {0};
-    if (pq_suspects_find(predicate, text, &values))
+    if (pq_suspects_find(predicate, &values))
         find_absent(self, predicate, &values, &absent);
     for (size_t number = 0; absent.size && number < PQ_GUESS_COUNT; number++) {
         PQ_AUTO_GUESS pq_guess guess = pq_guess_make(predicate, &values, number);
         if (!guess.reasons.size ||
             (guess.proof.size && look_for_row(self, pq_buffer_text(&guess.proof)) != FOUND))
             continue;
-        PQ_AUTO_FREE char *words =
-            pq_format("no value of %s %s %s: %s", predicate->name,
-                      predicate->op == PQ_PREFIX ? "starts with" : "is", pq_buffer_text(&absent),
-                      pq_buffer_text(&guess.reasons));
+        PQ_AUTO_FREE char *words = pq_format(
+            "no value of %s %s %s: %s", predicate->name,
+            pq_operator_meaning(pq_operator_tests_text(predicate->op) ? predicate->op : PQ_EQ),
+            pq_buffer_text(&absent), pq_buffer_text(&guess.reasons));
         self->visit(self->context, words, pq_buffer_text(&guess.path));
         return;
     }
@@ -77,16 +77,18 @@ static void hint_at_steps(search *self, const pq_view *view)
 {
     if (view->parent)
         hint_at_steps(self, view->parent);
-    if (view->predicate)
-        hint_at_test(self, view->predicate, view->text);
+    for (size_t i = 0; view->predicate && i < pq_predicate_field_count(view->predicate); i++)
+        hint_at_test(self, pq_predicate_test(view->predicate, i));
 }
 
 bool pq_view_has_suspects(const pq_view *view)
 {
     for (; view; view = view->parent) {
-        PQ_AUTO_ARRAY pq_typed_values values = {0};
-        if (view->predicate && pq_suspects_find(view->predicate, view->text, &values))
-            return true;
+        for (size_t i = 0; view->predicate && i < pq_predicate_field_count(view->predicate); i++) {
+            PQ_AUTO_ARRAY pq_typed_values values = {0};
+            if (pq_suspects_find(pq_predicate_test(view->predicate, i), &values))
+                return true;
+        }
     }
     return false;
 }

@@ -9,6 +9,7 @@ core_sources += files(
   'hints.c',
   'hold.c',
   'mask.c',
+  'media.c',
   'plan.c',
   'queue.c',
   'rows.c',

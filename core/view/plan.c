@@ -97,12 +97,8 @@ static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_e
             continue;
         pq_segment *segment = self->segments[self->segment_count++] =
             pq_segment_new(part, candidate);
-        for (size_t test = 0; candidate->chunks && test < pq_filter_test_count(part->filter);
-             test++) {
-            uint32_t slot = part->slot_of_leaf[pq_filter_test_leaf(part->filter, test)];
-            if (!segment->chunks[slot])
-                segment->chunks[slot] = pq_retain(candidate->chunks[test]);
-        }
+        for (size_t slot = 0; candidate->chunks && slot < part->filter_slot_count; slot++)
+            segment->chunks[slot] = pq_retain(candidate->chunks[slot]);
     }
     return PQ_OK;
 }
@@ -182,9 +178,8 @@ static void free_batch(const pq_bound_part *part, batch *self)
         pq_release(self->segments[i]);
     for (size_t i = 0; i < self->candidate_count; i++) {
         pq_candidate *candidate = &self->candidates[i];
-        for (size_t test = 0; candidate->chunks && test < pq_filter_test_count(part->filter);
-             test++)
-            pq_release(candidate->chunks[test]);
+        for (size_t slot = 0; candidate->chunks && slot < part->filter_slot_count; slot++)
+            pq_release(candidate->chunks[slot]);
         free(candidate->chunks);
         pq_array_free(&candidate->ranges);
     }

@@ -1,125 +1,227 @@
 #include "view/sieve.h"
 
-enum { WINDOW_ROWS = 4096, WINDOW_ROOM = WINDOW_ROWS + PQ_SLACK };
+enum { WINDOW_ROWS = 4096 };
+
+/* One input of one test: a chunk's column, or else row numbers. */
+typedef struct {
+    pq_column *column;
+    pq_buffer numbers;
+} reader;
 
 typedef struct pq_sieve_test {
-    pq_matcher *matcher;
-    pq_column *column;
-    uint32_t slot;
+    pq_test_needs needs;
+    reader *readers; /* one for each input */
+    pq_vector *vectors;
 } test;
+
+typedef struct pq_sieve_scratch {
+    uint32_t passed[WINDOW_ROWS + 1]; /* offsets in the window */
+    uint32_t wanted[WINDOW_ROWS];     /* of the rows that one read gave */
+    uint8_t marks[WINDOW_ROWS];       /* whether each row that is tested passes the clause */
+} scratch;
 
 static void free_tests(pq_sieve *sieve)
 {
-    for (size_t i = 0; i < sieve->test_count; i++) {
-        pq_matcher_free(sieve->tests[i].matcher);
-        pq_column_free(sieve->tests[i].column);
+    for (test *self = sieve->tests; self && self < sieve->tests + sieve->test_count; self++) {
+        for (size_t i = 0; i < self->needs.input_count; i++) {
+            pq_column_free(self->readers[i].column);
+            pq_buffer_free(&self->readers[i].numbers);
+        }
+        free(self->readers);
+        free(self->vectors);
     }
     free(sieve->tests);
+    pq_matcher_free(sieve->matcher);
 }
 
 void pq_sieve_free(pq_sieve *sieve)
 {
     free_tests(sieve);
-    free(sieve->passed);
+    free(sieve->scratch);
     pq_release(sieve->segment);
     *sieve = (pq_sieve){0};
 }
 
+static test new_test(pq_test_needs needs)
+{
+    test self = {needs, pq_alloc(needs.input_count, sizeof *self.readers),
+                 pq_alloc(needs.input_count, sizeof *self.vectors)};
+    for (size_t i = 0; i < needs.input_count; i++)
+        if (needs.inputs[i].from == PQ_FROM_CHUNK)
+            self.readers[i].column =
+                needs.has_values ? pq_column_new() : pq_column_new_for_levels();
+    return self;
+}
+
 static void enter(pq_sieve *sieve, const pq_segment *segment)
 {
-    const pq_bound_part *part = segment->part;
-    if (!sieve->segment || sieve->segment->part != part) {
+    const pq_filter *filter = segment->part->filter;
+    if (!sieve->segment || sieve->segment->part != segment->part) {
         free_tests(sieve);
-        sieve->test_count = pq_filter_test_count(part->filter);
+        sieve->matcher = pq_matcher_new(filter);
+        sieve->test_count = pq_filter_clause(filter, pq_filter_clause_count(filter) - 1).end_test;
         sieve->tests = pq_alloc(sieve->test_count, sizeof *sieve->tests);
-        for (size_t i = 0; i < sieve->test_count; i++) {
-            pq_matcher *matcher = pq_matcher_new(part->filter, i);
-            pq_column *column =
-                pq_matcher_needs_values(matcher) ? pq_column_new() : pq_column_new_for_levels();
-            sieve->tests[i] =
-                (test){matcher, column, part->slot_of_leaf[pq_filter_test_leaf(part->filter, i)]};
-        }
+        for (size_t i = 0; i < sieve->test_count; i++)
+            sieve->tests[i] = new_test(pq_filter_test_needs(filter, i));
     }
-    if (!sieve->passed)
-        sieve->passed = pq_alloc(2, WINDOW_ROOM * sizeof *sieve->passed);
+    if (!sieve->scratch)
+        sieve->scratch = pq_alloc(1, sizeof *sieve->scratch);
     pq_release(sieve->segment);
     sieve->segment = pq_retain(segment);
     sieve->window = (pq_row_range){0};
 }
 
-/* Tests the first of `rows`, as many as one page gives, and moves their end to match. */
-static pq_status run_test(const pq_sieve *sieve, const test *self, pq_row_range *rows,
-                          const pq_cancel *cancel, uint32_t *passed, size_t *count, pq_error *err)
+/* Moves each input to the first of `rows`, and their end to what every input's page has ready. */
+static pq_status seek(const pq_segment *segment, const test *self, pq_row_range *rows,
+                      const pq_cancel *cancel, pq_error *err)
 {
-    uint64_t ready;
-    pq_vector vector;
-    PQ_TRY(pq_column_seek(self->column, sieve->segment->chunks[self->slot], rows->first, cancel,
-                          &ready, err));
-    rows->end = PQ_MIN(rows->end, rows->first + ready);
-    PQ_TRY(pq_column_read(self->column, rows->end - rows->first, cancel, &vector, err));
-    *count = pq_matcher_run(self->matcher, &vector, passed);
+    for (size_t i = 0; i < self->needs.input_count; i++) {
+        if (!self->readers[i].column)
+            continue;
+        pq_chunk *chunk = segment->chunks[segment->part->slot_of_leaf[self->needs.inputs[i].leaf]];
+        uint64_t ready;
+        PQ_TRY(pq_column_seek(self->readers[i].column, chunk, rows->first, cancel, &ready, err));
+        rows->end = PQ_MIN(rows->end, rows->first + ready);
+    }
     return PQ_OK;
 }
 
-/* Keeps, of the rows that have passed in the window at `base`, those that pass one more test. */
-static pq_status narrow(pq_sieve *sieve, const test *self, uint64_t base, const pq_cancel *cancel,
-                        pq_error *err)
+static pq_vector number_rows(reader *self, const pq_origin *origin, uint64_t first_row,
+                             const pq_matches *rows)
 {
-    uint32_t *passed = sieve->passed, *also = passed + WINDOW_ROOM;
-    size_t count = sieve->passed_count, kept = 0;
-    for (size_t at = 0, also_count; at < count;) {
-        uint32_t from = passed[at];
-        pq_row_range rows = {base + from, base + passed[count - 1] + 1};
-        PQ_TRY(run_test(sieve, self, &rows, cancel, also, &also_count, err));
-        for (size_t other = 0; at < count && base + passed[at] < rows.end; at++) {
-            while (other < also_count && from + also[other] < passed[at])
-                other++;
-            if (other < also_count && from + also[other] == passed[at])
-                passed[kept++] = passed[at];
+    int64_t *numbers = (int64_t *)pq_buffer_room(&self->numbers, rows->count * sizeof *numbers);
+    for (size_t i = 0; i < rows->count; i++)
+        numbers[i] = pq_origin_number(origin, first_row + pq_match_row(rows, i));
+    return (pq_vector){.entries = rows->count, .count = rows->count, .values = numbers};
+}
+
+/* Reads each input from `rows->base`, where it stands, and gives the verdicts on those rows. */
+static pq_status judge(const pq_sieve *sieve, size_t index, const pq_matches *rows,
+                       const pq_cancel *cancel, const uint8_t **verdicts, pq_error *err)
+{
+    const pq_segment *segment = sieve->segment;
+    const test *self = &sieve->tests[index];
+    uint64_t span = pq_match_row(rows, rows->count - 1) + 1 - rows->base;
+    for (size_t i = 0; i < self->needs.input_count; i++) {
+        pq_column *column = self->readers[i].column;
+        if (column)
+            PQ_TRY(pq_column_read(column, span, cancel, &self->vectors[i], err));
+        else
+            self->vectors[i] =
+                number_rows(&self->readers[i], &self->needs.inputs[i], segment->first_row, rows);
+        if (column && rows->count < span)
+            pq_column_keep(column, rows->offsets, rows->count, &self->vectors[i]);
+    }
+    if (pq_matcher_run(sieve->matcher, index, self->vectors, rows->count, cancel, verdicts, err) ==
+        PQ_OK)
+        return PQ_OK;
+    return self->readers->column
+               ? pq_file_fail_at(segment->part->file, segment->group, self->needs.inputs->leaf, err)
+               : pq_file_fail(segment->part->file, err);
+}
+
+/* Tests `rows` from the one numbered `*at` on, as far as one page goes, marks those that pass, and
+ * moves `*at` past them. */
+static pq_status mark_some(const pq_sieve *sieve, size_t index, const pq_matches *rows, size_t *at,
+                           const pq_cancel *cancel, pq_error *err)
+{
+    const test *self = &sieve->tests[index];
+    pq_row_range range = {pq_match_row(rows, *at), pq_match_row(rows, rows->count - 1) + 1};
+    PQ_TRY(seek(sieve->segment, self, &range, cancel, err));
+
+    uint32_t *wanted = sieve->scratch->wanted;
+    size_t count = rows->offsets ? 0 : range.end - range.first;
+    for (; rows->offsets && *at + count < rows->count; count++) {
+        uint64_t row = pq_match_row(rows, *at + count);
+        if (row >= range.end)
+            break;
+        wanted[count] = (uint32_t)(row - range.first);
+    }
+    pq_matches judged = {count, range.first, rows->offsets ? wanted : NULL};
+    bool judges_more = rows->offsets && !self->needs.is_slow;
+    if (judges_more)
+        judged = (pq_matches){wanted[count - 1] + 1, range.first, NULL};
+    const uint8_t *verdicts;
+    PQ_TRY(judge(sieve, index, &judged, cancel, &verdicts, err));
+
+    uint8_t *restrict marks = sieve->scratch->marks + *at;
+    if (judges_more)
+        for (size_t i = 0; i < count; i++)
+            marks[i] |= verdicts[wanted[i]];
+    else
+        for (size_t i = 0; i < count; i++)
+            marks[i] |= verdicts[i];
+    *at += count;
+    return PQ_OK;
+}
+
+/* Keeps the rows that are marked. Most rows fail most filters, so eight that do are passed over
+ * together; otherwise there is no branch, since the outcome is seldom predictable. */
+static void keep_marked(scratch *self, pq_matches *rows)
+{
+    size_t found = 0, count = rows->count;
+    const uint32_t *offsets = rows->offsets;
+    for (size_t first = 0; first < count; first += 8) {
+        if (first + 8 <= count && !pq_load64(self->marks + first))
+            continue;
+        for (size_t i = first; i < PQ_MIN(first + 8, count); i++) {
+            self->passed[found] = offsets ? offsets[i] : (uint32_t)i;
+            found += self->marks[i];
         }
     }
-    sieve->passed_count = kept;
-    return PQ_OK;
+    *rows = (pq_matches){found, rows->base, self->passed};
 }
 
-static pq_status test_window(pq_sieve *sieve, pq_row_range rows, const pq_cancel *cancel,
+/* The window ends where the first test's page does, so that no page is read before it is needed. */
+static pq_status test_window(pq_sieve *sieve, pq_row_range window, const pq_cancel *cancel,
                              pq_error *err)
 {
+    pq_bound_part *part = sieve->segment->part;
     sieve->window = (pq_row_range){0};
-    rows.end = PQ_MIN(rows.end, rows.first + WINDOW_ROWS);
+    window.end = PQ_MIN(window.end, window.first + WINDOW_ROWS);
     PQ_TRY(pq_cancel_check(cancel, err));
-    PQ_TRY(
-        run_test(sieve, &sieve->tests[0], &rows, cancel, sieve->passed, &sieve->passed_count, err));
-    for (size_t i = 1; i < sieve->test_count; i++)
-        PQ_TRY(narrow(sieve, &sieve->tests[i], rows.first, cancel, err));
-    sieve->window = rows;
+    PQ_TRY(seek(sieve->segment, sieve->tests, &window, cancel, err));
+
+    pq_matches rows = {window.end - window.first, window.first, NULL};
+    for (size_t i = 0; i < pq_filter_clause_count(part->filter) && rows.count; i++) {
+        pq_clause clause = pq_filter_clause(part->filter, i);
+        memset(sieve->scratch->marks, 0, rows.count);
+        for (size_t index = clause.first_test; index < clause.end_test; index++)
+            for (size_t at = 0; at < rows.count;)
+                PQ_TRY(mark_some(sieve, index, &rows, &at, cancel, err));
+        keep_marked(sieve->scratch, &rows);
+    }
+    sieve->window = window;
+    sieve->passed_count = rows.count;
     sieve->passed_at = 0;
-    sieve->segment->part->windows_tested++;
-    sieve->segment->part->windows_matched += sieve->passed_count > 0;
+    part->windows_tested++;
+    part->windows_matched += rows.count > 0;
     return PQ_OK;
 }
 
 static pq_matches matches_within(pq_sieve *sieve, pq_row_range rows)
 {
+    const uint32_t *passed = sieve->scratch->passed;
     uint64_t base = sieve->window.first;
     size_t at = sieve->passed_at, end = sieve->passed_count;
-    while (at && base + sieve->passed[at - 1] >= rows.first)
+    while (at && base + passed[at - 1] >= rows.first)
         at--;
-    while (at < end && base + sieve->passed[at] < rows.first)
+    while (at < end && base + passed[at] < rows.first)
         at++;
-    while (end > at && base + sieve->passed[end - 1] >= rows.end)
+    while (end > at && base + passed[end - 1] >= rows.end)
         end--;
     sieve->passed_at = at;
-    return (pq_matches){end - at, base, sieve->passed + at};
+    return (pq_matches){end - at, base, passed + at};
 }
 
 pq_status pq_sieve_peek(pq_sieve *sieve, const pq_segment *segment, pq_row_range rows,
                         const pq_cancel *cancel, pq_matches *out, pq_error *err)
 {
+    const pq_filter *filter = segment->part->filter;
     for (;; rows.first = sieve->window.end) {
         pq_row_range next = rows.first < rows.end ? pq_segment_range(segment, rows) : rows;
         *out = (pq_matches){next.end - PQ_MIN(next.first, next.end), next.first, NULL};
-        if (!out->count || !segment->part->filter_slot_count)
+        if (!out->count || !filter || !pq_filter_clause_count(filter))
             return PQ_OK;
         if (sieve->segment != segment)
             enter(sieve, segment);

@@ -1,4 +1,4 @@
-/* Running a filter's tests over a segment's rows, a window at a time. Each test after the first
+/* Running a filter's tests over a segment's rows, a window at a time. Each clause after the first
  * reads only the pages that hold a row which has passed so far. For one thread at a time. */
 #pragma once
 
@@ -20,12 +20,13 @@ static inline uint64_t pq_match_row(const pq_matches *matches, uint64_t index)
 /* A zeroed sieve is ready. */
 typedef struct {
     const pq_segment *segment;
+    pq_matcher *matcher;
     struct pq_sieve_test *tests;
     size_t test_count;
 
     pq_row_range window; /* the rows that have been tested */
-    uint32_t *passed;    /* offsets in the window; and after them, scratch */
     size_t passed_count, passed_at;
+    struct pq_sieve_scratch *scratch; /* which has the rows that passed */
 } pq_sieve;
 
 /* Gives some of the first matches in `rows`, and none only if there are none. They are good until

@@ -42,6 +42,12 @@ PQ_CHECKED pq_status pq_view_rows(const pq_view *view, const char *text, pq_view
                                   pq_error *err);
 PQ_CHECKED pq_status pq_view_sample(const pq_view *view, const char *text, pq_view **out,
                                     pq_error *err);
+PQ_CHECKED pq_status pq_view_search(const pq_view *view, const char *text, pq_view **out,
+                                    pq_error *err);
+
+/* The same for one more alternative to the test that `view` ends with. */
+PQ_CHECKED pq_status pq_view_or(const pq_view *view, const char *text, pq_view **out,
+                                pq_error *err);
 
 /* Just these rows, which must be among the view's. They are copied. */
 PQ_FRESH pq_view *pq_view_at_positions(const pq_view *view, const pq_position *rising,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/operand.h"
+#include "query/predicate.h"
 #include "tree/node.h"
 
 /* Past either there is no answer, since a shell would take a part of one for the whole. */
@@ -77,6 +78,19 @@ static void offer_field(offers *self, const char *front, const pq_field *field)
         offer_field(self, front, &field->children[i]);
 }
 
+/* After NAME: or NAME:not:, the words of tests. */
+static void offer_words(offers *self)
+{
+    const char *word = strchr(self->typed, ':') + 1;
+    if (strncmp(word, "not:", strlen("not:")) == 0)
+        word += strlen("not:");
+    PQ_AUTO_FREE char *front = pq_format("%.*s", (int)(word - self->typed), self->typed);
+    if (word == strchr(self->typed, ':') + 1)
+        offer(self, front, "not", ":");
+    for (pq_operator op = PQ_EQ; op < PQ_SEARCH; op++)
+        offer(self, front, pq_operator_word(op), op == PQ_NULL || op == PQ_NOT_NULL ? "/" : ":");
+}
+
 /* A test may name any column of the table, and a selection those of its view, after any comma. */
 static pq_status offer_columns(offers *self, const pq_node *directory, pq_error *err)
 {
@@ -84,7 +98,12 @@ static pq_status offer_columns(offers *self, const pq_node *directory, pq_error 
     PQ_TRY(pq_node_view(directory->key.parent, &self->stop, &view, err));
     const pq_view_shape *shape = pq_view_shape_of(view);
     self->wants_files = false;
-    if (directory->key.kind->traits & PQ_IN_WHERE) {
+    bool is_test = directory->key.kind->traits & (PQ_IN_WHERE | PQ_IN_OR);
+    if (is_test && strchr(self->typed, ':')) {
+        offer_words(self);
+        return PQ_OK;
+    }
+    if (is_test) {
         const pq_field *root = pq_table_root(shape->table);
         for (uint32_t i = 0; i < root->child_count; i++)
             offer_field(self, "", &root->children[i]);
@@ -100,7 +119,7 @@ static pq_status offer_columns(offers *self, const pq_node *directory, pq_error 
 
 static pq_status offer_children(offers *self, pq_node *directory, pq_error *err)
 {
-    if (directory->key.kind->traits & (PQ_IN_WHERE | PQ_IN_SELECT))
+    if (directory->key.kind->traits & (PQ_IN_WHERE | PQ_IN_OR | PQ_IN_SELECT))
         return offer_columns(self, directory, err);
     PQ_TRY(pq_node_list(directory, NULL, offer_listed, self, &self->stop, err));
     offer_unlisted(self, directory);

@@ -72,7 +72,7 @@ static likelihood judge(const operand_text *operand, size_t start)
 /* Where a URL's query string starts in `path`, or its end. A ? in a test is part of the value. */
 static size_t find_query(const char *path, bool *is_ambiguous)
 {
-    bool is_test = false;
+    bool is_test = false, was_test = false;
     for (const char *name = path; *name;) {
         size_t length = strcspn(name, "/");
         const char *mark = memchr(name, '?', length);
@@ -81,7 +81,10 @@ static size_t find_query(const char *path, bool *is_ambiguous)
         const char *next = name + length + strspn(name + length, "/");
         PQ_AUTO_FREE char *next_name = pq_format("%.*s", (int)strcspn(next, "/?"), next);
         *is_ambiguous |= mark && *next_name ? !pq_is_tree_name(next_name) : mark && !name[length];
-        is_test = !is_test && pq_bytes_is((pq_bytes){(const uint8_t *)name, length}, "where");
+        pq_bytes step = {(const uint8_t *)name, length};
+        bool is_or = was_test && pq_bytes_is(step, "or");
+        was_test = is_test;
+        is_test = !is_test && (is_or || pq_bytes_is(step, "where") || pq_bytes_is(step, "search"));
         name = next;
     }
     return strlen(path);

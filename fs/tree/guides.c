@@ -5,13 +5,29 @@
 static const char where_rules[] =
     "\n"
     "  NAME=VALUE               that one value\n"
-    "  NAME:ge:VALUE            also eq, ne, lt, le, gt and prefix\n"
-    "  NAME:in:A,B,C            any of these\n"
+    "  NAME:ge:VALUE            also eq, ne, lt, le and gt\n"
+    "  NAME:in:A,B,C            any of these; notin for none\n"
     "  NAME:range:LOW..HIGH     both ends included\n"
+    "  NAME:contains:TEXT       also icontains, prefix and suffix\n"
+    "  NAME:matches:PATTERN     a regular expression, as for grep -P\n"
+    "  NAME:has:VALUE           an element of a list, or a key of a map\n"
     "  NAME:null  NAME:notnull  no comparison matches a null\n"
+    "  NAME:not:contains:TEXT   not: turns any test round\n"
     "\n"
     "Write a value as data.csv shows it, unquoted, with %2F for / and %25 for %.\n"
-    "A field of a struct is PARENT.FIELD. For a second test, go on with where/ again.\n";
+    "PARENT.FIELD reaches into structs, lists, maps and JSON; any element may pass.\n"
+    "For a second test, go on with where/ again; for an alternative, with or/.\n";
+
+static const char search_guide[] =
+    "A directory here keeps the rows in which any column holds some text, whatever\n"
+    "its case or Unicode form. Values in lists, structs and maps count; media do not.\n"
+    "\n"
+    "  cat error/head.txt\n"
+    "  cat 'timed out/count.txt'\n"
+    "  cat 2024-01/data.jsonl     # numbers and times, by their text\n"
+    "\n"
+    "Write %2F for /, %25 for %, and %2E for a dot at the start. After select/, only\n"
+    "those columns are searched. For one column or a pattern, see where/README.txt.\n";
 
 static const char select_rules[] =
     "\n"
@@ -52,6 +68,28 @@ pq_status pq_guide_where(const pq_place *place, const pq_cancel *cancel, pq_buff
     pq_buffer_printf(out, "  cat %s=%s/explain.txt\n", name, value);
     pq_buffer_add_text(out, where_rules);
     return PQ_OK;
+}
+
+pq_status pq_guide_or(const pq_place *place, const pq_cancel *cancel, pq_buffer *out, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer column = {0};
+    PQ_AUTO_BUFFER pq_buffer literal = {0};
+    PQ_TRY(pq_example_test(place->view, cancel, &column, &literal, err));
+    pq_buffer_printf(out,
+                     "A directory here keeps the rows that pass its test or the one before.\n\n"
+                     "  cat %s:eq:%s/data.csv\n\n"
+                     "The tests are those of where/, but neither may use =. Write :eq: for it.\n"
+                     "A further or/ widens the result again, and a further where/ narrows it.\n",
+                     pq_buffer_text(&column), pq_buffer_text(&literal));
+    return PQ_OK;
+}
+
+pq_status pq_guide_search(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
+                          pq_error *err)
+{
+    (void)place;
+    pq_buffer_add_text(out, search_guide);
+    return pq_cancel_check(cancel, err);
 }
 
 pq_status pq_guide_select(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,

@@ -9,7 +9,9 @@ const pq_node_kind pq_file_kind = {.traits = PQ_IN_FILE};
 
 static const pq_node_kind column = {.traits = PQ_IN_COLUMN, .step = pq_step_column};
 static const pq_node_kind group = {.traits = PQ_IN_GROUP, .step = pq_step_group};
-static const pq_node_kind filter = {.traits = PQ_IN_QUERY, .step = pq_step_where};
+static const pq_node_kind filter = {.traits = PQ_IN_QUERY | PQ_IN_TEST, .step = pq_step_where};
+static const pq_node_kind alternative = {.traits = PQ_IN_QUERY | PQ_IN_TEST, .step = pq_step_or};
+static const pq_node_kind search = {.traits = PQ_IN_QUERY, .step = pq_step_search};
 static const pq_node_kind selection = {.traits = PQ_IN_QUERY, .step = pq_step_select};
 static const pq_node_kind slice = {.traits = PQ_IN_QUERY, .step = pq_step_rows};
 static const pq_node_kind sample = {.traits = PQ_IN_QUERY, .step = pq_step_sample};
@@ -44,6 +46,8 @@ enum {
 const pq_node_kind pq_named_kinds[] = {
     {"README.txt", PQ_IN_ROOT, PQ_IN_ROOT, SNAPSHOT(pq_guide_root)},
     {"README.txt", PQ_IN_WHERE, PQ_IN_WHERE, COMPOSED(pq_guide_where, PQ_COSTS_SCHEMA)},
+    {"README.txt", PQ_IN_OR, PQ_IN_OR, COMPOSED(pq_guide_or, PQ_COSTS_SCHEMA)},
+    {"README.txt", PQ_IN_SEARCH, PQ_IN_SEARCH, COMPOSED(pq_guide_search, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_SELECT, PQ_IN_SELECT, COMPOSED(pq_guide_select, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_ROWS, PQ_IN_ROWS, COMPOSED(pq_guide_rows, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_SAMPLE, PQ_IN_SAMPLE, COMPOSED(pq_guide_sample, PQ_COSTS_SCHEMA)},
@@ -93,6 +97,8 @@ const pq_node_kind pq_named_kinds[] = {
     {"cells", PQ_IN_VIEW, TABLE_OR_QUERY, .is_listed = pq_cells_are_listed, .step = pq_step_cells,
      .each = &cell, .list = pq_list_cells, .find_cell = pq_find_column_cell},
     {"where", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_WHERE, .each = &filter},
+    {"or", PQ_IN_TEST, UNLISTED, .traits = PQ_IN_OR, .each = &alternative},
+    {"search", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SEARCH, .each = &search},
     {"select", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SELECT, .each = &selection},
     {"rows", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_ROWS, .each = &slice},
     {"sample", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SAMPLE, .each = &sample},

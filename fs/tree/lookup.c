@@ -2,6 +2,7 @@
  *
  * Some children depend only on where their directory stands: README.txt, .parquetfs/ and _all/.
  * They resolve without the source, so errors.log can be read while a server is down. */
+#include "tree/alternatives.h"
 #include "tree/body.h"
 #include "tree/cell_names.h"
 #include "tree/mirror.h"
@@ -103,7 +104,7 @@ static pq_status lookup(pq_node *parent, const char *name, bool strictly, const 
 
     PQ_AUTO_PLACE pq_place place = {0};
     PQ_TRY(pq_place_of_directory(parent, cancel, &place, err));
-    if (strictly && !pq_kind_named(name, PQ_IN_FAULT))
+    if (strictly && !pq_kind_named(name, PQ_IN_FAULT) && !pq_goes_on_with_or(parent, name))
         PQ_TRY(pq_place_check(&place, err));
     return lookup_in_place(parent, &place, name, cancel, out, err);
 }

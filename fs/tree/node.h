@@ -28,12 +28,15 @@ enum {
     PQ_IN_FAULT = 1 << 12,
     PQ_IN_SPLITS = 1 << 13, /* _splits/, or one of its configs */
     PQ_IN_SAMPLE = 1 << 14,
+    PQ_IN_SEARCH = 1 << 15,
+    PQ_IN_OR = 1 << 16,
+    PQ_IN_TEST = 1 << 17, /* a query that ends with a test of where/ or of or/ */
 
     /* These follow from all the steps that led to a view. */
-    PQ_IS_QUERIED = 1 << 15,
-    PQ_IS_ONE_COLUMN = 1 << 16,
-    PQ_HAS_COLUMNS = 1 << 17,
-    PQ_HAS_GROUPS = 1 << 18,
+    PQ_IS_QUERIED = 1 << 18,
+    PQ_IS_ONE_COLUMN = 1 << 19,
+    PQ_HAS_COLUMNS = 1 << 20,
+    PQ_HAS_GROUPS = 1 << 21,
 
     PQ_IN_TABLE = PQ_IN_FILE | PQ_IN_DATASET,
     PQ_IN_VIEW = PQ_IN_TABLE | PQ_IN_GROUP | PQ_IN_COLUMN | PQ_IN_CHUNK | PQ_IN_QUERY,

@@ -1,6 +1,7 @@
 #include "tree/place.h"
 
 #include "table/datafile.h"
+#include "tree/alternatives.h"
 #include "tree/source.h"
 
 enum {
@@ -55,6 +56,12 @@ static pq_status enter(const pq_node *node, pq_place *place, const pq_cancel *ca
     if (node->key.kind->name && !(node->key.kind->resolves & place->traits))
         return pq_fail(err, PQ_NOT_FOUND, "the source has changed, and no longer has %s/",
                        node->name);
+    /* This replaces the fault of an earlier alternative, so that the path offered is whole. */
+    if ((place->view || place->fault.status == PQ_INVALID) &&
+        pq_alternatives_check(node, err) != PQ_OK) {
+        place->fault = *err;
+        pq_place_leave(place);
+    }
     return pq_place_step(place, node->key.kind, node->name, cancel, err);
 }
 

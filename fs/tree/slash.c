@@ -6,7 +6,6 @@
 #include "query/predicate.h"
 #include "query/reach.h"
 #include "tree/place.h"
-#include "tree/steps.h"
 
 #define ADVICE "a slash ends a test, so write one in a value as %%2F"
 
@@ -14,7 +13,7 @@ static bool is_misspelt(const char *name)
 {
     pq_nearest nearest = {.typed = pq_bytes_of(name)};
     for (const pq_node_kind *kind = pq_named_kinds; kind->name; kind++)
-        if (strlen(name) + 1 >= strlen(kind->name))
+        if (strlen(name) + 1 >= strlen(kind->name) && !(kind->traits & PQ_IN_OR))
             pq_nearest_offer(&nearest, kind->name);
     return nearest.name && nearest.edits == 1;
 }
@@ -39,7 +38,7 @@ static pq_status parse(const pq_place *place, const char *test, pq_error *err)
 static bool find_tested(const pq_node *directory, const pq_cancel *cancel, pq_place *out)
 {
     pq_error unused;
-    return directory->key.kind->step == pq_step_where &&
+    return directory->key.kind->traits & PQ_IN_TEST &&
            pq_place_of_directory(directory->key.parent, cancel, out, &unused) == PQ_OK && out->view;
 }
 
@@ -89,8 +88,9 @@ static bool is_second_test(const pq_place *place, const char *test, const char *
     return strncmp(test, "_file", strlen("_file")) != 0 && parse(place, name, &unused) == PQ_OK;
 }
 
-static void explain_value(const pq_place *place, const char *test, const char *path, size_t size,
-                          pq_error *err)
+/* `step` is where or or. */
+static void explain_value(const pq_place *place, const char *step, const char *test,
+                          const char *path, size_t size, pq_error *err)
 {
     PQ_AUTO_FREE char *escaped = join(test, path, size, "%2F");
     PQ_AUTO_FREE char *dashed = join(test, path, size, "-");
@@ -103,8 +103,8 @@ static void explain_value(const pq_place *place, const char *test, const char *p
     pq_error refusal, unused;
     for (size_t i = 0; i < PQ_COUNT(tries); i++) {
         if (parse(place, tries[i], i ? &unused : &refusal) == PQ_OK) {
-            pq_error_set(err, err->status, ADVICE "%s; did you mean \"where/%s\"?",
-                         i ? ", and a date with dashes" : "", tries[i]);
+            pq_error_set(err, err->status, ADVICE "%s; did you mean \"%s/%s\"?",
+                         i ? ", and a date with dashes" : "", step, tries[i]);
             return;
         }
     }
@@ -114,7 +114,7 @@ static void explain_value(const pq_place *place, const char *test, const char *p
 void pq_slash_explain(const pq_node *directory, const char *path, const pq_cancel *cancel,
                       pq_error *err)
 {
-    if (directory->key.kind->content && directory->key.parent->key.kind->step == pq_step_where) {
+    if (directory->key.kind->content && directory->key.parent->key.kind->traits & PQ_IN_TEST) {
         /* As in _file=2024/data.parquet/count.txt. */
         path -= strlen("/") + strlen(directory->name);
         directory = directory->key.parent;
@@ -132,7 +132,7 @@ void pq_slash_explain(const pq_node *directory, const char *path, const pq_cance
                      "each test has its own where/; did you mean \"where/%s/where/%s\"?", test,
                      name);
     else if (strpbrk(test, ":=") && may_go_on(&place, test, name))
-        explain_value(&place, test, path, size, err);
+        explain_value(&place, directory->key.parent->name, test, path, size, err);
     else
         return;
     if (err->status == PQ_NOT_FOUND)

@@ -114,6 +114,8 @@ static pq_status load_view(void *context, void **object, size_t *bytes, pq_error
     *object = view;
     /* An estimate: a view, its predicate and its literals each take an allocation or an arena. */
     *bytes = 4 * PQ_KIB + 4 * strlen(shape->steps) + shape->column_count * sizeof *shape->columns;
+    if (q->apply == pq_view_search) /* which has a test for each column */
+        *bytes += shape->column_count * 2 * PQ_KIB;
     return PQ_OK;
 }
 
@@ -135,6 +137,16 @@ static pq_status step_query(pq_place *place, const char *prefix, query q, const 
 pq_status pq_step_where(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
     return step_query(place, "where:", (query){pq_view_where, place->view, name}, cancel, err);
+}
+
+pq_status pq_step_or(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    return step_query(place, "or:", (query){pq_view_or, place->view, name}, cancel, err);
+}
+
+pq_status pq_step_search(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    return step_query(place, "search:", (query){pq_view_search, place->view, name}, cancel, err);
 }
 
 pq_status pq_step_rows(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)

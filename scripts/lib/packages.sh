@@ -3,7 +3,7 @@
 
 library_packages=(libc6-dev libfuse3-dev libzstd-dev libsnappy-dev liblz4-dev libbrotli-dev
     libdeflate-dev zlib1g-dev libxxhash-dev libdragonbox-dev libcurl4-openssl-dev libssl-dev
-    libjansson-dev libexpat1-dev uthash-dev libutf8proc-dev libyaml-dev)
+    libjansson-dev libexpat1-dev uthash-dev libutf8proc-dev libyaml-dev libpcre2-dev)
 build_packages=(gcc g++ meson ninja-build cmake pkg-config scdoc fuse3 ca-certificates
     "${library_packages[@]}")
 test_packages=(libcmocka-dev python3-pytest acl busybox curl miller nginx-light nodejs openssl

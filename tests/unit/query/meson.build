@@ -1,1 +1,1 @@
-units += ['bounds', 'key_type', 'literal', 'matcher', 'nearest', 'order', 'set']
+units += ['bounds', 'fold', 'key_type', 'literal', 'matcher', 'nearest', 'order', 'set', 'substring']

@@ -24,22 +24,22 @@ static void fill(uint64_t *seed, const pq_type *type, const uint64_t *pool, bool
     }
 }
 
-static void check(pq_matcher *matcher, const pq_test *test, const pq_vector *vector)
+static void check(pq_matcher *matcher, const pq_criterion *criterion, const pq_vector *vector)
 {
-    const pq_type *type = &test->field->type;
-    const pq_condition *condition = &test->condition;
-    uint32_t rows[ROWS];
-    size_t count = pq_matcher_run(matcher, vector, rows), expected = 0;
+    const pq_type *type = criterion->stored;
+    const pq_condition *condition = &criterion->condition;
+    const uint8_t *verdicts;
+    pq_error err;
+    assert_int_equal(pq_matcher_run(matcher, 0, vector, vector->entries, NULL, &verdicts, &err),
+                     PQ_OK);
     for (size_t row = 0, value = 0; row < vector->entries; row++) {
         uint8_t def = vector->def ? vector->def[row] : 2;
         bool passes = def >= condition->null_first && def < condition->null_end;
         if (def == 2)
             passes = pq_set_holds(condition->values,
                                   pq_point_of(type, pq_vector_value(vector, type, value++)));
-        if (passes)
-            assert_true(expected < count && rows[expected++] == row);
+        assert_int_equal(verdicts[row], passes);
     }
-    assert_int_equal(count, expected);
 }
 
 static pq_set draw_set(uint64_t *seed, const pq_type *type, const uint64_t *pool, pq_arena *arena)
@@ -67,16 +67,19 @@ static void kernels_agree_with_the_set(void **state)
 
         PQ_AUTO_ARENA pq_arena arena = {0};
         pq_field field = {.type = types[round % PQ_COUNT(types)], .def = 2};
-        pq_test test = {.field = &field, .shown = &field.type};
-        test.condition = (pq_condition){draw_set(&seed, &field.type, pool, &arena),
-                                        pq_set_everything(), round % 2, round % 3, false};
+        pq_criterion criterion = {.field = &field, .stored = &field.type, .shown = &field.type};
+        criterion.condition = (pq_condition){.values = draw_set(&seed, &field.type, pool, &arena),
+                                             .texts = pq_set_everything(),
+                                             .null_first = round % 2,
+                                             .null_end = round % 3};
+        pq_test test = {.criteria = &criterion, .criterion_count = 1};
         PQ_AUTO pq_filter *filter = pq_shared_new(sizeof *filter, NULL);
-        filter->tests = &test;
-        pq_matcher *matcher = pq_matcher_new(filter, 0);
+        filter->tests = (pq_tests){&test, 1, 1};
+        pq_matcher *matcher = pq_matcher_new(filter);
 
         sample made;
         fill(&seed, &field.type, pool, round % 5 < 3, &made);
-        check(matcher, &test, &made.vector);
+        check(matcher, &criterion, &made.vector);
 
         /* The second dictionary must not get the verdicts of the first. */
         for (size_t shift = 0; shift < 2; shift++) {
@@ -85,7 +88,7 @@ static void kernels_agree_with_the_set(void **state)
             made.vector.values = dictionary->values;
             made.vector.indices = made.indices;
             made.vector.dictionary = dictionary;
-            check(matcher, &test, &made.vector);
+            check(matcher, &criterion, &made.vector);
         }
         pq_matcher_free(matcher);
     }

@@ -1,0 +1,83 @@
+/* This runs within a scan, which holds a lease, so it reads a chunk itself and starts no other. */
+#include "view/media.h"
+
+#include "parquet/media.h"
+#include "reader/column.h"
+
+enum { MOST_ROWS = 4096 }; /* of nulls before the first value, as for files/ */
+
+typedef struct {
+    const pq_table *table;
+    const pq_field *column;
+    const pq_cancel *cancel;
+    uint64_t rows_left; /* 0 once a value is found */
+    bool is_file;
+} request;
+
+static pq_status look_in_chunk(request *r, pq_column *column, pq_chunk *chunk, uint64_t rows,
+                               const pq_type *type, pq_error *err)
+{
+    for (uint64_t row = 0, ready; row < rows && r->rows_left; row++, r->rows_left--) {
+        pq_vector vector;
+        PQ_TRY(pq_column_seek(column, chunk, row, r->cancel, &ready, err));
+        PQ_TRY(pq_column_read(column, 1, r->cancel, &vector, err));
+        if (vector.count) {
+            r->is_file = pq_file_format_of(pq_vector_value(&vector, type, 0)) != NULL;
+            r->rows_left = 0;
+            break;
+        }
+    }
+    return PQ_OK;
+}
+
+static pq_status look_in_part(request *r, size_t part, pq_column *column, pq_error *err)
+{
+    PQ_AUTO pq_file *file = NULL;
+    PQ_TRY(pq_table_part_open(r->table, part, r->cancel, &file, err));
+    if (!file)
+        return PQ_OK;
+    PQ_AUTO_ARENA pq_arena arena = {0};
+    pq_binding binding;
+    PQ_TRY(pq_table_bind(r->table, part, file, r->column, &arena, &binding, err));
+    bool is_stored = binding.field->leaf_count && binding.origins->from == PQ_FROM_CHUNK;
+    for (size_t group = 0; group < file->footer->group_count && r->rows_left; group++) {
+        uint64_t rows = file->footer->groups[group].rows;
+        if (!is_stored || !rows) {
+            r->rows_left -= PQ_MIN(rows, r->rows_left);
+            continue;
+        }
+        PQ_AUTO pq_chunk *chunk = NULL;
+        PQ_TRY(pq_chunk_open(file, group, binding.origins->leaf, NULL, &chunk, err));
+        PQ_TRY(look_in_chunk(r, column, chunk, rows, binding.origins->stored, err));
+    }
+    return PQ_OK;
+}
+
+static pq_status load(void *context, void **object, size_t *bytes, pq_error *err)
+{
+    request *r = context;
+    for (size_t part = 0; part < pq_table_part_count(r->table) && r->rows_left; part++) {
+        pq_column *column = pq_column_new();
+        pq_status status = look_in_part(r, part, column, err);
+        pq_column_free(column);
+        PQ_TRY(status);
+    }
+    *bytes = sizeof r->is_file;
+    *object = memcpy(pq_shared_new(*bytes, NULL), &r->is_file, *bytes);
+    return PQ_OK;
+}
+
+pq_status pq_column_starts_with_file(const pq_table *table, const pq_field *column,
+                                     const pq_cancel *cancel, bool *out, pq_error *err)
+{
+    request r = {table, column, cancel, MOST_ROWS, false};
+    PQ_AUTO pq_view *whole = pq_view_of_table(table);
+    PQ_AUTO_BUFFER pq_buffer key = {0};
+    pq_view_key(whole, "media:", &key);
+    pq_field_tree_path(column, &key);
+    PQ_AUTO bool *is_file = NULL;
+    PQ_TRY(pq_cache_get(pq_table_runtime(table)->cache, pq_buffer_bytes(&key), load, &r, cancel,
+                        (void **)&is_file, err));
+    *out = *is_file;
+    return PQ_OK;
+}
