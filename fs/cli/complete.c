@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/operand.h"
+#include "parquet/way.h"
 #include "query/predicate.h"
 #include "tree/node.h"
 
@@ -72,8 +73,11 @@ static void offer_unlisted(offers *self, pq_node *directory)
 static void offer_field(offers *self, const char *front, const pq_field *field)
 {
     PQ_AUTO_BUFFER pq_buffer path = {0};
-    pq_field_tree_path(field, &path);
+    pq_way way = pq_way_of(field);
+    pq_way_name(&way, true, &path);
     offer(self, front, pq_buffer_text(&path), "");
+    while (field->shape == PQ_SHAPE_LIST)
+        field = field->children;
     for (uint32_t i = 0; field->shape == PQ_SHAPE_STRUCT && i < field->child_count; i++)
         offer_field(self, front, &field->children[i]);
 }

@@ -31,7 +31,9 @@ static const char search_guide[] =
 
 static const char select_rules[] =
     "\n"
-    "Use the names that columns/ lists. A field of a struct is PARENT.FIELD.\n"
+    "Use the names that columns/ lists. A dot reaches into a struct, a list, a map,\n"
+    "a Variant or JSON text: addr.city, messages.role, attrs.lang, payload.user.id.\n"
+    "A minus leaves a column out: ./-body,-image has all the others.\n"
     "_file is the file that a row comes from, and _row its number there, from 0.\n";
 
 static const char rows_guide[] =

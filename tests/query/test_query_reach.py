@@ -157,7 +157,7 @@ def test_files_that_lack_or_widen_the_leaf(cat, export, tmp_path):
                            "m.300": [None] * 5 + [7, None]}.items():
         assert values(cat(tmp_path, f"_all/select/{name}/data.jsonl")) == expected
         assert pq.read_table(export(tmp_path, f"_all/select/{name}"))[0].to_pylist() == expected
-        assert cat(tmp_path, f"_all/select/{name}/head.txt").startswith(name.encode())
+        assert cat(tmp_path, f"_all/select/{name}/head.txt").split()[0] == name.encode()
 
 
 def member(value, names):
