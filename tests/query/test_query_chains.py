@@ -1,77 +1,86 @@
-"""Operators chain left to right, in any order and in every view, as they do on a Python list."""
-import json
+"""Operators chain left to right, in any order and in every view, and give what DuckDB gives.
+
+PARQUETFS_SEEDS=100:200 runs those seeds, in place of the one that CI has time for."""
+import io
+import os
 import random
+import re
+from itertools import zip_longest
+from typing import Callable, NamedTuple
 
 import pytest
 
+import chain_sources as sources
+from chain_model import connect, draw_chain, formats, readers
+from support.mounts import option_arguments
 from support.needs import need_module
 
 pq = need_module("pyarrow.parquet")
 
-TESTS = {
-    "status=OK": lambda row: row["status"] == "OK",
-    "status:in:FAIL,RETRY": lambda row: row["status"] != "OK",
-    "fare:ge:15": lambda row: row["fare"] is not None and row["fare"] >= 15,
-    "fare:null": lambda row: row["fare"] is None,
-    "id:range:40..330": lambda row: 40 <= row["id"] <= 330,
-    "id:ne:250": lambda row: row["id"] != 250,
-    "_row:lt:222": lambda row: row["_row"] < 222,
-    "_row:in:3,99,100,399": lambda row: row["_row"] in (3, 99, 100, 399),
-    "message_id:prefix:M-1": lambda row: row["message_id"].startswith("M-1"),
-    "addr.city:ne:Lisbon": lambda row: row["addr.city"] != "Lisbon",
-}
-COLUMNS = ["id", "status", "fare", "tags", "addr", "addr.city", "_row"]
-GROUP_ROWS = 100
+SEEDS = range(*map(int, os.environ.get("PARQUETFS_SEEDS", "0:1").split(":")))
+CHAINS = {sources.flat: 70, sources.nested: 60, sources.variant: 20, sources.dataset: 60,
+          sources.large: 8}
+TINY_MEMORY = "memory=1M"
+CONFIGURATIONS = [["threads=2"], ["threads=1", "noprune"], ["threads=5", TINY_MEMORY],
+                  ["threads=1", TINY_MEMORY]]
+HEAD_ROWS = 20
 
 
-def draw_chain(rng, rows):
-    """A path to a view, its rows, and its columns."""
-    steps, names, in_group = [], None, False
-    for _ in range(rng.randint(1, 5)):
-        kind = rng.choice(["where", "where", "rows", "rows", "select", "row_groups", "columns"])
-        if kind == "where":
-            text = rng.choice(list(TESTS))
-            rows = list(filter(TESTS[text], rows))
-        elif kind == "rows" and rng.random() < 0.15 and rows:
-            text = rng.randrange(-len(rows), len(rows))
-            rows = [rows[text]]
-        elif kind == "rows":
-            ends = [rng.choice([None, rng.randint(-len(rows) - 2, len(rows) + 2)]) for _ in "ab"]
-            text = ":".join("" if end is None else str(end) for end in ends)
-            rows = rows[slice(*ends)]
-        elif kind == "select":
-            names = rng.sample(COLUMNS, rng.randint(1, 3))
-            text = ",".join(names)
-        elif kind == "row_groups" and not in_group:
-            in_group, text = True, rng.randrange(4)
-            rows = [row for row in rows if row["_row"] // GROUP_ROWS == text]
-        elif kind == "columns" and names is None:
-            text = rng.choice(COLUMNS[:4])
-            names = [text]
-        else:
-            continue
-        steps.append(f"{kind}/{text}")
-    if names is None:
-        names = ["id"]
-        steps.append("select/id")
-    return "/".join(steps), [{name: row[name] for name in names} for row in rows]
+class View(NamedTuple):
+    path: str
+    table: formats.Table
+    comparable: Callable[[bytes], bytes]
 
 
-@pytest.mark.parametrize("options", [[], ["-o", "noprune"], ["-o", "threads=1"]], ids=str)
-def test_chains(run, data, options):
-    source = data / "sample.parquet"
-    rows = [{**row, "_row": number, "addr.city": row["addr"]["city"]}
-            for number, row in enumerate(pq.read_table(source).to_pylist())]
-    rng = random.Random(str(options))
-    chains = [draw_chain(rng, rows) for _ in range(300)]
-    paths = [f"{path}/{name}" for path, _ in chains for name in ("count.txt", "data.jsonl")]
-    lines = map(json.loads, run("cat", *options, source, *paths).stdout.splitlines())
-    for path, expected in chains:
-        assert next(lines) == len(expected), path
-        found = [next(lines) for _ in expected]
-        assert [list(row.items()) for row in found] == [list(row.items()) for row in expected], path
-    assert next(lines, None) is None
-    assert sum(bool(expected) for _, expected in chains) > 150
+def texts_of(run, source, views, options):
+    """Each view's data.jsonl and count.txt. One process gives them all, as a mount would, so a
+    result that it kept for one view must not serve another."""
+    paths = [f"{view.path}/{name}" for view in views for name in ("data.jsonl", "count.txt")]
+    done = run("cat", *option_arguments(["nocache", *options]), source, *paths, status=None)
+    if done.returncode:
+        assert len(views) > 1, f"{source} {paths[0]} {options}: {done.stderr.decode()}"
+        for view in views:
+            texts_of(run, source, [view], options)
+        pytest.fail(f"{source} {options}, only in one process: {done.stderr.decode()}")
+    return re.findall(rb"(?:\{.*\n)*\d+\n", done.stdout)
+
+
+def difference(what, found, wanted):
+    for number, (ours, theirs) in enumerate(zip_longest(found.split(b"\n"), wanted.split(b"\n"))):
+        if ours != theirs:
+            return [f"{what}, line {number + 1}:\n  found  {ours}\n  wanted {theirs}"]
+    return []
+
+
+def differences_in_other_files(cat, source, view):
+    exported = readers.by_pyarrow(io.BytesIO(cat(source, f"{view.path}/data.parquet", "nocache")))
+    head = view.table._replace(columns=[cells[:HEAD_ROWS] for cells in view.table.columns])
+    texts = {"data.parquet": (formats.csv(exported), formats.csv(view.table)),
+             "head.csv": (cat(source, f"{view.path}/head.csv", "nocache"), formats.csv(head))}
+    for name, pair in texts.items():
+        yield from difference(f"{view.path}/{name}", *map(view.comparable, pair))
+
+
+@pytest.mark.parametrize("write", CHAINS, ids=lambda write: write.__name__)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_chains(run, cat, tmp_path, write, seed):
+    rng, db, views, faults = random.Random(f"{write.__name__} {seed}"), connect(), [], []
+    source = write(rng, db, tmp_path)
+    for _ in range(CHAINS[write]):
+        chain = draw_chain(rng, db, source, lambda path: cat(source.path, path, "nocache"))
+        views.append(View(chain.path, chain.table(), chain.comparable))
+    assert sum(bool(view.table.columns[0]) for view in views) > len(views) / 4
+
+    answers = [texts_of(run, source.path, views, options) for options in CONFIGURATIONS]
+    for view, first, *others in zip(views, *answers, strict=True):
+        wanted = formats.jsonl(view.table) + b"%d\n" % len(view.table.columns[0])
+        faults += difference(view.path, view.comparable(first), view.comparable(wanted))
+        for options, text in zip(CONFIGURATIONS[1:], others):
+            faults += difference(f"{view.path} {options}", text, first)
+    for view in views[::4]:
+        faults += differences_in_other_files(cat, source.path, view)
+    if faults:
+        pytest.fail("\n".join([f"In {source.path}:", *faults]), pytrace=False)
 
 
 def test_structs_are_null_at_every_depth(run, data):
