@@ -23,6 +23,7 @@ class Field(NamedTuple):
     sql: str
     items: str = ""  # a list of the values that a test sees, where there can be several
     members: str = ""  # a list of what `has` finds
+    places: str = ""  # a list of the values at which the name ends, if it goes through a list
     is_json: bool = False  # the value is JSON text, which is shown as the value that it spells
 
 
@@ -161,12 +162,14 @@ def nested(rng, db, folder):
     }), 100)
     members = {"tags": "tags", "attrs": "map_keys(attrs)"}
     role, score, parts = (f"[m.{name} FOR m IN messages]" for name in ("role", "score", "parts"))
+    numbers = f"flatten({parts})"
     return source._replace(
         columns=[field._replace(members=members.get(field.name, "")) for field in source.columns],
         reached=[Field("addr.city", "addr.city"), Field("addr.zip", "addr.zip"),
-                 Field("attrs.lang", "attrs['lang']"), Field("messages.role", role, role),
-                 Field("messages.score", score, score),
-                 Field("messages.parts", parts, members=f"flatten({parts})"), *members_of("doc")])
+                 Field("attrs.lang", "attrs['lang']"), Field("messages.role", role, role, places=role),
+                 Field("messages.score", score, score, places=score),
+                 Field("messages.parts", parts, numbers, numbers, parts),
+                 *members_of("doc")])
 
 
 def variant(rng, db, folder):

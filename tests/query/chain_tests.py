@@ -70,36 +70,54 @@ def draw_comparison(rng, kind, texts, may_use_equals):
     return Predicate(word, tuple(map(str.encode, values))), condition
 
 
+def any_of(values, condition):
+    return f"coalesce(list_bool_or([{condition} FOR x IN {values}]), false)"
+
+
 def draw_test(rng, view, may_use_equals):
     """The text of a test on any field of the view, and its condition."""
     field, is_negated = rng.choice(view.fields), rng.random() < 0.25
     name = field.name + ":not" * is_negated
     has = field.members and (not field.items or rng.random() < 0.5)
     values = field.members if has else field.items or f"[{field.sql}]"
-    kind = view.type_of(values).removesuffix("[]")
+    kind = str(view.type_of(values).child)
     texts = [] if is_nested(kind) or field.is_json and not field.items else view.texts(values, kind)
     if not texts or rng.random() < 0.1:
         word = rng.choice(["null", "notnull"])
-        return f"{name}:{word}", f"({field.sql} IS NULL) = {(word == 'null') != is_negated}"
+        found = any_of(field.places or f"[{field.sql}]", f"(x IS NULL) = {word == 'null'}")
+        return (f"{name}:{word}",
+                f"{found} != {is_negated}" + f" AND {field.places} NOT NULL" * bool(field.places))
     if has:
         text = rng.choice(texts)
-        return (f"{name}:has:{escape(text)}",
-                f"list_contains({values}, {quoted(text)}::{kind}) != {is_negated}")
-    predicate, condition = draw_comparison(rng, kind, texts, may_use_equals and not is_negated)
+        predicate, condition = Predicate("has", (text.encode(),)), f"x = {quoted(text)}::{kind}"
+    else:
+        predicate, condition = draw_comparison(rng, kind, texts, may_use_equals and not is_negated)
     return (predicate.component(name),
-            f"list_bool_or([({condition}) != {is_negated} FOR x IN {values}])")
+            f"{field.sql} NOT NULL AND {any_of(values, condition)} != {is_negated}")
+
+
+def leaves_of(values, kind):
+    """For each leaf of a type, SQL for the list of its values within `values`, and its type."""
+    if kind.id == "struct":
+        return [leaf for name, child in kind.children
+                for leaf in leaves_of(f"[s.{name} FOR s IN {values}]", child)]
+    if kind.id == "map":
+        return [leaf for name, child in kind.children
+                for leaf in leaves_of(f"flatten([map_{name}s(s) FOR s IN {values}])", child)]
+    if kind.id == "list":
+        return leaves_of(f"flatten({values})", kind.child)
+    return [(values, str(kind))]
 
 
 def draw_search(rng, view):
-    """A needle from one of the selected columns, and the condition; None if they have no text."""
-    kinds = {field: view.type_of(field.sql) for field in view.shown}
-    if any(is_nested(kind) or field.is_json for field, kind in kinds.items()):
-        return None
-    field = rng.choice(view.shown)
-    texts = list(filter(None, view.texts(f"[{field.sql}]", kinds[field])))
+    """A needle from one of the selected columns, and the condition; None if it has no text."""
+    searched = [field.items if field.is_json and field.items else f"[{field.sql}]"
+                for field in view.shown]
+    leaves = [leaf for values in searched for leaf in leaves_of(values, view.type_of(values).child)]
+    texts = list(filter(None, view.texts(*rng.choice(leaves))))
     if not texts:
         return None
     needle = piece_of(rng, rng.choice(texts)).swapcase()
     return escape(needle), " OR ".join(
-        f"contains({folded(text_of(field.sql, kind))}, {folded(quoted(needle))})"
-        for field, kind in kinds.items())
+        any_of(values, f"contains({folded(text_of('x', kind))}, {folded(quoted(needle))})")
+        for values, kind in leaves)

@@ -1,7 +1,6 @@
 """Operators chain left to right, in any order and in every view, and give what DuckDB gives.
 
 PARQUETFS_SEEDS=100:200 runs those seeds, in place of the one that CI has time for."""
-import io
 import os
 import random
 import re
@@ -11,7 +10,7 @@ from typing import Callable, NamedTuple
 import pytest
 
 import chain_sources as sources
-from chain_model import connect, draw_chain, formats, readers
+from chain_model import cells_of, connect, draw_chain, formats
 from support.mounts import option_arguments
 from support.needs import need_module
 
@@ -28,6 +27,7 @@ HEAD_ROWS = 20
 
 class View(NamedTuple):
     path: str
+    fields: list
     table: formats.Table
     comparable: Callable[[bytes], bytes]
 
@@ -53,7 +53,7 @@ def difference(what, found, wanted):
 
 
 def differences_in_other_files(cat, source, view):
-    exported = readers.by_pyarrow(io.BytesIO(cat(source, f"{view.path}/data.parquet", "nocache")))
+    exported = cells_of(cat(source, f"{view.path}/data.parquet", "nocache"), view.fields)
     head = view.table._replace(columns=[cells[:HEAD_ROWS] for cells in view.table.columns])
     texts = {"data.parquet": (formats.csv(exported), formats.csv(view.table)),
              "head.csv": (cat(source, f"{view.path}/head.csv", "nocache"), formats.csv(head))}
@@ -68,7 +68,7 @@ def test_chains(run, cat, tmp_path, write, seed):
     source = write(rng, db, tmp_path)
     for _ in range(CHAINS[write]):
         chain = draw_chain(rng, db, source, lambda path: cat(source.path, path, "nocache"))
-        views.append(View(chain.path, chain.table(), chain.comparable))
+        views.append(View(chain.path, chain.shown, chain.table(), chain.comparable))
     assert sum(bool(view.table.columns[0]) for view in views) > len(views) / 4
 
     answers = [texts_of(run, source.path, views, options) for options in CONFIGURATIONS]
