@@ -7,6 +7,7 @@
 typedef struct {
     const pq_predicate *test;
     const pq_test_facts *facts;
+    bool is_derived; /* the file is of a table that was made from the test's own */
     pq_reached reached;
     pq_arena *arena;
     PQ_ARRAY(pq_criterion) criteria;
@@ -74,7 +75,7 @@ static pq_status add_comparison(compiler *self, const pq_field *leaf, pq_error *
     pq_predicate numbered;
     if (pq_field_is_null_type(leaf)) {
         condition = (pq_condition){.texts = pq_set_everything()};
-    } else if (test->key) {
+    } else if (test->key && self->is_derived && !test->is_mixed) {
         PQ_TRY(pq_condition_of_key_texts(test, self->arena, &condition, err));
     } else if (self->facts->categories) {
         PQ_TRY(pq_condition_by_categories(test, &target, self->facts->categories, &condition, err));
@@ -224,7 +225,8 @@ pq_status pq_test_compile(const pq_predicate *test, const pq_test_facts *facts,
     *all_pass = false;
     if (facts->is_media)
         return PQ_OK;
-    compiler self = {.test = test, .facts = facts, .arena = arena};
+    compiler self = {
+        .test = test, .facts = facts, .is_derived = file->table != test->table, .arena = arena};
     PQ_TRY(pq_reach_bind(file->table, file->part, file->file, test->column, use_of(test), arena,
                          &self.reached, err));
     pq_status status = add_tests(&self, out, all_pass, err);

@@ -97,4 +97,5 @@ def test_a_mount_opens_no_file_and_lists_no_all(mount, many):
     assert status(mounted)["requests"] == 0
     assert set(os.listdir(mounted / "_all")) == {
         "files.txt", "schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns",
-        "row_groups", "where", "select", "rows", "sample", "head.txt", "schema.txt", ".rgignore"}
+        "row_groups", "where", "select", "rows", "sample", "search", "head.txt", "schema.txt",
+        ".rgignore"}

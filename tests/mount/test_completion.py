@@ -60,6 +60,8 @@ def words_of(terminal, folder):
     ("t.parquet/wh\tstat\t=OK/cou\t", "t.parquet/where/status=OK/count.txt"),
     ("ls -l t.parquet where/fare:ge:5/sel\tid,mes\t,addr.c\t",
      "ls|-l|t.parquet|where/fare:ge:5/select/id,message_id,addr.city"),
+    ("cat t.parquet where/status:not:cont\tx/or/fa\t:notn\t",
+     "cat|t.parquet|where/status:not:contains:x/or/fare:notnull/"),
     ("cat t.parquet select/id/where/fa\t", "cat|t.parquet|select/id/where/fare"),
     ("cat -o noheader t.parquet count.txt data.t\t",
      "cat|-o|noheader|t.parquet|count.txt|data.tsv"),

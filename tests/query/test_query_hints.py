@@ -64,6 +64,11 @@ MEANT = [
     ("status:range:'F'..'G'", [], "status:range:F..G", [1, 3]),
     *((f"status{test}", [], "status:prefix:FA", [1, 3])
       for test in ["=FA*", "=FA%", "='FA%'", "=FA.*", ":prefix:FA*", ":prefix:'FA'"]),
+    *((f"status{test}", [], "status:contains:AI", [1, 3])
+      for test in ["=*AI*", "=%AI%", ":contains:*AI*", ":prefix:*AI", ":contains:'AI'"]),
+    *((f"status={value}", [], "status:suffix:FAIL", [1, 3]) for value in ["%FAIL", "*FAIL"]),
+    ("status=FAIL OR id=2", [], "status:eq:FAIL/or/id:eq:2", [1, 2, 3]),
+    ("status:notin:OK, FAIL", [1, 2, 3], "status:notin:OK,FAIL", [2]),
     ("status=*", [], "status:notnull", [0, 1, 2, 3, 4]),
     (f"town={TYPED_MALAGA}", [], "town=Ma%CC%81laga", [0]),
     (f"town={quote(TYPED_MALAGA)}", [], "town=Ma%CC%81laga", [0]),
@@ -87,9 +92,10 @@ def test_the_hint_gives_a_path_that_works(run, source, test, rows, meant, meant_
 
 
 @pytest.mark.parametrize("test, words", [
-    *((f"status={value}", "no wildcards") for value in ["*AI*", "%AI%", "%FAIL%", "%FAIL", "F*L"]),
+    ("status=F*L", "no wildcards"),
     ("status:ne:FA*", "no wildcards"),
-    ("status=FAIL OR id=2", "no OR"),
+    ("status=FAIL OR id=2 AND id=3", "/or/"),
+    ("status=FAIL AND id=2 OR town=Paris", "/or/"),
     ("status=FAIL AND nothing=2", "/where/ again"),
     ("status=FAIL AND id=x", "/where/ again"),
 ])

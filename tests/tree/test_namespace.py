@@ -10,7 +10,7 @@ from support.browsing import listing, refusal, status_after
 
 TABLE = {"schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns", "row_groups",
          "metadata.json", "layout.txt", "where", "select", "rows", "head.txt", "schema.txt",
-         "sample", ".rgignore"}
+         "sample", "search", ".rgignore"}
 COLUMN = {"column.csv", "values.txt", "schema.json", "stats.txt"}
 CHUNK = {"column.csv", "schema.json", "stats.txt", "pages.txt"}
 QUERY = {"explain.txt", "count.txt", "schema.json", "head.csv", "data.csv", "data.jsonl", "columns",

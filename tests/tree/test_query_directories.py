@@ -19,7 +19,7 @@ def examples(cat, source, folder):
                                   "int96", "duckdb", "empty", "tiny.bare"])
 def test_examples_work_and_find_rows(run, cat, data, name):
     source = data / f"{name}.parquet"
-    for folder in ["where", "select", "rows", "sample"]:
+    for folder in ["where", "select", "rows", "sample", "search"]:
         run("cat", source, *examples(cat, source, folder))
     first = examples(cat, source, "where")[0]
     assert (int(cat(source, first.replace("data.csv", "count.txt"))) > 0) == (name != "empty")
@@ -38,7 +38,7 @@ def test_examples_come_from_the_view(cat, data, view, start):
 def test_examples_can_be_pasted_into_a_shell(mount, data):
     mounted = mount(data / "names.parquet")
     for name in os.listdir(mounted / "columns"):
-        for folder in ["where", "select", "rows", "sample"]:
+        for folder in ["where", "select", "rows", "sample", "search"]:
             inside = mounted / "columns" / name / folder
             lines = re.findall(r"^  cat .*", (inside / "README.txt").read_text(), re.M)
             done = subprocess.run(["sh", "-ec", lines[0]], cwd=inside, capture_output=True,
@@ -47,7 +47,7 @@ def test_examples_can_be_pasted_into_a_shell(mount, data):
 
 
 @pytest.mark.parametrize("query, words", [
-    ("where/stauts=OK", "status"), ("where/id=abc", "abc"), ("where/tags=x", "list"),
+    ("where/stauts=OK", "status"), ("where/id=abc", "abc"), ("where/addr=x", "struct"),
     ("select/id,fair", "fare"), ("rows/1:x", "1:x")])
 def test_a_bad_query_says_why(run, cat, data, query, words):
     source = data / "sample.parquet"
