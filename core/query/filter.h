@@ -7,11 +7,6 @@
 /* One test of one column, or several of which any may hold. Shared and frozen. */
 typedef struct pq_predicate pq_predicate;
 
-/* Finds the field that `typed` names, such as `addr.city` or `_row`. The error offers the nearest
- * name. */
-PQ_CHECKED pq_status pq_column_resolve(const pq_table *table, pq_bytes typed, const pq_field **out,
-                                       pq_error *err);
-
 /* Parses a path component such as `fare:ge:50`. PQ_INVALID says why not. It does no I/O. */
 PQ_CHECKED pq_status pq_predicate_parse(const pq_table *table, const char *text, pq_predicate **out,
                                         pq_error *err);

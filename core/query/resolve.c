@@ -1,7 +1,6 @@
 /* Finding a column by the name that was typed, and saying what was probably meant. */
 #include "base/ascii.h"
 #include "parquet/names.h"
-#include "query/filter.h"
 #include "query/nearest.h"
 #include "query/reach_private.h"
 #include "query/typed.h"
@@ -259,17 +258,4 @@ pq_status pq_column_reach(const pq_table *table, pq_bytes typed, pq_arena *arena
     advise(&f, pq_bytes_trim(typed), &words);
     return pq_fail(err, PQ_INVALID, "no column is named \"%.*s\"%s", PQ_BYTES_ARG(typed),
                    pq_buffer_text(&words));
-}
-
-pq_status pq_column_resolve(const pq_table *table, pq_bytes typed, const pq_field **out,
-                            pq_error *err)
-{
-    PQ_AUTO_ARENA pq_arena arena = {0};
-    const pq_field *field;
-    PQ_TRY(pq_column_reach(table, typed, &arena, &field, err));
-    if (field->way)
-        return pq_fail(err, PQ_INVALID, "\"%.*s\": here a dot reaches only into a struct",
-                       PQ_BYTES_ARG(typed));
-    *out = field;
-    return PQ_OK;
 }

@@ -86,3 +86,4 @@ def test_each_nested_name_is_its_own_leaf(cat, tmp_path):
             for directory in ["select", "columns"]:
                 record = json.loads(cat(path, f"{directory}/{name}/data.jsonl"))
                 assert numbers(list(record.values())) == [number], name
+            assert cat(path, f"where/{name}={number}/count.txt") == b"1\n", name
