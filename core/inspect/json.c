@@ -167,6 +167,14 @@ void pq_json_hex(pq_json *json, const char *key, pq_bytes bytes)
     pq_buffer_add_byte(&json->output->text, '"');
 }
 
+void pq_json_verbatim(pq_json *json, const char *key, pq_bytes text)
+{
+    begin(json, key);
+    size_t start = json->output->text.size;
+    pq_buffer_add(&json->output->text, text.data, text.size);
+    escape_controls(&json->output->text, start);
+}
+
 void pq_json_value(pq_json *json, const char *key, const pq_type *type, pq_bytes value)
 {
     pq_output_flush(json->output); /* so that begin() does not, and its text can be taken back */

@@ -25,6 +25,7 @@ void pq_json_count(pq_json *json, const char *key, int64_t count); /* null if ne
 void pq_json_bytes(pq_json *json, const char *key, pq_bytes text);
 void pq_json_text(pq_json *json, const char *key, const char *text); /* null for NULL */
 void pq_json_hex(pq_json *json, const char *key, pq_bytes bytes);
+void pq_json_verbatim(pq_json *json, const char *key, pq_bytes text); /* which is JSON already */
 
 /* As data.jsonl has it. What is not a value of the type, which may be NULL, is {"hex": "..."}. */
 void pq_json_value(pq_json *json, const char *key, const pq_type *type, pq_bytes value);

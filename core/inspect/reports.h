@@ -31,6 +31,9 @@ PQ_CHECKED pq_report pq_report_stats_txt, pq_report_stats_json;
 enum { PQ_HEAD_ROWS = 20 };
 PQ_CHECKED pq_report pq_report_head_txt;
 
+/* Of any view: exact figures of its own rows, all of which they read. */
+PQ_CHECKED pq_report pq_report_profile_txt, pq_report_profile_json;
+
 /* Of the whole view of a single file, from its footer alone. */
 PQ_CHECKED pq_report pq_report_layout_txt;
 PQ_CHECKED pq_report_instalment pq_report_metadata_json;

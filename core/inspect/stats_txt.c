@@ -238,8 +238,10 @@ static void write_heading(const pq_summary *s, pq_buffer *out)
 {
     const pq_view_shape *shape = s->shape;
     if (s->of_source)
-        pq_buffer_add_text(out, "These statistics describe the source, not the result of this "
-                                "query.\nIts count.txt has the rows of the result.\n\n");
+        pq_buffer_add_text(
+            out,
+            "These statistics describe the source, not the result of this "
+            "query.\nIts profile.txt describes the result, and count.txt counts its rows.\n\n");
     if (shape->in_row_group)
         pq_human_paragraph(out, "", "Row group %zu of %s", shape->group,
                            pq_table_part_name(shape->table, shape->part));

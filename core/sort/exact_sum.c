@@ -12,7 +12,7 @@ bool pq_type_can_be_summed(const pq_type *type)
            (type->kind == PQ_KIND_DECIMAL && type->precision <= WIDEST_DECIMAL);
 }
 
-static double double_of(pq_bytes value)
+double pq_float_value(pq_bytes value)
 {
     union {
         uint16_t half;
@@ -28,7 +28,7 @@ static double double_of(pq_bytes value)
 size_t pq_terms_of_value(const pq_type *type, pq_bytes value, pq_partial_sum out[PQ_MOST_TERMS])
 {
     if (pq_type_is_float(type) || type->physical == PQ_INT32 || type->physical == PQ_INT64) {
-        out[0] = pq_type_is_float(type) ? pq_partial_of_double(double_of(value))
+        out[0] = pq_type_is_float(type) ? pq_partial_of_double(pq_float_value(value))
                                         : pq_partial_of_integer(pq_value_rank(type, value));
         return 1;
     }

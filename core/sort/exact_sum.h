@@ -56,6 +56,8 @@ static inline bool pq_partial_add(pq_partial_sum *sum, pq_partial_sum term)
     return true;
 }
 
+double pq_float_value(pq_bytes value); /* of a float of any width */
+
 /* Integers, decimals of up to 76 digits, and floats. */
 bool pq_type_can_be_summed(const pq_type *type);
 

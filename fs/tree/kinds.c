@@ -39,6 +39,7 @@ enum {
 #define COMPOSED(function, cost)                                                                   \
     .content = &pq_report_content, .compose = (function), .expense = (cost)
 #define SNAPSHOT(function) COMPOSED(function, PQ_COSTS_DATA), .is_snapshot = true
+#define PROFILE(function) REPORT(function, PQ_COSTS_DATA), .is_profile = true
 #define TEXT(text_format)                                                                          \
     .content = &pq_text_content, .format = (text_format), .expense = PQ_COSTS_DATA
 
@@ -70,6 +71,8 @@ const pq_node_kind pq_named_kinds[] = {
     {"stats.txt", PQ_IN_VIEW, PQ_IN_VIEW & ~PQ_IN_QUERY,
      REPORT(pq_report_stats_txt, PQ_COSTS_FOOTERS)},
     {"stats.json", PQ_IN_VIEW, UNLISTED, REPORT(pq_report_stats_json, PQ_COSTS_FOOTERS)},
+    {"profile.txt", PQ_IN_VIEW, TABLE_OR_QUERY, PROFILE(pq_report_profile_txt)},
+    {"profile.json", PQ_IN_VIEW, UNLISTED, PROFILE(pq_report_profile_json)},
 
     {"head.txt", PQ_IN_VIEW, TABLE_OR_QUERY, REPORT(pq_report_head_txt, PQ_COSTS_DATA),
      .rows = PQ_HEAD_ROWS},

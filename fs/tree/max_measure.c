@@ -4,15 +4,24 @@
 
 #include "view/cost.h"
 
+/* What is refused, and what to do instead. */
+typedef struct {
+    const char *work, *advice;
+} refusal;
+
+static const refusal of_size = {"finding the file's size",
+                                "stream it with `cat FILE | ...`, read a part under rows/"};
+static const refusal of_profile = {"a profile, which reads every row,",
+                                   "profile a part under select/ or rows/"};
+
 /* `amount` ends in a word that "the limit" can follow. */
-static pq_status refuse(const pq_place *place, const char *amount, pq_error *err)
+static pq_status refuse(const pq_place *place, refusal words, const char *amount, pq_error *err)
 {
     PQ_AUTO_FREE char *source = pq_store_describe(place->tree->store, place->path);
     return pq_fail(
         err, PQ_TOO_BIG,
-        "%s: finding the file's size would fetch %s the limit of %" PRIu64 " bytes; "
-        "stream it with `cat FILE | ...`, read a part under rows/, or raise -o max_measure",
-        source, amount, place->tree->options.max_measure_bytes);
+        "%s: %s would fetch %s the limit of %" PRIu64 " bytes; %s, or raise -o max_measure", source,
+        words.work, amount, place->tree->options.max_measure_bytes, words.advice);
 }
 
 static bool may_pass_limit(const pq_place *place)
@@ -33,16 +42,19 @@ pq_cancel pq_max_measure_token(const pq_place *place, const pq_cancel *parent,
     return (pq_cancel){.parent = parent, .bytes_left = may_pass_limit(place) ? bytes_left : NULL};
 }
 
+static bool is_spent(const pq_cancel *token, pq_status status)
+{
+    return status == PQ_CANCELLED && !pq_cancel_requested(token->parent);
+}
+
 pq_status pq_max_measure_verdict(const pq_place *place, const pq_cancel *token, pq_status status,
                                  pq_error *err)
 {
-    if (status != PQ_CANCELLED || pq_cancel_requested(token->parent))
-        return status;
-    return refuse(place, "over", err);
+    return is_spent(token, status) ? refuse(place, of_size, "over", err) : status;
 }
 
-pq_status pq_max_measure_check(const pq_place *place, const pq_view *view, const pq_cancel *cancel,
-                               pq_error *err)
+static pq_status check(const pq_place *place, const pq_view *view, refusal words,
+                       const pq_cancel *cancel, pq_error *err)
 {
     if (!may_pass_limit(place))
         return PQ_OK;
@@ -51,7 +63,8 @@ pq_status pq_max_measure_check(const pq_place *place, const pq_view *view, const
     _Atomic int64_t bytes_left;
     pq_cancel metered = pq_max_measure_token(place, cancel, &bytes_left);
     pq_span span;
-    PQ_TRY(pq_max_measure_verdict(place, &metered, pq_view_span(view, &metered, &span, err), err));
+    pq_status status = pq_view_span(view, &metered, &span, err);
+    PQ_TRY(is_spent(&metered, status) ? refuse(place, words, "over", err) : status);
 
     /* The first cost is the most that it can be. Where the filter alone is within the limit, it is
      * worth running, since a rare value leaves few pages of the other columns to fetch. */
@@ -66,5 +79,17 @@ pq_status pq_max_measure_check(const pq_place *place, const pq_view *view, const
     if (bytes <= limit)
         return PQ_OK;
     PQ_AUTO_FREE char *amount = pq_format("up to %" PRIu64 " bytes, over", bytes);
-    return refuse(place, amount, err);
+    return refuse(place, words, amount, err);
+}
+
+pq_status pq_max_measure_check(const pq_place *place, const pq_view *view, const pq_cancel *cancel,
+                               pq_error *err)
+{
+    return check(place, view, of_size, cancel, err);
+}
+
+pq_status pq_max_measure_check_profile(const pq_place *place, const pq_cancel *cancel,
+                                       pq_error *err)
+{
+    return check(place, place->view, of_profile, cancel, err);
 }

@@ -121,6 +121,7 @@ typedef struct pq_node_kind {
     const struct pq_content *content;
     pq_expense expense; /* of learning its size */
     bool is_snapshot;
+    bool is_profile; /* it reads every row before its first byte, so no listing may make it */
     /* A report has one of these four. */
     pq_report *report;
     pq_report_instalment *instalment;

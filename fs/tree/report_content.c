@@ -4,6 +4,7 @@
 
 #include "tree/content.h"
 #include "tree/key.h"
+#include "tree/max_measure.h"
 #include "tree/report_body.h"
 
 /* What is kept with no handle open: this fraction of `-o memory`, and so many scratch files. */
@@ -28,6 +29,8 @@ void pq_report_caches_make(pq_tree *tree)
 static pq_status write_whole(const request *r, pq_output *out, pq_error *err)
 {
     const pq_node_kind *kind = r->kind;
+    if (kind->is_profile)
+        PQ_TRY(pq_max_measure_check_profile(r->place, r->cancel, err));
     if (kind->report)
         return kind->report(r->place->view, r->cancel, out, err);
     if (kind->render)

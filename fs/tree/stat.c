@@ -8,6 +8,8 @@
 static bool is_cheap(const pq_node *file, const pq_place *place)
 {
     pq_expense expense = file->key.kind->expense;
+    if (file->key.kind->is_profile)
+        return false;
     if (expense == PQ_COSTS_SCHEMA || place->small)
         return true;
     if (expense == PQ_COSTS_DATA || expense == PQ_COSTS_CELL || !place->view)
@@ -41,7 +43,8 @@ static pq_status find_costly_size(pq_node *file, const pq_place *place, pq_size_
     PQ_AUTO void *hold = NULL, *body = NULL;
     if (need == PQ_NEED_SIZE)
         PQ_TRY(pq_body_hold(file, place, cancel, &hold, err));
-    if (need == PQ_NEED_SIZE && file->key.kind->content->foresees_cost)
+    const pq_node_kind *kind = file->key.kind;
+    if (need == PQ_NEED_SIZE && (kind->content->foresees_cost || kind->is_profile))
         return pq_body_make(file, place, true, cancel, &body, err);
     _Atomic int64_t bytes_left;
     pq_cancel metered = pq_max_measure_token(place, cancel, &bytes_left);

@@ -107,7 +107,9 @@ bool fuzz_browse_everything(fuzz_browser *browser, uint64_t choice)
     static const char *const bounded[] = {
         ".",        "schema.json",      "stats.txt", "stats.json", "metadata.json", "layout.txt",
         "head.csv", "where/README.txt", "head.txt",  "schema.txt", "README.txt",    NULL};
-    static const char *const whole[] = {"data.jsonl", "rows/-2:/data.tsv", "data.parquet", NULL};
+    static const char *const whole[] = {"data.jsonl",  "rows/-2:/data.tsv", "data.parquet",
+                                        "profile.txt", "profile.json",      "sample/3/data.csv",
+                                        NULL};
     bool sound = browse_each(browser, bounded);
 
     PQ_AUTO_BUFFER pq_buffer count = {0}, names = {0};

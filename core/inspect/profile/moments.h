@@ -1,0 +1,22 @@
+/* The mean and the standard deviation of numbers of one type: integers, decimals or floats. */
+#pragma once
+
+#include "sort/exact_sum.h"
+
+/* Set `type`, which can be summed, and zero the rest. */
+typedef struct {
+    const pq_type *type;
+    uint64_t count;
+    pq_exact_sum sum;
+
+    /* Of the values less the first, so that large numbers that lie close together lose nothing. */
+    __int128 first[PQ_MOST_TERMS];
+    size_t first_count;
+    long double first_float, mean, squares;
+} pq_moments;
+
+/* Adds a value `count` times. The last digit of the deviation may depend on the order. */
+void pq_moments_add(pq_moments *moments, pq_bytes value, uint64_t count);
+
+double pq_moments_mean(const pq_moments *moments);   /* of at least one value */
+double pq_moments_stddev(const pq_moments *moments); /* of a sample, so of at least two */
