@@ -5,6 +5,7 @@
 #include "query/trace.h"
 #include "view/cost.h"
 #include "view/hints.h"
+#include "view/stage.h"
 
 static const char *const level_names[] = {
     [PQ_BY_POSITION] = "Row numbers and constants",
@@ -196,9 +197,39 @@ static pq_status write_hints(const plan *self, const pq_view *view, const pq_can
     return pq_cancel_check(cancel, err);
 }
 
+/* The scan of the stage's input, then the stage, and then the tests that its result is put to. */
+static pq_status explain_stage(const pq_view *view, const pq_cancel *cancel, pq_output *out,
+                               pq_error *err)
+{
+    PQ_AUTO_REQUEST pq_stage_request request = {0};
+    PQ_TRY(pq_view_stage_request(view, PQ_FOR_ROWS, &request, err));
+    const pq_stage *stage = request.stage;
+    for (size_t i = 0; i < stage->field_count; i++)
+        pq_array_push(&request.columns, stage->fields[i]);
+    PQ_AUTO pq_view *input =
+        pq_view_columns(request.input, request.columns.items, request.columns.count);
+    PQ_TRY(pq_report_explain_txt(input, cancel, out, err));
+
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    stage->describe(&request, &words);
+    pq_buffer_add_byte(&out->text, '\n');
+    pq_human_paragraph(&out->text, "", "%s", pq_buffer_text(&words));
+    const pq_view_shape *shape = pq_view_shape_of(view);
+    size_t first = stage->table ? 0 : pq_view_shape_of(input)->predicate_count;
+    for (size_t i = first; i < shape->predicate_count; i++) {
+        pq_buffer_add_text(&out->text,
+                           i > first ? "                 and " : "\nOf those, rows where ");
+        pq_predicate_describe(shape->predicates[i], "\n                   or ", &out->text);
+        pq_buffer_add_byte(&out->text, '\n');
+    }
+    return PQ_OK;
+}
+
 pq_status pq_report_explain_txt(const pq_view *view, const pq_cancel *cancel, pq_output *out,
                                 pq_error *err)
 {
+    if (pq_view_shape_of(view)->stage)
+        return explain_stage(view, cancel, out, err);
     plan self = {.shape = pq_view_shape_of(view)};
     pq_status status = pq_view_cost(view, true, &self.trace, cancel, &self.cost, err);
     self.notes = self.trace.notes.items;

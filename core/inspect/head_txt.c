@@ -215,7 +215,7 @@ static void write_kept_rows(const head *h)
 /* Whether the footers that opening the table read are enough to count the view. */
 static bool is_counted(const pq_view_shape *shape)
 {
-    return !shape->predicate_count &&
+    return !shape->predicate_count && !shape->input &&
            (shape->in_row_group || !pq_dataset_options_of(shape->table)->schema_first);
 }
 

@@ -314,8 +314,11 @@ static pq_status add_parts(pq_summary *summary, size_t first, size_t count, cons
 
 pq_status pq_summarize(const pq_view *view, const pq_cancel *cancel, pq_summary *out, pq_error *err)
 {
-    const pq_view_shape *shape = out->shape = pq_view_shape_of(view);
-    out->of_source = shape->predicate_count || shape->sliced;
+    const pq_view_shape *asked = pq_view_shape_of(view), *shape = asked;
+    while (shape->input)
+        shape = pq_view_shape_of(shape->input);
+    out->shape = shape;
+    out->of_source = shape != asked || shape->predicate_count || shape->sliced;
     size_t count = 0;
     for (size_t i = 0; i < shape->column_count; i++)
         count += list_columns(shape->columns[i].field, NULL);

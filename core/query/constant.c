@@ -100,9 +100,10 @@ pq_status pq_condition_of_key_texts(const pq_predicate *test, pq_arena *arena, p
     const pq_type *type = &test->key->type;
     pq_literal_target target = pq_predicate_target(test, type, type, arena);
     PQ_TRY(pq_condition_of(test, &target, false, out, err));
-    const pq_bytes *texts = pq_table_key_values(test->table, test->column);
+    pq_labels all = pq_table_key_values(test->table, test->column);
+    const pq_bytes *texts = all.items;
     PQ_AUTO_ARRAY PQ_ARRAY(pq_interval) passing = {0};
-    for (size_t part = 0; part < pq_table_part_count(test->table); part++) {
+    for (size_t part = 0; part < all.count; part++) {
         if (!texts[part].data || (part && texts[part].data == texts[part - 1].data))
             continue;
         pq_point value;

@@ -234,6 +234,6 @@ bool pq_key_type_infer(const pq_bytes *values, size_t count, pq_key_type *out)
 
 bool pq_key_type_find(const pq_table *table, const pq_field *column, pq_key_type *out)
 {
-    const pq_bytes *values = pq_table_key_values(table, column);
-    return values && pq_key_type_infer(values, pq_table_part_count(table), out);
+    pq_labels values = pq_table_key_values(table, column);
+    return values.items && pq_key_type_infer(values.items, values.count, out);
 }

@@ -129,8 +129,7 @@ static void type_key(pq_predicate *predicate)
         predicate->op == PQ_HAS || predicate->column != pq_field_base(predicate->column) ||
         !pq_key_type_find(predicate->table, predicate->column, &found))
         return;
-    pq_labels texts = {pq_table_key_values(predicate->table, predicate->column),
-                       pq_table_part_count(predicate->table)};
+    pq_labels texts = pq_table_key_values(predicate->table, predicate->column);
     bool is_periodic = predicate->op == PQ_IS && found.has_periods;
     if (is_periodic && predicate->values[0].size &&
         pq_labels_find(texts, predicate->values[0]) < texts.count)

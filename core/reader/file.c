@@ -79,6 +79,19 @@ pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path, c
     return pq_file_open_on_terms(runtime, store, path, stat, (pq_file_terms){0}, cancel, out, err);
 }
 
+pq_file *pq_file_of_scratch(pq_runtime *runtime, pq_scratch *scratch, pq_footer *footer,
+                            const char *name)
+{
+    pq_file *file = pq_shared_new(sizeof *file, destroy);
+    file->runtime = runtime;
+    file->name = pq_strdup(name);
+    file->object = pq_scratch_object(runtime, scratch, name, &file->io);
+    file->footer = pq_retain(footer);
+    file->size = file->footer_offset = pq_scratch_size(scratch);
+    arc4random_buf(&file->version, sizeof file->version);
+    return file;
+}
+
 bool pq_file_holds(const pq_file *file, pq_extent extent)
 {
     return extent.offset >= PQ_MAGIC_BYTES && extent.size > 0 &&

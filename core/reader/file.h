@@ -3,7 +3,7 @@
 
 #include "parquet/footer.h"
 #include "parquet/page_index.h"
-#include "store/store.h"
+#include "store/scratch.h"
 
 typedef struct {
     pq_runtime *runtime;
@@ -36,6 +36,10 @@ typedef struct {
 PQ_CHECKED pq_status pq_file_open_on_terms(pq_runtime *runtime, pq_store *store, const char *path,
                                            const pq_stat *stat, pq_file_terms terms,
                                            const pq_cancel *cancel, pq_file **out, pq_error *err);
+
+/* Pages that were written to a scratch file, with a footer that is not in it. It retains both. */
+PQ_FRESH pq_file *pq_file_of_scratch(pq_runtime *runtime, pq_scratch *scratch, pq_footer *footer,
+                                     const char *name);
 
 /* Whether an extent from the footer is present, and lies between the magic and the footer. */
 bool pq_file_holds(const pq_file *file, pq_extent extent);

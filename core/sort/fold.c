@@ -1,6 +1,7 @@
 #include "sort/fold.h"
 
 #include "view/driver.h"
+#include "view/stage.h"
 #include "writer/remap.h"
 
 enum { MOST_MORSEL_ROWS = 512 * 1024, FIRST_BATCH_ROWS = 16, MOST_BATCH_ROWS = 1024 };
@@ -33,6 +34,13 @@ pq_status pq_fold_schema_build(const pq_view_shape *shape, pq_out_schema *out, p
     PQ_TRY(pq_out_schema_build(shape, NULL, false, other_units, out, err));
     pq_out_field_drop_ids(&out->schema.root);
     return PQ_OK;
+}
+
+pq_sorter *pq_fold_sorter(const pq_view *view, pq_sorter_options options)
+{
+    options.runtime = pq_table_runtime(pq_view_shape_of(view)->table);
+    options.disk_cache = pq_table_disk_cache(pq_view_shape_of(view)->table);
+    return pq_sorter_new(options);
 }
 
 static bool wants(void *owner, size_t group, const pq_task *task)
@@ -169,19 +177,13 @@ static pq_status await_end(folder *self, const pq_cancel *cancel, pq_error *err)
     return PQ_OK;
 }
 
-static pq_span overlap(pq_span a, pq_span b)
-{
-    pq_span both = {pq_position_before(a.first, b.first) ? b.first : a.first,
-                    pq_position_before(a.end, b.end) ? a.end : b.end};
-    return pq_position_before(both.first, both.end) ? both : (pq_span){a.end, a.end};
-}
-
 pq_status pq_view_fold(const pq_view *view, pq_fold fold, const pq_cancel *cancel, pq_error *err)
 {
+    PQ_AUTO pq_view *resolved = NULL;
+    PQ_TRY(pq_view_resolve(view, PQ_FOR_ANY_ORDER, cancel, &resolved, err));
+    view = resolved;
     pq_span span;
     PQ_TRY(pq_view_span(view, cancel, &span, err));
-    if (fold.within)
-        span = overlap(span, *fold.within);
 
     PQ_AUTO folder *self = pq_shared_new(sizeof *self, destroy);
     self->fold = fold;

@@ -11,6 +11,9 @@
 PQ_CHECKED pq_status pq_fold_schema_build(const pq_view_shape *shape, pq_out_schema *out,
                                           pq_error *err);
 
+/* A sorter with the runtime and the scratch directory of the view's table. */
+PQ_FRESH pq_sorter *pq_fold_sorter(const pq_view *view, pq_sorter_options options);
+
 typedef struct {
     const pq_batch *batch;    /* as its file has it */
     const pq_vector *vectors; /* as the fold's schema has it: leaf n's is vectors[n] */
@@ -26,8 +29,7 @@ typedef struct {
     void *context;
     uint64_t worker_bytes; /* the memory that `visit` needs on each worker, beyond a batch's keys */
 
-    const pq_span *within; /* if not NULL, rows outside it are left out */
-    bool *parts_read;      /* if not NULL, is set for each part that gave a row */
+    bool *parts_read; /* if not NULL, is set for each part that gave a row */
 } pq_fold;
 
 /* It takes a lease, so the caller must hold none. */

@@ -21,8 +21,10 @@ void pq_keys_free(pq_keys *keys)
     pq_array_free(&keys->starts);
 }
 
-void pq_keys_join(const pq_keys *columns, size_t count, pq_keys *out)
+const pq_keys *pq_keys_join(const pq_keys *columns, size_t count, pq_keys *out)
 {
+    if (count == 1)
+        return columns;
     pq_keys_clear(out);
     for (size_t row = 0; row < pq_keys_count(columns); row++) {
         for (size_t i = 0; i < count; i++) {
@@ -31,6 +33,7 @@ void pq_keys_join(const pq_keys *columns, size_t count, pq_keys *out)
         }
         pq_keys_end_key(out);
     }
+    return out;
 }
 
 static const pq_ranking *ranking_of(const pq_key_codec *codec)

@@ -34,8 +34,8 @@ static inline void pq_keys_end_key(pq_keys *keys)
 
 void pq_keys_free(pq_keys *keys);
 
-/* Gives each row the keys of `count` columns, at least one, end to end. */
-void pq_keys_join(const pq_keys *columns, size_t count, pq_keys *out);
+/* Gives each row the keys of `count` columns end to end: in `out`, unless there is just one. */
+const pq_keys *pq_keys_join(const pq_keys *columns, size_t count, pq_keys *out);
 
 /* The values of a column whose order is not that of its type: an ordered categorical, or a
  * partition key that spells numbers or times. Shared and frozen. */

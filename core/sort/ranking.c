@@ -75,9 +75,7 @@ pq_status pq_ranking_find(const pq_view *view, const pq_field *column, const pq_
     *out = NULL;
     pq_key_type key;
     if (pq_key_type_find(table, column, &key))
-        return rank_directories(
-            &key, (pq_labels){pq_table_key_values(table, column), pq_table_part_count(table)}, out,
-            err);
+        return rank_directories(&key, pq_table_key_values(table, column), out, err);
     if (column->shape != PQ_SHAPE_LEAF || !pq_meaning_of(column)->categorical.ordered)
         return PQ_OK;
 

@@ -1,7 +1,7 @@
 core_sources += files(
   'filename.c', 'lexer.c', 'listing.c', 'path.c', 'settings_file.c', 'source.c', 'store.c',
   'local/hold.c', 'local/local.c', 'local/public.c', 'local/walk.c',
-  'cache/disk_cache.c', 'cache/entry.c', 'cache/scratch.c', 'cache/space.c',
+  'cache/disk_cache.c', 'cache/entry.c', 'cache/scratch.c', 'cache/scratch_object.c', 'cache/space.c',
   'fetch/block.c', 'fetch/fetcher.c', 'fetch/queue.c',
   'http/client.c', 'http/headers.c', 'http/reply.c', 'http/transfer.c', 'http/url.c', 'http/xml.c',
   'remote/canaries.c', 'remote/copy.c', 'remote/failure.c', 'remote/read.c', 'remote/remote.c',

@@ -2,7 +2,7 @@
  * write, where pq_disk_cache_scratch() puts it. Shared, and safe for any thread. */
 #pragma once
 
-#include "store/disk_cache.h"
+#include "store/store.h"
 
 typedef struct pq_scratch pq_scratch;
 
@@ -25,3 +25,7 @@ PQ_CHECKED pq_status pq_scratch_get(pq_scratch *scratch, uint64_t offset, size_t
 
 /* Gives back the disk space of what one call stored, where the file system can. */
 void pq_scratch_drop(pq_scratch *scratch, uint64_t offset, size_t size);
+
+/* All that it has now, to be read as a local file is. `name` is for messages. */
+PQ_FRESH pq_object *pq_scratch_object(pq_runtime *runtime, pq_scratch *scratch, const char *name,
+                                      pq_io_profile *io);

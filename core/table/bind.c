@@ -4,6 +4,7 @@
  * cannot be reconciled, the file's field is copied as it stands, and prints its own text. */
 #include <assert.h>
 
+#include "table/derived.h"
 #include "table/table_private.h"
 #include "table/unite.h"
 #include "table/widen.h"
@@ -150,6 +151,8 @@ static pq_column_key key_of(const pq_table *table, const pq_field *column)
 bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *column,
                             pq_arena *arena, pq_binding *out)
 {
+    if (table->file)
+        return false;
     /* A directory that could not be listed may hide any name, and keys that its own path lacks. */
     bool is_directory = table->parts[part].item->stat.is_directory;
     if (column == &table->hidden[PQ_HIDDEN_FILE] && !is_directory) {
@@ -174,7 +177,15 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
                         const pq_field *column, pq_arena *arena, pq_binding *out, pq_error *err)
 {
     (void)err;
-    if (column == &table->hidden[PQ_HIDDEN_ROW]) {
+    /* A sort keeps the source's _row and _file. A group's rows have numbers, but no file. */
+    const pq_field *kept = table->file ? pq_derived_stored_field(table, column) : NULL;
+    bool is_row_number = column == pq_table_hidden_column(table, pq_bytes_of("_row"));
+    if (table->file && (kept || !is_row_number)) {
+        assert(kept || table->model->origins);
+        *out = bind_stored(column, file->footer, kept, arena);
+        return PQ_OK;
+    }
+    if (is_row_number) {
         *out = bind_computed(column, column->type,
                              (pq_origin){.from = PQ_FROM_ROW_NUMBER, .step = 1}, arena);
         return PQ_OK;
@@ -192,8 +203,11 @@ pq_status pq_table_bind(const pq_table *table, size_t part, const pq_file *file,
     return PQ_OK;
 }
 
-const pq_bytes *pq_table_key_values(const pq_table *table, const pq_field *column)
+pq_labels pq_table_key_values(const pq_table *table, const pq_field *column)
 {
-    pq_column_key found = key_of(table, column);
-    return found.key && !found.typed_by_files ? found.key->values : NULL;
+    column = pq_table_origin(&table, column);
+    pq_column_key found = column ? key_of(table, column) : (pq_column_key){0};
+    if (!found.key || found.typed_by_files)
+        return (pq_labels){0};
+    return (pq_labels){found.key->values, table->part_count};
 }

@@ -136,7 +136,8 @@ static void find_merged_type(const builder *b, pq_field *leaf)
 
 static void find_merged_types(const builder *b, pq_field *field)
 {
-    if (field->mixed && field->shape == PQ_SHAPE_LEAF && !pq_table_key_values(b->table, field))
+    if (field->mixed && field->shape == PQ_SHAPE_LEAF &&
+        !pq_table_key_values(b->table, field).items)
         find_merged_type(b, field);
     for (uint32_t i = 0; i < field->child_count; i++)
         find_merged_types(b, &field->children[i]);

@@ -50,8 +50,8 @@ pq_status pq_part_try(const pq_table *table, size_t index, pq_file_terms terms,
                       const pq_cancel *cancel, pq_file **out, pq_error *err)
 {
     pq_part *part = &table->parts[index];
-    *out = NULL;
-    if (part->fault)
+    *out = pq_retain(table->file);
+    if (table->file || part->fault)
         return PQ_OK;
     pq_status status = open_item(table, part->item, terms, cancel, out, err);
     if (status == PQ_NOT_FOUND)

@@ -10,6 +10,9 @@ static void destroy(void *object)
     for (size_t i = 0; i < table->schema_count; i++)
         pq_release(table->schemas[i]);
     pq_release(table->manifest);
+    pq_release(table->file);
+    pq_release(table->model);
+    pq_release(table->source);
     pq_arena_free(&table->arena);
 }
 
@@ -86,7 +89,7 @@ bool pq_table_is_dataset(const pq_table *table)
 
 pq_io_profile pq_table_io(const pq_table *table)
 {
-    return pq_store_io(table->store);
+    return table->file ? table->file->io : pq_store_io(table->store);
 }
 
 pq_disk_cache *pq_table_disk_cache(const pq_table *table)
@@ -129,6 +132,7 @@ const pq_field *pq_table_schema(const pq_table *table, size_t index)
 
 const pq_field *pq_table_hidden_column(const pq_table *table, pq_bytes name)
 {
+    table = table->model ? table->model : table;
     for (size_t i = 0; i < PQ_COUNT(table->hidden); i++)
         if (pq_bytes_equal(name, table->hidden[i].name))
             return &table->hidden[i];

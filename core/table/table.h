@@ -126,6 +126,6 @@ PQ_CHECKED pq_status pq_table_bind(const pq_table *table, size_t part, const pq_
 bool pq_table_bind_unopened(const pq_table *table, size_t part, const pq_field *column,
                             pq_arena *arena, pq_binding *out);
 
-/* A partition key's text for each part, with no data for a null. NULL for any other column, and for
- * a key whose type the files decide, since they hold it too. */
-const pq_bytes *pq_table_key_values(const pq_table *table, const pq_field *column);
+/* A partition key's text for each part of the source, with no data for a null. No items for any
+ * other column, nor for a key whose type the files decide, since they hold it too. */
+pq_labels pq_table_key_values(const pq_table *table, const pq_field *column);

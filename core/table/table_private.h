@@ -46,8 +46,18 @@ struct pq_table {
     pq_dataset_options options;
     pq_column_key *column_keys; /* for each child of the root */
 
+    /* Of a derived table, or of a model for one: see derived.h. */
+    const pq_table *source, *model;
+    const pq_field *const *origins; /* of a model: for each child of the root */
+    const pq_file *file;
+    const pq_field *const *stored; /* for each of the file's columns */
+    const bool *parts_read;
+
     pq_arena arena;
 };
+
+/* derived.c: where the table's file holds a field, or NULL. */
+const pq_field *pq_derived_stored_field(const pq_table *table, const pq_field *field);
 
 enum { PQ_HIDDEN_FILE, PQ_HIDDEN_ROW };
 

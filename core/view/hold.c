@@ -1,5 +1,5 @@
 #include "base/array.h"
-#include "view/view.h"
+#include "view/stage.h"
 
 static bool may_read(const pq_view_shape *shape, size_t part)
 {
@@ -23,7 +23,11 @@ static pq_span bound(const pq_view *view, const pq_cancel *cancel)
 
 pq_status pq_view_hold(const pq_view *view, const pq_cancel *cancel, void **out, pq_error *err)
 {
+    view = pq_view_before_stages(view);
     const pq_view_shape *shape = pq_view_shape_of(view);
+    *out = NULL;
+    if (shape->input)
+        return PQ_OK;
     pq_span span = pq_table_io(shape->table).round_trips ? (pq_span){0} : bound(view, cancel);
     size_t end = pq_span_end_part(span);
     PQ_AUTO pq_references *holds = pq_references_new();

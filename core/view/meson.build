@@ -20,6 +20,7 @@ core_sources += files(
   'sieve.c',
   'slice.c',
   'span.c',
+  'stage.c',
   'stencil.c',
   'turns.c',
   'view.c',

@@ -63,6 +63,17 @@ pq_status pq_view_sample(const pq_view *parent, const char *text, pq_view **out,
     return PQ_OK;
 }
 
+pq_view *pq_view_within(const pq_view *parent, pq_span span)
+{
+    PQ_AUTO_FREE char *text = pq_format("%zu.%" PRIu64 ":%zu.%" PRIu64, span.first.part,
+                                        span.first.row, span.end.part, span.end.row);
+    pq_view *view = pq_view_derive(parent, "within", text);
+    view->step = PQ_SPAN_STEP;
+    view->span = span;
+    view->shape.sliced = true;
+    return view;
+}
+
 pq_view *pq_view_at_positions(const pq_view *parent, const pq_position *rising, size_t count)
 {
     size_t bytes = count * sizeof *rising;

@@ -3,9 +3,12 @@
  * A slice counts the rows of the view before it. With no predicates that is arithmetic on footers,
  * from whichever end it names; with them it is a scan, whose answer the runtime's cache keeps.
  * Under a mask it is arithmetic on ranks, until there is a further test. */
+#include <assert.h>
+
 #include "query/prune.h"
 #include "view/count.h"
 #include "view/mask.h"
+#include "view/stage.h"
 #include "view/view_private.h"
 
 static pq_position earlier(pq_position a, pq_position b)
@@ -141,6 +144,11 @@ static pq_status narrow_to_rows(const pq_view *view, const pq_cancel *cancel, pq
     return PQ_OK;
 }
 
+static pq_span overlap(pq_span a, pq_span b)
+{
+    return (pq_span){later(a.first, b.first), earlier(a.end, b.end)};
+}
+
 static pq_status narrow_to_group(const pq_view_shape *shape, const pq_cancel *cancel, pq_span *span,
                                  pq_error *err)
 {
@@ -149,13 +157,14 @@ static pq_status narrow_to_group(const pq_view_shape *shape, const pq_cancel *ca
     if (!file || shape->group >= file->footer->group_count)
         return pq_fail(err, PQ_NOT_FOUND, "there is no row group %zu", shape->group);
     pq_row_group group = file->footer->groups[shape->group];
-    span->first = later(span->first, (pq_position){shape->part, group.first_row});
-    span->end = earlier(span->end, (pq_position){shape->part, group.first_row + group.rows});
+    *span = overlap(*span, (pq_span){{shape->part, group.first_row},
+                                     {shape->part, group.first_row + group.rows}});
     return PQ_OK;
 }
 
 pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *out, pq_error *err)
 {
+    assert(!view->shape.stage);
     if (!view->parent) {
         *out = (pq_span){.end.part = pq_table_part_count(view->shape.table)};
         return PQ_OK;
@@ -171,6 +180,8 @@ pq_status pq_view_span(const pq_view *view, const pq_cancel *cancel, pq_span *ou
         PQ_TRY(narrow_to_rows(view, cancel, out, err));
     else if (view->step == PQ_ROW_GROUP_STEP)
         PQ_TRY(narrow_to_group(&view->shape, cancel, out, err));
+    else if (view->step == PQ_SPAN_STEP)
+        *out = overlap(*out, view->span);
     out->end = later(out->first, out->end);
     return PQ_OK;
 }
@@ -207,6 +218,9 @@ static pq_status count_masked(const pq_view *view, pq_span span, const pq_cancel
 
 pq_status pq_view_count(const pq_view *view, const pq_cancel *cancel, uint64_t *out, pq_error *err)
 {
+    PQ_AUTO pq_view *resolved = NULL;
+    PQ_TRY(pq_view_resolve(view, PQ_FOR_COUNT, cancel, &resolved, err));
+    view = resolved;
     question q = {.view = view, .cancel = cancel, .counting = true};
     PQ_TRY(pq_view_span(view, cancel, &q.answer.span, err));
     if (pq_view_tests_beyond_mask(view)) {

@@ -6,6 +6,8 @@ static void destroy(void *object)
 {
     pq_view *view = object;
     pq_release(view->predicate);
+    pq_release(view->stage);
+    pq_release(view->lender);
     pq_release(view->parent);
     pq_release(view->shape.table);
     pq_arena_free(&view->arena);

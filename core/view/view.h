@@ -49,6 +49,9 @@ PQ_CHECKED pq_status pq_view_search(const pq_view *view, const char *text, pq_vi
 PQ_CHECKED pq_status pq_view_or(const pq_view *view, const char *text, pq_view **out,
                                 pq_error *err);
 
+/* Those of its rows that lie in a span. */
+PQ_FRESH pq_view *pq_view_within(const pq_view *view, pq_span span);
+
 /* Just these rows, which must be among the view's. They are copied. */
 PQ_FRESH pq_view *pq_view_at_positions(const pq_view *view, const pq_position *rising,
                                        size_t count);
@@ -82,10 +85,16 @@ typedef struct {
     bool has_one_row_at_most; /* as a slice on the way shows */
     bool in_row_group;
     size_t part, group; /* if so */
-    const char *steps;  /* tells this view from every other of its table, for cache keys */
+
+    const struct pq_stage *stage; /* the last sort/ or group/, if it is pending: see stage.h */
+    const pq_view *input;         /* that its table is made from, if it is a derived one */
+    const char *steps; /* tells this view from every other of its table, for cache keys */
 } pq_view_shape;
 
 const pq_view_shape *pq_view_shape_of(const pq_view *view);
+
+/* False within a row group, and where a sort or a group has taken the rows out of theirs. */
+bool pq_view_has_row_groups(const pq_view *view);
 
 /* Adds a key for something that depends on just this view of this version of its table. */
 void pq_view_key(const pq_view *view, const char *prefix, pq_buffer *out);

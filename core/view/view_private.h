@@ -28,11 +28,16 @@ struct pq_view {
         PQ_ROWS_STEP,
         PQ_SAMPLE_STEP,
         PQ_POSITIONS_STEP,
-        PQ_ROW_GROUP_STEP
+        PQ_ROW_GROUP_STEP,
+        PQ_SPAN_STEP,
+        PQ_STAGE_STEP,
     } step;
     const char *operator_name, *text; /* of this step, as typed */
     pq_row_bound first, end;          /* of a rows step: it has no row outside them */
     const pq_predicate *predicate;    /* of a test step */
+    pq_span span;                     /* of a span step */
+    const struct pq_stage *stage;     /* of a stage step */
+    const pq_view *lender;            /* another view from which the shape borrows, or NULL */
 
     /* The latest step with a mask, which may be this one, or NULL. And what such a step picks: */
     const pq_view *mask_step;

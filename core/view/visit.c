@@ -2,6 +2,7 @@
 
 #include "view/count.h"
 #include "view/driver.h"
+#include "view/stage.h"
 
 enum { MORSEL_ROWS = 64 * 1024 };
 #define MORSEL_BYTES (8 * PQ_MIB)
@@ -101,6 +102,12 @@ pq_status pq_view_visit(const pq_view *view, pq_visit visit, const pq_cancel *ca
 pq_status pq_view_visit_head(const pq_view *view, pq_visit visit, const pq_cancel *cancel,
                              pq_error *err)
 {
+    PQ_AUTO pq_view *head = NULL, *resolved = NULL;
+    if (pq_view_shape_of(view)->stage) {
+        head = pq_view_head(view, visit.rows);
+        PQ_TRY(pq_view_resolve(head, PQ_FOR_ROWS, cancel, &resolved, err));
+        view = resolved;
+    }
     bool is_filtered = pq_view_shape_of(view)->predicate_count > 0;
     PQ_AUTO pq_view *bounded = is_filtered ? pq_retain(view) : pq_view_head(view, visit.rows);
     PQ_TRY(pq_view_span(bounded, cancel, &visit.span, err));

@@ -9,10 +9,9 @@
 #include <assert.h>
 #include <libdeflate.h>
 
-#include "parquet/page_header.h"
-#include "parquet/thrift_writer.h"
 #include "writer/bloom_writer.h"
 #include "writer/choose.h"
+#include "writer/describe.h"
 #include "writer/encode.h"
 
 enum { MOST_CATEGORY_DICTIONARY_BYTES = 1 << 30, MOST_CARRIED_BYTES = 1 << 18 };
@@ -33,25 +32,6 @@ pq_chunk_writer pq_chunk_writer_make(const pq_field *leaf, size_t page_bytes, si
     };
 }
 
-static void put_page_header(const pq_page_header *header, pq_buffer *out)
-{
-    pq_thrift_writer t = {.out = out};
-    pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
-    pq_thrift_put_i32(&t, 1, header->type);
-    pq_thrift_put_i32(&t, 2, (int32_t)header->uncompressed_bytes);
-    pq_thrift_put_i32(&t, 3, (int32_t)header->compressed_bytes);
-    pq_thrift_put_i32(&t, 4, (int32_t)header->crc);
-    pq_thrift_put_struct(&t, header->type == PQ_DATA_PAGE ? 5 : 7);
-    pq_thrift_put_i32(&t, 1, (int32_t)header->values);
-    pq_thrift_put_i32(&t, 2, header->encoding);
-    if (header->type == PQ_DATA_PAGE) {
-        pq_thrift_put_i32(&t, 3, PQ_RLE);
-        pq_thrift_put_i32(&t, 4, PQ_RLE);
-    }
-    pq_thrift_put_end(&t);
-    pq_thrift_put_end(&t);
-}
-
 /* The header has its type, encoding and count of values. */
 static pq_status store_page(pq_chunk_writer *chunk, pq_page_header header, pq_bytes body,
                             pq_encoder *encoder, pq_error *err)
@@ -60,10 +40,11 @@ static pq_status store_page(pq_chunk_writer *chunk, pq_page_header header, pq_by
     PQ_TRY(pq_compress(&encoder->compressor, body, &stored, err));
     header.uncompressed_bytes = (uint32_t)body.size;
     header.compressed_bytes = (uint32_t)stored.size;
+    header.has_crc = true;
     header.crc = libdeflate_crc32(0, stored.data, stored.size);
 
     PQ_AUTO_BUFFER pq_buffer encoded = {0};
-    put_page_header(&header, &encoded);
+    pq_put_page_header(&header, &encoded);
     chunk->uncompressed_bytes += encoded.size + body.size;
     pq_spool *spool = header.type == PQ_DATA_PAGE ? &chunk->data_pages : &chunk->dictionary_page;
     PQ_TRY(pq_spool_add(spool, pq_buffer_bytes(&encoded), err));

@@ -1,7 +1,6 @@
 /* The numbers are the fields' ids in parquet.thrift. */
 #include "writer/describe.h"
 
-#include "parquet/page_header.h"
 #include "query/order.h"
 #include "writer/out_schema.h"
 
@@ -156,4 +155,39 @@ void pq_put_chunk(pq_thrift_writer *t, int id, const pq_chunk_writer *chunk, pq_
         pq_thrift_put_i32(t, 15, (int32_t)place->bloom_filter.size);
     }
     pq_thrift_put_end(t);
+}
+
+void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf, uint64_t entries,
+                        pq_extent page)
+{
+    pq_thrift_put_struct(t, id);
+    pq_thrift_put_i32(t, 1, leaf->type.physical);
+    pq_thrift_put_list(t, 2, PQ_PUT_I32, 1);
+    pq_thrift_put_i32(t, PQ_THRIFT_ITEM, PQ_PLAIN);
+    pq_thrift_put_i32(t, 4, PQ_UNCOMPRESSED);
+    pq_thrift_put_i64(t, 5, (int64_t)entries);
+    pq_thrift_put_i64(t, 6, page.size);
+    pq_thrift_put_i64(t, 7, page.size);
+    pq_thrift_put_i64(t, 9, page.offset);
+    pq_thrift_put_end(t);
+}
+
+void pq_put_page_header(const pq_page_header *header, pq_buffer *out)
+{
+    pq_thrift_writer t = {.out = out};
+    pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
+    pq_thrift_put_i32(&t, 1, header->type);
+    pq_thrift_put_i32(&t, 2, (int32_t)header->uncompressed_bytes);
+    pq_thrift_put_i32(&t, 3, (int32_t)header->compressed_bytes);
+    if (header->has_crc)
+        pq_thrift_put_i32(&t, 4, (int32_t)header->crc);
+    pq_thrift_put_struct(&t, header->type == PQ_DATA_PAGE ? 5 : 7);
+    pq_thrift_put_i32(&t, 1, (int32_t)header->values);
+    pq_thrift_put_i32(&t, 2, header->encoding);
+    if (header->type == PQ_DATA_PAGE) {
+        pq_thrift_put_i32(&t, 3, PQ_RLE);
+        pq_thrift_put_i32(&t, 4, PQ_RLE);
+    }
+    pq_thrift_put_end(&t);
+    pq_thrift_put_end(&t);
 }

@@ -1,6 +1,7 @@
-/* The parts of a footer that describe the schema and a chunk. Each puts one field, `id`. */
+/* The Thrift that describes the schema, a chunk and a page. Those with an `id` put that field. */
 #pragma once
 
+#include "parquet/page_header.h"
 #include "parquet/thrift_writer.h"
 #include "writer/chunk_writer.h"
 
@@ -15,3 +16,9 @@ typedef struct {
 /* A ColumnMetaData. */
 void pq_put_chunk(pq_thrift_writer *t, int id, const pq_chunk_writer *chunk, pq_codec codec,
                   const pq_chunk_place *place);
+
+/* The least of one that our own reader needs, for a chunk that is one uncompressed page. */
+void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf, uint64_t entries,
+                        pq_extent page);
+
+void pq_put_page_header(const pq_page_header *header, pq_buffer *out);

@@ -28,6 +28,7 @@ pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int 
 void pq_file_writer_free(pq_file_writer *file)
 {
     pq_buffer_free(&file->sink.pending);
+    pq_array_free(&file->sorting);
     pq_array_free(&file->groups);
     pq_array_free(&file->chunks);
     pq_buffer_free(&file->descriptions);
@@ -103,6 +104,19 @@ static void put_chunk_entry(pq_thrift_writer *t, reading *at)
     at->column_index += (int64_t)entry->column_index;
 }
 
+static void put_sorting(pq_thrift_writer *t, int id, const pq_file_writer *file)
+{
+    if (file->sorting.count)
+        pq_thrift_put_list(t, id, PQ_PUT_STRUCT, file->sorting.count);
+    PQ_EACH (column, &file->sorting) {
+        pq_thrift_put_struct(t, PQ_THRIFT_ITEM);
+        pq_thrift_put_i32(t, 1, (int32_t)column->leaf);
+        pq_thrift_put_bool(t, 2, column->descending);
+        pq_thrift_put_bool(t, 3, false);
+        pq_thrift_put_end(t);
+    }
+}
+
 static void put_groups(pq_thrift_writer *t, int id, const pq_file_writer *file, reading at)
 {
     const pq_written_group *groups = file->groups.items;
@@ -116,6 +130,7 @@ static void put_groups(pq_thrift_writer *t, int id, const pq_file_writer *file, 
             put_chunk_entry(t, &at);
         pq_thrift_put_i64(t, 2, (int64_t)groups[i].uncompressed_bytes);
         pq_thrift_put_i64(t, 3, (int64_t)groups[i].rows);
+        put_sorting(t, 4, file);
         pq_thrift_put_i64(t, 5, groups[i].pages.offset);
         pq_thrift_put_i64(t, 6, groups[i].pages.size);
         pq_thrift_put_end(t);

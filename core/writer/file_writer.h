@@ -16,10 +16,17 @@ typedef struct {
     size_t description, column_index, offset_index;
 } pq_written_chunk;
 
+/* Its nulls come last. */
+typedef struct {
+    uint32_t leaf;
+    bool descending;
+} pq_sorting_column;
+
 typedef struct {
     const pq_schema *schema;
     pq_codec codec;
     pq_sink sink;
+    PQ_ARRAY(pq_sorting_column) sorting; /* for the caller to fill */
     uint64_t rows;
 
     /* What the end of the file will need. */

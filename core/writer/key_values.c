@@ -1,5 +1,6 @@
 #include "writer/key_values.h"
 
+#include "table/derived.h"
 #include "table/extent.h"
 #include "table/unite.h"
 
@@ -109,8 +110,9 @@ static void note_columns(pq_key_values *pairs, const pq_footer *footer)
     const pq_view_shape *shape = pairs->shape;
     bool borrows = false;
     for (size_t i = 0; i < shape->column_count; i++) {
-        const pq_field *field = shape->columns[i].field;
-        if (field == pq_table_hidden_column(shape->table, field->name))
+        const pq_table *table = shape->table;
+        const pq_field *field = pq_table_origin(&table, shape->columns[i].field);
+        if (!field || field == pq_table_hidden_column(table, field->name))
             continue;
         const pq_field *own = pq_field_find(field, pq_footer_columns(footer));
         borrows |= pq_field_add_meaning(&pairs->root->children[i], own, footer, &pairs->arena);
@@ -121,13 +123,11 @@ static void note_columns(pq_key_values *pairs, const pq_footer *footer)
         pq_references_add(&pairs->schemas, footer->file_schema);
 }
 
-pq_status pq_key_values_note(pq_key_values *pairs, size_t part, const pq_cancel *cancel,
-                             pq_error *err)
+static pq_status note_file(pq_key_values *pairs, const pq_table *table, size_t part,
+                           const pq_cancel *cancel, pq_error *err)
 {
-    if (pairs->files && part == pairs->last_part)
-        return PQ_OK;
     PQ_AUTO pq_file *file = NULL;
-    PQ_TRY(pq_table_part_open(pairs->shape->table, part, cancel, &file, err));
+    PQ_TRY(pq_table_part_open(table, part, cancel, &file, err));
     if (!file)
         return PQ_OK;
     const pq_footer *footer = file->footer;
@@ -136,10 +136,24 @@ pq_status pq_key_values_note(pq_key_values *pairs, size_t part, const pq_cancel 
     pq_pandas_note_file(&pairs->pandas, footer->file_schema->meaning.pandas);
     pq_geo_note_file(&pairs->geo, footer->file_schema->meaning.geo);
     pairs->columns_differ |= !has_all_columns(pairs->shape, pq_footer_columns(footer));
-    pairs->last_part = part;
     pairs->rows += footer->rows;
     pairs->files++;
     return PQ_OK;
+}
+
+/* The one part of a derived table stands for all those of the source that gave it rows. */
+pq_status pq_key_values_note(pq_key_values *pairs, size_t part, const pq_cancel *cancel,
+                             pq_error *err)
+{
+    if (pairs->files && part == pairs->last_part)
+        return PQ_OK;
+    pairs->last_part = part;
+    const pq_table *table = pairs->shape->table, *source = table;
+    pq_table_origin(&source, NULL);
+    for (size_t i = 0; source != table && i < pq_table_part_count(source); i++)
+        if (pq_table_draws_on(table, i))
+            PQ_TRY(note_file(pairs, source, i, cancel, err));
+    return source == table || !pairs->files ? note_file(pairs, source, part, cancel, err) : PQ_OK;
 }
 
 /* pyarrow cannot read a null in a list of fixed size, nor pandas use one in an index. Gives whether
@@ -168,6 +182,11 @@ void pq_key_values_settle(pq_key_values *pairs)
         pq_field *column = &pairs->root->children[i];
         pq_field_default_meaning(column, pairs->shape->columns[i].field, &pairs->arena);
         allow_gaps(column, false, &pairs->arena);
+
+        /* A group's column has another name and role than the one that it is drawn from. */
+        const pq_field *field = pairs->shape->columns[i].field;
+        if (pq_table_origin(&(const pq_table *){pairs->shape->table}, field) != field)
+            ((pq_meaning *)column->meaning)->pandas = (pq_pandas_column){0};
     }
 }
 
@@ -181,7 +200,8 @@ static void add_json(pq_key_values *pairs, const char *key, json_t *value)
 
 pq_pairs pq_key_values_make(pq_key_values *pairs, const pq_schema *schema, uint64_t rows)
 {
-    bool has_all_rows = rows == pairs->rows, is_one_file = has_all_rows && pairs->files == 1;
+    bool has_all_rows = rows == pairs->rows;
+    bool is_one_file = has_all_rows && pairs->files == 1 && !pairs->shape->input;
     condition met = pairs->columns_differ ? ANY_VALUES : is_one_file ? WHOLE_FILE : ALL_COLUMNS;
     size_t kept = 0;
     PQ_EACH (pair, &pairs->shared)

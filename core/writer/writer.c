@@ -6,6 +6,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "query/key_type.h"
+#include "query/order.h"
+#include "view/stage.h"
 #include "writer/file_writer.h"
 #include "writer/input.h"
 #include "writer/out_categories.h"
@@ -30,6 +33,7 @@ enum {
 
 typedef struct {
     const pq_view_shape *shape;
+    const pq_stage *stage; /* that gave the rows their order, or NULL */
     const pq_writer_options *options;
     const pq_cancel *cancel;
     pq_runtime *runtime;
@@ -102,6 +106,29 @@ static memory_plan plan_memory(const writer *w, pq_scan_cost cost, uint64_t page
     return plan;
 }
 
+/* Whether sort/ puts the leaf in the order that Parquet defines for its type. */
+static bool sorts_as_stored(const writer *w, size_t leaf)
+{
+    const pq_field *source = w->out.sources[leaf], *own = w->out.schema.leaves[leaf];
+    pq_key_type key;
+    return !own->rep && pq_type_is_ordered(&own->type) && own->type.physical != PQ_INT96 &&
+           !own->type.is_member && !pq_meaning_of(source)->categorical.ordered &&
+           !pq_key_type_find(w->shape->table, source, &key);
+}
+
+/* A key says nothing of the order unless all those before it are recorded too. */
+static void record_sorting(writer *w)
+{
+    for (size_t i = 0; w->stage && i < w->stage->key_count; i++) {
+        uint32_t leaf = 0;
+        while (leaf < w->chunk_count && w->out.sources[leaf] != w->stage->keys[i].field)
+            leaf++;
+        if (leaf == w->chunk_count || !sorts_as_stored(w, leaf))
+            return;
+        pq_array_push(&w->file.sorting, (pq_sorting_column){leaf, w->stage->keys[i].descending});
+    }
+}
+
 static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
 {
     const pq_writer_options *options = w->options;
@@ -133,6 +160,7 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
         w->chunks[i].categories = pq_out_categories_of(&w->categories, i);
     }
     w->file = pq_file_writer_make(schema, options->codec, fd, w->spill, w->cancel);
+    record_sorting(w);
     return PQ_OK;
 }
 
@@ -217,19 +245,22 @@ static bool change_units(writer *w, bool *other_units)
 pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, int fd,
                         const pq_cancel *cancel, pq_error *err)
 {
-    const pq_view_shape *shape = pq_view_shape_of(view);
+    PQ_AUTO pq_view *resolved = NULL;
+    PQ_TRY(pq_view_resolve(view, PQ_FOR_ROWS, cancel, &resolved, err));
+    const pq_view_shape *shape = pq_view_shape_of(resolved);
     PQ_AUTO_FREE bool *other_units = pq_alloc(pq_out_leaf_count(shape), sizeof *other_units);
     for (;;) {
         PQ_AUTO_FREE bool *misfits = pq_alloc(pq_out_leaf_count(shape), sizeof *misfits);
         __attribute__((cleanup(writer_free))) writer w = {
             .shape = shape,
+            .stage = pq_view_shape_of(view)->stage,
             .options = options,
             .cancel = cancel,
             .runtime = pq_table_runtime(shape->table),
             .other_units = other_units,
             .misfits = misfits,
         };
-        pq_status status = write_file(&w, view, fd, err);
+        pq_status status = write_file(&w, resolved, fd, err);
         if (status == PQ_OK || !change_units(&w, other_units))
             return status;
         if (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0)

@@ -84,9 +84,9 @@ static void keys_bind_unopened_unless_the_file_holds_them(void **state)
     pq_binding bound;
     assert_true(pq_table_bind_unopened(f->table, 1, column(f, "k"), &f->arena, &bound));
     assert_true(pq_bytes_is(bound.origins->constant, "10"));
-    assert_true(pq_bytes_is(pq_table_key_values(f->table, column(f, "k"))[1], "10"));
+    assert_true(pq_bytes_is(pq_table_key_values(f->table, column(f, "k")).items[1], "10"));
     assert_false(pq_table_bind_unopened(f->table, 2, column(f, "status"), &f->arena, &bound));
-    assert_null(pq_table_key_values(f->table, column(f, "status")));
+    assert_null(pq_table_key_values(f->table, column(f, "status")).items);
 }
 
 static void sizes_are_remembered(void **state)

@@ -1,0 +1,326 @@
+/* Adding rows up. Each row is first given the record of its group, and each aggregate then runs
+ * down its own column. */
+#include "sort/combiner.h"
+#include "sort/grouping.h"
+#include "text/cell.h"
+
+enum { MOST_CODES = 1 << 16 };
+
+/* What did not fit in the sum of a row's group, and gets a record of its own. */
+typedef struct {
+    size_t row, offset;
+    pq_partial_sum sum;
+} overflow;
+
+typedef struct {
+    const pq_group_plan *plan;
+    const pq_fold_batch *fold;
+    size_t rows;
+
+    pq_keys *columns, joined, values, listed;
+    const pq_keys *keys; /* of the batch's rows; NULL until they are needed */
+    PQ_ARRAY(uint8_t *) states;
+    PQ_ARRAY(overflow) overflows;
+
+    /* Where every key is a boolean or an entry of a small dictionary, a row's code numbers its
+     * combination of them, and finds its record with no key made. */
+    PQ_ARRAY(uint32_t) codes;
+    PQ_ARRAY(uint8_t *) state_of_code; /* NULL for one that has not been met */
+    pq_references dictionaries;        /* that those are good for, */
+    uint64_t epoch;                    /* in this epoch of the lane */
+} worker;
+
+static void free_worker(worker *w)
+{
+    for (size_t i = 0; i < w->plan->grouping->key_count; i++)
+        pq_keys_free(&w->columns[i]);
+    free(w->columns);
+    pq_keys_free(&w->joined);
+    pq_keys_free(&w->values);
+    pq_keys_free(&w->listed);
+    pq_array_free(&w->states);
+    pq_array_free(&w->overflows);
+    pq_array_free(&w->codes);
+    pq_array_free(&w->state_of_code);
+    pq_references_free(&w->dictionaries);
+}
+
+static const pq_vector *vectors_of(const worker *w, const pq_key_codec *codec)
+{
+    return w->fold->vectors + codec->field->first_leaf;
+}
+
+static pq_status make_keys(worker *w, pq_error *err)
+{
+    size_t count = w->plan->grouping->key_count;
+    if (w->keys)
+        return PQ_OK;
+    for (size_t i = 0; i < count; i++)
+        PQ_TRY(pq_keys_encode(&w->plan->keys[i], vectors_of(w, &w->plan->keys[i]), w->rows,
+                              &w->columns[i], err));
+    w->keys = count ? pq_keys_join(w->columns, count, &w->joined) : &w->joined;
+    if (!count)
+        pq_keys_clear(&w->joined);
+    for (size_t row = 0; !count && row < w->rows; row++)
+        pq_keys_end_key(&w->joined);
+    return PQ_OK;
+}
+
+/* How many values a key can have in this batch, with the null; over MOST_CODES if too many. */
+static size_t choices_of(const pq_key_codec *codec, const pq_vector *vector)
+{
+    if (codec->field->shape != PQ_SHAPE_LEAF)
+        return MOST_CODES + 1;
+    if (vector->indices && vector->dictionary)
+        return PQ_MIN(vector->dictionary->count, MOST_CODES) + 1;
+    return codec->field->type.physical == PQ_BOOLEAN && !vector->indices ? 3 : MOST_CODES + 1;
+}
+
+static void add_digit(const pq_field *leaf, pq_vector vector, uint32_t choices, uint32_t *codes)
+{
+    const uint8_t *booleans = vector.values;
+    if (vector.indices && vector.count == vector.entries) {
+        for (size_t row = 0; row < vector.entries; row++)
+            codes[row] = codes[row] * choices + vector.indices[row];
+        return;
+    }
+    for (size_t row = 0, value = 0; row < vector.entries; row++) {
+        uint32_t digit = choices - 1;
+        if (!vector.def || vector.def[row] == leaf->def)
+            digit = vector.indices ? vector.indices[value++] : booleans[value++] != 0;
+        codes[row] = codes[row] * choices + digit;
+    }
+}
+
+/* Gives how many codes there can be, or 0 if the rows have none. */
+static size_t make_codes(worker *w)
+{
+    size_t all = 1, key_count = w->plan->grouping->key_count;
+    bool is_new = w->dictionaries.count != key_count;
+    for (size_t i = 0; i < key_count; i++) {
+        const pq_key_codec *codec = &w->plan->keys[i];
+        all *= choices_of(codec, vectors_of(w, codec));
+        if (all > MOST_CODES)
+            return 0;
+        is_new = is_new || w->dictionaries.items[i] != vectors_of(w, codec)->dictionary;
+    }
+    if (is_new) {
+        w->state_of_code.count = 0;
+        pq_references_clear(&w->dictionaries);
+    }
+    w->codes.count = 0;
+    uint32_t *codes = memset(pq_array_extend(&w->codes, w->rows), 0, w->rows * sizeof *codes);
+    for (size_t i = 0; i < key_count; i++) {
+        const pq_key_codec *codec = &w->plan->keys[i];
+        const pq_vector *vector = vectors_of(w, codec);
+        add_digit(codec->field, *vector, (uint32_t)choices_of(codec, vector), codes);
+        if (is_new)
+            pq_references_add(&w->dictionaries, vector->dictionary);
+    }
+    return all;
+}
+
+static bool find_by_codes(worker *w, uint8_t **restrict states)
+{
+    if (!w->state_of_code.count || w->epoch != pq_lane_epoch(w->fold->lane))
+        return false;
+    uint8_t *const *state_of_code = w->state_of_code.items;
+    const uint32_t *codes = w->codes.items;
+    for (size_t row = 0, rows = w->rows; row < rows; row++) {
+        states[row] = state_of_code[codes[row]];
+        if (!states[row])
+            return false;
+    }
+    return true;
+}
+
+static pq_status find_states(worker *w, pq_error *err)
+{
+    w->states.count = 0;
+    uint8_t **states = pq_array_extend(&w->states, w->rows);
+    size_t code_count = make_codes(w);
+    if (code_count && find_by_codes(w, states))
+        return PQ_OK;
+    PQ_TRY(make_keys(w, err));
+    PQ_TRY(pq_lane_find(w->fold->lane, w->keys, w->plan->state_bytes, states, err));
+    if (!code_count)
+        return PQ_OK;
+
+    if (!w->state_of_code.count || w->epoch != pq_lane_epoch(w->fold->lane)) {
+        w->state_of_code.count = 0;
+        memset((void *)pq_array_extend(&w->state_of_code, code_count), 0,
+               code_count * sizeof *states);
+        w->epoch = pq_lane_epoch(w->fold->lane);
+    }
+    for (size_t row = 0; row < w->rows; row++)
+        w->state_of_code.items[w->codes.items[row]] = states[row];
+    return PQ_OK;
+}
+
+static void count_rows(uint8_t *const *states, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t count = pq_load64(states[row]) + 1;
+        memcpy(states[row], &count, sizeof count);
+    }
+}
+
+static inline void add_term(worker *w, size_t row, size_t offset, pq_partial_sum term)
+{
+    pq_partial_sum *sum = (pq_partial_sum *)(w->states.items[row] + offset);
+    if (__builtin_expect(pq_partial_add(sum, term), 1))
+        return;
+    pq_array_push(&w->overflows, (overflow){row, offset, *sum});
+    *sum = term;
+}
+
+static void add_sums(worker *w, const pq_aggregate_plan *aggregate)
+{
+    const pq_field *leaf = aggregate->codec.field;
+    const pq_type type = leaf->type;
+    const pq_vector vector = *vectors_of(w, &aggregate->codec);
+    size_t offset = aggregate->offset;
+    bool is_signed = type.kind != PQ_KIND_UINT && type.kind != PQ_KIND_BOOLEAN;
+    for (size_t row = 0, next = 0, rows = w->rows; row < rows; row++) {
+        if (vector.def && vector.def[row] != leaf->def)
+            continue;
+        pq_bytes value = pq_vector_value(&vector, &type, next++);
+        if (type.physical == PQ_DOUBLE) {
+            double number;
+            memcpy(&number, value.data, sizeof number);
+            add_term(w, row, offset, pq_partial_of_double(number));
+        } else if (type.physical == PQ_INT64 && is_signed) {
+            add_term(w, row, offset, pq_partial_of_integer((int64_t)pq_load64(value.data)));
+        } else if (type.physical == PQ_INT32 && is_signed) {
+            add_term(w, row, offset, pq_partial_of_integer((int32_t)pq_load32(value.data)));
+        } else {
+            pq_partial_sum terms[PQ_MOST_TERMS];
+            for (size_t i = 0, count = pq_terms_of_value(&type, value, terms); i < count; i++)
+                add_term(w, row, offset, terms[i]);
+        }
+        if (aggregate->kind == PQ_MEAN)
+            ((pq_mean_state *)(w->states.items[row] + offset))->values++;
+    }
+}
+
+static pq_status add_bounds(worker *w, const pq_aggregate_plan *aggregate, pq_error *err)
+{
+    PQ_TRY(pq_keys_encode(&aggregate->codec, vectors_of(w, &aggregate->codec), w->rows, &w->values,
+                          err));
+    for (size_t row = 0; row < w->rows; row++) {
+        pq_bytes key = pq_keys_at(&w->values, row);
+        uint8_t *best = w->states.items[row] + aggregate->offset;
+        if (*key.data == PQ_KEY_OF_VALUE && (!*best || memcmp(key.data, best, key.size) < 0))
+            memcpy(best, key.data, key.size);
+    }
+    return PQ_OK;
+}
+
+static pq_status add_overflows(worker *w, pq_error *err)
+{
+    if (w->overflows.count)
+        PQ_TRY(make_keys(w, err));
+    PQ_EACH (spilt, &w->overflows) {
+        uint8_t *state;
+        PQ_TRY(pq_lane_add(w->fold->lane, pq_keys_at(w->keys, spilt->row), w->plan->state_bytes,
+                           &state, err));
+        memset(state, 0, w->plan->state_bytes);
+        memcpy(state + spilt->offset, &spilt->sum, sizeof spilt->sum);
+    }
+    w->overflows.count = 0;
+    return PQ_OK;
+}
+
+static pq_status add_listed(worker *w, size_t number, pq_error *err)
+{
+    const pq_key_codec *codec = &w->plan->aggregates[number].codec;
+    PQ_TRY(make_keys(w, err));
+    PQ_TRY(pq_keys_encode(codec, vectors_of(w, codec), w->rows, &w->values, err));
+    pq_keys_clear(&w->listed);
+    for (size_t row = 0; row < w->rows; row++) {
+        pq_bytes group = pq_keys_at(w->keys, row), value = pq_keys_at(&w->values, row);
+        if (*value.data == PQ_KEY_OF_NULL)
+            continue;
+        pq_buffer *bytes = &w->listed.bytes;
+        uint8_t *at = pq_buffer_room(bytes, group.size + PQ_NUMBER_KEY_BYTES + value.size);
+        at = pq_put_bytes(pq_key_put_number(pq_put_bytes(at, group, 16), number), value, 16);
+        bytes->size = (size_t)(at - bytes->data);
+        pq_keys_end_key(&w->listed);
+    }
+    uint8_t **values = w->states.items;
+    PQ_TRY(pq_lane_find(w->fold->lane, &w->listed, sizeof(pq_listed_value), values, err));
+    for (size_t row = 0; row < w->rows; row++) {
+        pq_listed_value size = (pq_listed_value)pq_keys_at(w->keys, row).size;
+        if (*pq_keys_at(&w->values, row).data != PQ_KEY_OF_NULL)
+            memcpy(*values++, &size, sizeof size);
+    }
+    return PQ_OK;
+}
+
+/* Adding a record may move the others, so all that is done through `states` comes first. */
+static pq_status add_rows(void *workers, const pq_fold_batch *fold, pq_error *err)
+{
+    worker *w = (worker *)workers + fold->worker;
+    const pq_aggregate_plan *aggregates = w->plan->aggregates;
+    size_t count = w->plan->grouping->aggregate_count;
+    w->fold = fold;
+    w->rows = fold->batch->rows;
+    w->keys = NULL;
+    PQ_TRY(find_states(w, err));
+    count_rows(w->states.items, w->rows);
+    for (size_t i = 0; i < count; i++) {
+        if (aggregates[i].kind == PQ_SUM || aggregates[i].kind == PQ_MEAN)
+            add_sums(w, &aggregates[i]);
+        else if (aggregates[i].size)
+            PQ_TRY(add_bounds(w, &aggregates[i], err));
+    }
+    PQ_TRY(add_overflows(w, err));
+    for (size_t i = 0; i < count; i++)
+        if (!aggregates[i].size)
+            PQ_TRY(add_listed(w, i, err));
+    return PQ_OK;
+}
+
+static size_t group_key_bytes(const pq_record *record)
+{
+    return record->value.size == sizeof(pq_listed_value) ? pq_load32(record->value.data)
+                                                         : record->key.size;
+}
+
+/* With no keys, there is one group even if there are no rows. */
+static pq_status add_empty_group(const pq_group_plan *plan, pq_sorter *sorter, pq_error *err)
+{
+    static const uint8_t slack[PQ_SLACK];
+    uint8_t *state;
+    PQ_TRY(pq_lane_add(pq_sorter_lane(sorter, 0), (pq_bytes){slack, 0}, plan->state_bytes, &state,
+                       err));
+    memset(state, 0, plan->state_bytes);
+    return PQ_OK;
+}
+
+pq_status pq_groups_scan(const pq_group_plan *plan, const pq_view *view, bool *parts_read,
+                         const pq_cancel *cancel, pq_sorter **out, pq_error *err)
+{
+    const pq_grouping *grouping = plan->grouping;
+    PQ_AUTO pq_sorter *sorter =
+        pq_fold_sorter(view, (pq_sorter_options){.unit_bytes = group_key_bytes});
+    if (!grouping->key_count)
+        PQ_TRY(add_empty_group(plan, sorter, err));
+
+    unsigned threads = pq_sorter_options_of(sorter)->runtime->settings.threads;
+    PQ_AUTO_FREE worker *workers = pq_alloc(threads, sizeof *workers);
+    for (unsigned i = 0; i < threads; i++)
+        workers[i] =
+            (worker){.plan = plan, .columns = pq_alloc(grouping->key_count, sizeof(pq_keys))};
+    pq_fold fold = {&plan->input,
+                    sorter,
+                    add_rows,
+                    workers,
+                    .worker_bytes = MOST_CODES * sizeof(uint8_t *),
+                    .parts_read = parts_read};
+    pq_status status = pq_stage_fold(&grouping->own, view, fold, &(uint64_t){0}, cancel, err);
+    for (unsigned i = 0; i < threads; i++)
+        free_worker(&workers[i]);
+    *out = status == PQ_OK ? PQ_STEAL(sorter) : NULL;
+    return status;
+}
