@@ -98,11 +98,8 @@ static pq_bytes name_of(const pq_way *way, bool escaped, pq_arena *arena)
     return (pq_bytes){(const uint8_t *)pq_arena_copy(arena, pq_buffer_bytes(&name)), name.size};
 }
 
-const pq_field *pq_way_field(pq_way given, pq_arena *arena)
+static const pq_field *build(const pq_way *way, pq_arena *arena)
 {
-    if (!given.member_count && pq_field_base(given.end) == given.end)
-        return given.end;
-    const pq_way *way = keep_way(given, arena);
     pq_field *root = pq_arena_alloc(arena, 1, sizeof *root);
     *root = (pq_field){.name = pq_bytes_of(""), .tree_name = "", .shape = PQ_SHAPE_STRUCT};
     pq_field *top = pq_field_add_children(root, 1, arena);
@@ -121,6 +118,12 @@ const pq_field *pq_way_field(pq_way given, pq_arena *arena)
     set_levels(top);
     pq_field_number_leaves(root, 0);
     return top;
+}
+
+const pq_field *pq_way_field(pq_way way, pq_arena *arena)
+{
+    bool is_own = !way.member_count && pq_field_base(way.end) == way.end;
+    return is_own ? way.end : build(keep_way(way, arena), arena);
 }
 
 const pq_field *pq_field_keep(const pq_field *field, pq_arena *arena)
@@ -150,7 +153,7 @@ bool pq_field_holds(const pq_field *outer, const pq_field *inner)
     const pq_field *step = longer.end;
     while (step && step != shorter.end)
         step = step->parent;
-    if (!step || shorter.member_count > longer.member_count)
+    if (!step)
         return false;
     for (; step; step = step->parent) {
         const pq_way_key *ours = pq_way_key_in(&shorter, step->parent);
@@ -158,8 +161,9 @@ bool pq_field_holds(const pq_field *outer, const pq_field *inner)
         if (ours && !(theirs && pq_bytes_equal(ours->text, theirs->text)))
             return false;
     }
-    for (size_t i = 0; i < shorter.member_count; i++)
-        if (!pq_bytes_equal(shorter.members[i], longer.members[i]))
-            return false;
-    return true;
+    size_t same = 0;
+    while (same < shorter.member_count && same < longer.member_count &&
+           pq_bytes_equal(shorter.members[same], longer.members[same]))
+        same++;
+    return same == shorter.member_count;
 }

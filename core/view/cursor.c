@@ -1,16 +1,7 @@
 /* From morsels to batches: the sieve says which rows, and a reader for each leaf supplies them. A
  * batch never crosses a page of any leaf, so its values are used where they lie. */
+#include "view/leaf_reader.h"
 #include "view/stencil.h"
-
-typedef struct {
-    const pq_origin *origin;
-    uint32_t slot;
-    pq_column *column;
-    uint64_t ready; /* the rows that one read may take, since the last seek */
-    pq_dictionary *constant;
-    pq_buffer made_up; /* row numbers, or a constant's indices */
-    pq_buffer widened;
-} leaf_reader;
 
 /* How a column comes of its readers' vectors, which for most is as they are. A reacher's leaves are
  * fewer than its inputs, or as many, so they take the places of the last. */
@@ -31,8 +22,8 @@ struct pq_cursor {
     uint64_t generation;
     pq_batch_column *columns;
     column_maker *makers;
-    pq_vector *vectors;   /* one for each reader */
-    leaf_reader *readers; /* kept, with their buffers, from part to part */
+    pq_vector *vectors;      /* one for each reader */
+    pq_leaf_reader *readers; /* kept, with their buffers, from part to part */
     size_t reader_count, column_count;
     PQ_ARRAY(uint32_t) selection;
 };
@@ -57,16 +48,12 @@ void pq_cursor_reverse(pq_cursor *cursor)
 
 static void resize_readers(pq_cursor *cursor, size_t count)
 {
-    for (size_t i = count; i < cursor->reader_count; i++) {
-        pq_column_free(cursor->readers[i].column);
-        pq_release(cursor->readers[i].constant);
-        pq_buffer_free(&cursor->readers[i].made_up);
-        pq_buffer_free(&cursor->readers[i].widened);
-    }
+    for (size_t i = count; i < cursor->reader_count; i++)
+        pq_leaf_reader_free(&cursor->readers[i]);
     cursor->readers = pq_realloc(cursor->readers, count, sizeof *cursor->readers);
     cursor->vectors = pq_realloc(cursor->vectors, count, sizeof *cursor->vectors);
     for (size_t i = cursor->reader_count; i < count; i++)
-        cursor->readers[i] = (leaf_reader){0};
+        cursor->readers[i] = (pq_leaf_reader){0};
     cursor->reader_count = count;
 }
 
@@ -102,36 +89,6 @@ void pq_cursor_free(pq_cursor *cursor)
     free(cursor);
 }
 
-/* A constant is a dictionary of one entry, so that its text is made once. */
-static pq_dictionary *dictionary_of(const pq_origin *origin)
-{
-    struct {
-        pq_dictionary dictionary;
-        pq_bytes entry;
-        _Alignas(16) uint8_t bytes[];
-    } *self = pq_shared_new(sizeof *self + origin->constant.size + PQ_SLACK, NULL);
-    self->entry = (pq_bytes){self->bytes, origin->constant.size};
-    if (self->entry.size)
-        memcpy(self->bytes, origin->constant.data, self->entry.size);
-    bool array = origin->field->type.physical == PQ_BYTE_ARRAY;
-    self->dictionary =
-        (pq_dictionary){.count = 1, .values = array ? (void *)&self->entry : self->bytes};
-    return &self->dictionary;
-}
-
-static void bind_reader(leaf_reader *self, const pq_bound_part *part, const pq_origin *origin)
-{
-    self->origin = origin;
-    pq_release(self->constant);
-    self->constant = origin->from == PQ_FROM_CONSTANT ? dictionary_of(origin) : NULL;
-    if (origin->from == PQ_FROM_CHUNK) {
-        self->slot = part->slot_of_leaf[origin->leaf];
-        self->column = self->column ? self->column : pq_column_new();
-    } else {
-        pq_column_free(PQ_STEAL(self->column));
-    }
-}
-
 static void bind(pq_cursor *cursor, pq_bound_part *part)
 {
     free_reachers(cursor);
@@ -147,7 +104,7 @@ static void bind(pq_cursor *cursor, pq_bound_part *part)
     for (size_t i = 0, at = 0; i < cursor->column_count; i++, at += count) {
         const pq_origin *sources = pq_reached_sources(&bound[i], &count);
         for (size_t n = 0; n < count; n++)
-            bind_reader(&cursor->readers[at + n], part, &sources[n]);
+            pq_leaf_reader_bind(&cursor->readers[at + n], part, &sources[n]);
         const pq_field *field = bound[i].binding.field;
         size_t first_leaf = at + count - field->leaf_count;
         cursor->columns[i] = (pq_batch_column){field, cursor->vectors + first_leaf};
@@ -176,8 +133,8 @@ static uint64_t end_to_ask_for(const pq_segment *segment, const pq_chunk *chunk,
 static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, uint64_t row)
 {
     PQ_AUTO_ARRAY pq_ranges ranges = {0};
-    for (const leaf_reader *self = cursor->readers; self < cursor->readers + cursor->reader_count;
-         self++) {
+    for (const pq_leaf_reader *self = cursor->readers;
+         self < cursor->readers + cursor->reader_count; self++) {
         if (!self->column || self->slot < segment->part->filter_slot_count)
             continue;
         pq_chunk *chunk = segment->chunks[self->slot];
@@ -198,7 +155,7 @@ static pq_status seek_leaf(void *context, size_t index, pq_error *err)
 {
     const destination *to = context;
     const pq_cursor *cursor = to->cursor;
-    leaf_reader *self =
+    pq_leaf_reader *self =
         &cursor->readers[cursor->backwards ? cursor->reader_count - 1 - index : index];
     self->ready = UINT64_MAX;
     if (!self->column)
@@ -250,35 +207,6 @@ static uint64_t choose(pq_cursor *cursor, const pq_matches *matches, uint64_t ro
     return selection[count - 1] + 1;
 }
 
-static pq_vector make_up(leaf_reader *self, const pq_batch *batch)
-{
-    pq_vector vector = {.entries = batch->rows, .count = batch->rows};
-    self->made_up.size = 0;
-    int64_t *numbers = pq_buffer_extend(&self->made_up, batch->rows * sizeof *numbers);
-    if (self->constant) {
-        vector.dictionary = self->constant;
-        vector.values = self->constant->values;
-        vector.indices = memset(numbers, 0, batch->rows * sizeof *vector.indices);
-        return vector;
-    }
-    for (size_t i = 0; i < batch->rows; i++)
-        numbers[i] = pq_origin_number(self->origin, pq_batch_row(batch, i));
-    vector.values = numbers;
-    return vector;
-}
-
-static pq_status read_leaf(leaf_reader *self, uint64_t rows, const pq_batch *batch,
-                           const pq_cancel *cancel, pq_vector *out, pq_error *err)
-{
-    if (self->column)
-        PQ_TRY(pq_column_read(self->column, rows, cancel, out, err));
-    else
-        *out = make_up(self, batch);
-    if (self->column && batch->selection)
-        pq_column_keep(self->column, batch->selection, batch->rows, out);
-    return PQ_OK;
-}
-
 static pq_status make_column(pq_cursor *cursor, const column_maker *maker, const pq_morsel *morsel,
                              size_t rows, pq_error *err)
 {
@@ -292,7 +220,7 @@ static pq_status make_column(pq_cursor *cursor, const column_maker *maker, const
     const pq_file *file = morsel->segment->part->file;
     for (uint32_t i = 0; i < binding->field->leaf_count; i++) {
         const pq_origin *origin = &binding->origins[i];
-        leaf_reader *reader = &cursor->readers[maker->first_leaf + i];
+        pq_leaf_reader *reader = &cursor->readers[maker->first_leaf + i];
         if (origin->widened && pq_vector_widen(&vectors[i], origin->stored, &origin->field->type,
                                                &reader->widened, err) != PQ_OK)
             return reader->column ? pq_file_fail_at(file, morsel->segment->group, origin->leaf, err)
@@ -336,7 +264,8 @@ pq_status pq_cursor_next(pq_cursor *cursor, pq_morsel *morsel, size_t most_rows,
     out->first_row = segment->first_row + row;
     rows = choose(cursor, &matches, rows, out);
     for (size_t i = 0; i < cursor->reader_count; i++)
-        PQ_TRY(read_leaf(&cursor->readers[i], rows, out, cancel, &cursor->vectors[i], err));
+        PQ_TRY(
+            pq_leaf_reader_read(&cursor->readers[i], rows, out, cancel, &cursor->vectors[i], err));
     for (size_t i = 0; i < cursor->column_count; i++)
         PQ_TRY(make_column(cursor, &cursor->makers[i], morsel, out->rows, err));
     morsel->span.first.row = out->first_row + rows;

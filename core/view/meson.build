@@ -8,6 +8,7 @@ core_sources += files(
   'driver.c',
   'hints.c',
   'hold.c',
+  'leaf_reader.c',
   'mask.c',
   'media.c',
   'plan.c',

@@ -141,6 +141,16 @@ def test_the_last_of_a_repeated_key_counts(cat, tmp_path):
     assert values(cat(write(tmp_path / "t.parquet", m=maps), "select/m.a/data.jsonl")) == [3]
 
 
+def test_an_export_keeps_what_the_values_mean(export, tmp_path):
+    zoned, pair = pa.timestamp("ms", "Asia/Seoul"), pa.list_(INT, 2)
+    path = write(tmp_path / "t.parquet",
+                 log=pa.array([[{"at": 1}], []], pa.list_(pa.struct([("at", zoned)]))),
+                 pairs=pa.array([[("a", [1, 2])], []], pa.map_(STRING, pair)))
+    table = pq.read_table(export(path, "select/log.at,pairs.a"))
+    assert table["log.at"].type.value_type == zoned
+    assert table["pairs.a"].to_pylist() == [[1, 2], None]  # pyarrow has no null of a fixed size
+
+
 def test_files_that_lack_or_widen_the_leaf(cat, export, tmp_path):
     def chat(rows, *fields):
         return pa.array(rows, pa.list_(pa.struct(fields)))
