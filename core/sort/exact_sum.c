@@ -9,6 +9,7 @@ enum { FRACTION_WORDS = 17, FRACTION_BITS = 64 * FRACTION_WORDS, WIDEST_DECIMAL 
 bool pq_type_can_be_summed(const pq_type *type)
 {
     return pq_type_is_integer(type) || pq_type_is_int128(type) || pq_type_is_float(type) ||
+           type->kind == PQ_KIND_BOOLEAN ||
            (type->kind == PQ_KIND_DECIMAL && type->precision <= WIDEST_DECIMAL);
 }
 
@@ -27,7 +28,8 @@ double pq_float_value(pq_bytes value)
 
 size_t pq_terms_of_value(const pq_type *type, pq_bytes value, pq_partial_sum out[PQ_MOST_TERMS])
 {
-    if (pq_type_is_float(type) || type->physical == PQ_INT32 || type->physical == PQ_INT64) {
+    if (pq_type_is_float(type) ||
+        (type->physical != PQ_BYTE_ARRAY && type->physical != PQ_FIXED_LEN_BYTE_ARRAY)) {
         out[0] = pq_type_is_float(type) ? pq_partial_of_double(pq_float_value(value))
                                         : pq_partial_of_integer(pq_value_rank(type, value));
         return 1;

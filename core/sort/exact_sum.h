@@ -58,7 +58,7 @@ static inline bool pq_partial_add(pq_partial_sum *sum, pq_partial_sum term)
 
 double pq_float_value(pq_bytes value); /* of a float of any width */
 
-/* Integers, decimals of up to 76 digits, and floats. */
+/* Integers, decimals of up to 76 digits, floats, and booleans as 0 and 1. */
 bool pq_type_can_be_summed(const pq_type *type);
 
 /* A value of such a type, as terms whose sum it is, with a decimal's point left out. Gives how

@@ -95,7 +95,8 @@ static void offer_words(offers *self)
         offer(self, front, pq_operator_word(op), op == PQ_NULL || op == PQ_NOT_NULL ? "/" : ":");
 }
 
-/* A test may name any column of the table, and a selection those of its view, after any comma. */
+/* A test may name any column of the table, and the other operators those of the view, after any
+ * comma. */
 static pq_status offer_columns(offers *self, const pq_node *directory, pq_error *err)
 {
     PQ_AUTO pq_view *view = NULL;
@@ -123,7 +124,8 @@ static pq_status offer_columns(offers *self, const pq_node *directory, pq_error 
 
 static pq_status offer_children(offers *self, pq_node *directory, pq_error *err)
 {
-    if (directory->key.kind->traits & (PQ_IN_WHERE | PQ_IN_OR | PQ_IN_SELECT))
+    if (directory->key.kind->traits &
+        (PQ_IN_WHERE | PQ_IN_OR | PQ_IN_SELECT | PQ_IN_SORT | PQ_IN_GROUPING))
         return offer_columns(self, directory, err);
     PQ_TRY(pq_node_list(directory, NULL, offer_listed, self, &self->stop, err));
     offer_unlisted(self, directory);

@@ -48,14 +48,16 @@ pq_status pq_step_cells(pq_place *place, const char *name, const pq_cancel *canc
                    rows ? "more; choose one, as in rows/0/cells/" : "none");
 }
 
-/* A listing runs no filter and opens no further file, unless a slice has asked for one row. */
+/* A listing runs no filter and opens no further file, unless a slice has asked for one row. It
+ * never sorts or groups. */
 pq_status pq_cells_are_listed(const pq_place *place, const pq_cancel *cancel, bool *out,
                               pq_error *err)
 {
     const pq_view_shape *shape = pq_view_shape_of(place->view);
     uint64_t rows = 0;
     bool is_free = !shape->predicate_count && !place->tree->options.dataset.schema_first;
-    if (is_free || shape->has_one_row_at_most)
+    bool needs_stage = shape->input || (shape->stage && shape->predicate_count);
+    if (!needs_stage && (is_free || shape->has_one_row_at_most))
         PQ_TRY(count_to_two(place->view, cancel, &rows, err));
     *out = rows == 1;
     return PQ_OK;

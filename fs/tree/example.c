@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "parquet/media.h"
+#include "query/order.h"
 #include "table/datafile.h"
 #include "text/value.h"
 
@@ -133,7 +134,8 @@ pq_status pq_example_test(const pq_view *view, const pq_cancel *cancel, pq_buffe
         s.group = shape->group;
     }
     PQ_AUTO pq_file *file = NULL;
-    pq_status status = pq_table_part_open(shape->table, s.part, cancel, &file, err);
+    pq_status status =
+        shape->input ? PQ_OK : pq_table_part_open(shape->table, s.part, cancel, &file, err);
     if (status != PQ_OK && !pq_datafile_is_bad(status))
         return status;
     s.file = file;
@@ -160,6 +162,17 @@ void pq_example_columns(const pq_view_shape *shape, pq_buffer *out)
         out->size--;
     else
         pq_buffer_add_text(out, "_row");
+}
+
+void pq_example_key(const pq_view_shape *shape, pq_buffer *out)
+{
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const pq_field *field = shape->columns[i].field;
+        if (field->shape == PQ_SHAPE_LEAF && !field->mixed && pq_type_is_ordered(&field->type) &&
+            add_name(field, out))
+            return;
+    }
+    pq_buffer_add_text(out, "_row");
 }
 
 bool pq_example_media(const pq_view_shape *shape, pq_buffer *out)

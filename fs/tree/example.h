@@ -19,3 +19,6 @@ void pq_example_partition(const char *folder, pq_buffer *out);
 
 /* A printable path, in quotes if a shell needs them. */
 void pq_example_path(const char *path, pq_buffer *out);
+
+/* Adds the name of a column that can be sorted by. */
+void pq_example_key(const pq_view_shape *shape, pq_buffer *out);

@@ -55,6 +55,20 @@ static const char sample_guide[] =
     "  cat 1000/data.csv\n"
     "  cat 1000:7/data.csv        # with the seed 7, and not 0\n";
 
+static const char sort_rules[] =
+    "\n"
+    "Name columns with commas between, each perhaps with :desc. Rows that tie keep\n"
+    "their order. NaN is above every number, and nulls come last either way.\n"
+    "With rows/:N after it, only N rows are kept, which is far quicker.\n";
+
+static const char group_rules[] =
+    "\n"
+    "  NAME           a key: there is a row for each combination, with its count\n"
+    "  NAME:sum       adds NAME_sum; also mean, min, max and distinct\n"
+    "\n"
+    "The commonest come first. A null is a key like any other, but is not added up.\n"
+    "With no key, there is one row for the whole view.\n";
+
 pq_status pq_guide_where(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
                          pq_error *err)
 {
@@ -121,5 +135,31 @@ pq_status pq_guide_sample(const pq_place *place, const pq_cancel *cancel, pq_buf
 {
     (void)place;
     pq_buffer_add_text(out, sample_guide);
+    return pq_cancel_check(cancel, err);
+}
+
+pq_status pq_guide_sort(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
+                        pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer column = {0};
+    pq_example_key(pq_view_shape_of(place->view), &column);
+    const char *name = pq_buffer_text(&column);
+    pq_buffer_add_text(out, "A directory here has the same rows, in order.\n\n");
+    pq_buffer_printf(out, "  cat %s/data.csv\n", name);
+    pq_buffer_printf(out, "  cat %s:desc/rows/:10/head.txt\n", name);
+    pq_buffer_add_text(out, sort_rules);
+    return pq_cancel_check(cancel, err);
+}
+
+pq_status pq_guide_group(const pq_place *place, const pq_cancel *cancel, pq_buffer *out,
+                         pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer column = {0};
+    pq_example_key(pq_view_shape_of(place->view), &column);
+    const char *name = pq_buffer_text(&column);
+    pq_buffer_add_text(out, "A directory here counts the rows that have each value.\n\n");
+    pq_buffer_printf(out, "  cat %s/head.txt\n", name);
+    pq_buffer_printf(out, "  cat %s:min,%s:max,%s:distinct/data.csv\n", name, name, name);
+    pq_buffer_add_text(out, group_rules);
     return pq_cancel_check(cancel, err);
 }

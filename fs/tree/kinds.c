@@ -15,6 +15,8 @@ static const pq_node_kind search = {.traits = PQ_IN_QUERY, .step = pq_step_searc
 static const pq_node_kind selection = {.traits = PQ_IN_QUERY, .step = pq_step_select};
 static const pq_node_kind slice = {.traits = PQ_IN_QUERY, .step = pq_step_rows};
 static const pq_node_kind sample = {.traits = PQ_IN_QUERY, .step = pq_step_sample};
+static const pq_node_kind sort = {.traits = PQ_IN_QUERY, .step = pq_step_sort};
+static const pq_node_kind grouping = {.traits = PQ_IN_QUERY, .step = pq_step_grouping};
 
 static const pq_node_kind cell = {.content = &pq_cell_content, .expense = PQ_COSTS_CELL};
 const pq_node_kind pq_cell_list_kind = {.step = pq_step_cell_list,
@@ -52,6 +54,8 @@ const pq_node_kind pq_named_kinds[] = {
     {"README.txt", PQ_IN_SELECT, PQ_IN_SELECT, COMPOSED(pq_guide_select, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_ROWS, PQ_IN_ROWS, COMPOSED(pq_guide_rows, PQ_COSTS_SCHEMA)},
     {"README.txt", PQ_IN_SAMPLE, PQ_IN_SAMPLE, COMPOSED(pq_guide_sample, PQ_COSTS_SCHEMA)},
+    {"README.txt", PQ_IN_SORT, PQ_IN_SORT, COMPOSED(pq_guide_sort, PQ_COSTS_SCHEMA)},
+    {"README.txt", PQ_IN_GROUPING, PQ_IN_GROUPING, COMPOSED(pq_guide_group, PQ_COSTS_SCHEMA)},
     {"error.txt", PQ_IN_FAULT, PQ_IN_FAULT, COMPOSED(pq_compose_error, PQ_COSTS_SCHEMA)},
     {".rgignore", PQ_IN_ROOT, PQ_IN_ROOT, COMPOSED(pq_rgignore_of_root, PQ_COSTS_SCHEMA)},
     {".rgignore", PQ_IN_VIEW, TABLE_OR_QUERY, COMPOSED(pq_rgignore_of_view, PQ_COSTS_SCHEMA)},
@@ -105,6 +109,8 @@ const pq_node_kind pq_named_kinds[] = {
     {"select", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SELECT, .each = &selection},
     {"rows", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_ROWS, .each = &slice},
     {"sample", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SAMPLE, .each = &sample},
+    {"sort", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_SORT, .each = &sort},
+    {"group", PQ_IN_VIEW, PQ_IN_TABLE, .traits = PQ_IN_GROUPING, .each = &grouping},
     {0},
 };
 

@@ -81,6 +81,8 @@ pq_status pq_dir_open(pq_node *directory, pq_node_ask *is_for_glob, void *contex
     dir->directory = pq_retain(directory);
     if (directory->anchor)
         PQ_TRY(pq_place_of_directory(directory, cancel, &dir->place, err));
+    if (directory->key.kind->find_cell)
+        PQ_TRY(pq_node_note_change(directory, pq_place_resolve(&dir->place, cancel, err)));
     bool as_if_sound = dir->place.traits & PQ_IN_FAULT && is_for_glob && is_for_glob(context);
     pq_lister lister = {directory, add_named, dir};
     PQ_TRY(pq_node_note_change(directory, (as_if_sound ? list_as_if_sound : list_named)(

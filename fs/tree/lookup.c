@@ -45,6 +45,7 @@ static pq_status find_kind(const pq_node *parent, pq_place *place, const char *n
         return no_entry(err);
     if (parent->key.kind->find_cell) {
         bool is_directory = false;
+        PQ_TRY(pq_place_resolve(place, cancel, err));
         if (place->view)
             PQ_TRY(pq_cell_lookup(parent->key.kind, place, name, cancel, &is_directory, err));
         *out = is_directory ? &pq_cell_list_kind : *out;
@@ -169,6 +170,7 @@ pq_status pq_node_dataset(pq_node *node, const pq_cancel *cancel, pq_table **out
     if (node->anchor && node->anchor->key.kind->traits & PQ_IN_DATASET)
         PQ_TRY(node->key.kind->content ? pq_place_of_file(node, cancel, &place, err)
                                        : pq_place_of_directory(node, cancel, &place, err));
-    *out = place.view ? pq_retain(pq_view_shape_of(place.view)->table) : NULL;
+    *out =
+        place.view ? pq_retain(pq_view_shape_of(pq_view_before_stages(place.view))->table) : NULL;
     return PQ_OK;
 }

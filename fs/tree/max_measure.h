@@ -1,5 +1,5 @@
 /* The limit on what a remote source is made to send, only so that a file's size is known, or for a
- * profile. */
+ * profile, a sort or a group. */
 #pragma once
 
 #include "tree/node.h"
@@ -11,6 +11,10 @@ PQ_CHECKED pq_status pq_max_measure_check(const pq_place *place, const pq_view *
 /* The same for a profile of the place's view, whoever asks for it. */
 PQ_CHECKED pq_status pq_max_measure_check_profile(const pq_place *place, const pq_cancel *cancel,
                                                   pq_error *err);
+
+/* The same for a scan by a sort or a group: a tree's `admit`, as in sort/results.h. */
+PQ_CHECKED pq_status pq_max_measure_admit(void *tree, const pq_view *view, uint64_t *bytes,
+                                          const pq_cancel *cancel, pq_error *err);
 
 /* For work whose cost cannot be foreseen, such as finding a filter's first match: a token that
  * stops it once it has read that much, and that counts in `bytes_left`. Pass the work's status

@@ -9,6 +9,7 @@
 
 #include "cells/cells.h"
 #include "inspect/reports.h"
+#include "sort/results.h"
 #include "tree/tree.h"
 
 /* What a directory is. Its traits choose which children resolve in it and which are listed. */
@@ -30,13 +31,15 @@ enum {
     PQ_IN_SAMPLE = 1 << 14,
     PQ_IN_SEARCH = 1 << 15,
     PQ_IN_OR = 1 << 16,
-    PQ_IN_TEST = 1 << 17, /* a query that ends with a test of where/ or of or/ */
+    PQ_IN_SORT = 1 << 17,
+    PQ_IN_GROUPING = 1 << 18,
+    PQ_IN_TEST = 1 << 19, /* a query that ends with a test of where/ or of or/ */
 
     /* These follow from all the steps that led to a view. */
-    PQ_IS_QUERIED = 1 << 18,
-    PQ_IS_ONE_COLUMN = 1 << 19,
-    PQ_HAS_COLUMNS = 1 << 20,
-    PQ_HAS_GROUPS = 1 << 21,
+    PQ_IS_QUERIED = 1 << 20,
+    PQ_IS_ONE_COLUMN = 1 << 21,
+    PQ_HAS_COLUMNS = 1 << 22,
+    PQ_HAS_GROUPS = 1 << 23,
 
     PQ_IN_TABLE = PQ_IN_FILE | PQ_IN_DATASET,
     PQ_IN_VIEW = PQ_IN_TABLE | PQ_IN_GROUP | PQ_IN_COLUMN | PQ_IN_CHUNK | PQ_IN_QUERY,
@@ -147,6 +150,7 @@ struct pq_tree {
     pq_node *root;
     pq_cache *exports; /* encoded data.parquet files */
     pq_cache *reports_in_memory, *reports_on_disk;
+    pq_results *results; /* of sorts and groups */
     pq_cells *cells;
     struct pq_mtimes *mtimes; /* NULL if no time is shown */
     atomic_size_t open_files;

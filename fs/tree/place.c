@@ -17,7 +17,7 @@ static unsigned view_traits(const pq_place *place, unsigned own)
     bool has_columns = !place->one_column || shape->columns->field->shape == PQ_SHAPE_STRUCT;
     return (is_chunk ? PQ_IN_CHUNK : own) | (place->queried ? PQ_IS_QUERIED : 0) |
            (place->one_column ? PQ_IS_ONE_COLUMN : 0) | (has_columns ? PQ_HAS_COLUMNS : 0) |
-           (shape->in_row_group ? 0 : PQ_HAS_GROUPS);
+           (pq_view_has_row_groups(place->view) ? PQ_HAS_GROUPS : 0);
 }
 
 static void set_traits(pq_place *place, unsigned own)
@@ -93,9 +93,16 @@ pq_status pq_place_of_file(const pq_node *file, const pq_cancel *cancel, pq_plac
                            pq_error *err)
 {
     out->tree = file->tree;
-    return file->anchor
-               ? enter_version(file->key.parent, pq_node_cached_stat(file), cancel, out, err)
-               : PQ_OK;
+    if (!file->anchor)
+        return PQ_OK;
+    PQ_TRY(enter_version(file->key.parent, pq_node_cached_stat(file), cancel, out, err));
+    return file->key.kind->expense == PQ_COSTS_CELL ? pq_place_resolve(out, cancel, err) : PQ_OK;
+}
+
+pq_status pq_place_resolve(pq_place *place, const pq_cancel *cancel, pq_error *err)
+{
+    PQ_AUTO pq_view *pending = PQ_STEAL(place->view);
+    return pending ? pq_view_resolve(pending, PQ_FOR_ROWS, cancel, &place->view, err) : PQ_OK;
 }
 
 pq_status pq_place_ask(const pq_place *place, pq_check *check, const pq_cancel *cancel, bool *out,

@@ -13,6 +13,9 @@ PQ_CHECKED pq_status pq_place_of_directory(const pq_node *directory, const pq_ca
 PQ_CHECKED pq_status pq_place_of_file(const pq_node *file, const pq_cancel *cancel, pq_place *out,
                                       pq_error *err);
 
+/* Has any sort or group on the way make its rows, so that the view's cells can be found. */
+PQ_CHECKED pq_status pq_place_resolve(pq_place *place, const pq_cancel *cancel, pq_error *err);
+
 /* Moves into a child directory. */
 PQ_CHECKED pq_status pq_place_step(pq_place *place, const pq_node_kind *kind, const char *name,
                                    const pq_cancel *cancel, pq_error *err);

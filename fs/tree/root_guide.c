@@ -15,7 +15,7 @@ static const char reference[] =
     "  schema.txt stats.txt         types; ranges; values in profile.txt; also .json\n"
     "  columns/NAME/files/          a file for each cell; also column.csv, values.txt\n"
     "  rows/N/cells/                a file for each column of row N\n"
-    "  where/ search/ select/ rows/ sample/  queries; each has a README.txt\n"
+    "  where/ search/ select/ rows/ sample/ sort/ group/  queries; see README.txt\n"
     "A file has metadata.json, layout.txt and row_groups/, whose columns have\n"
     "pages.txt and dictionary.csv. A query has explain.txt, and _all/ has files.txt.\n"
     "A bad query or file holds error.txt. .parquetfs/ has status.json and errors.log.\n"

@@ -18,10 +18,11 @@ static bool is_cheap(const pq_node *file, const pq_place *place)
         return !place->large_footer;
     /* The point of schema_first is not to open every file, which ls -l would do. */
     const pq_view_shape *shape = pq_view_shape_of(place->view);
-    if (file->tree->options.dataset.schema_first && pq_table_is_dataset(shape->table) &&
-        !shape->in_row_group)
+    const pq_view_shape *source = pq_view_shape_of(pq_view_before_stages(place->view));
+    if (file->tree->options.dataset.schema_first && pq_table_is_dataset(source->table) &&
+        !source->in_row_group)
         return false;
-    return expense == PQ_COSTS_FOOTERS || !shape->predicate_count;
+    return expense == PQ_COSTS_FOOTERS || !(shape->predicate_count || shape->input);
 }
 
 static pq_status find_emptiness(pq_node *file, const pq_place *place, const pq_cancel *cancel,

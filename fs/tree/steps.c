@@ -103,13 +103,19 @@ typedef struct {
     view_operator *apply;
     const pq_view *view;
     const char *text;
+
+    /* For sort/ and group/, these stand in for `apply`. */
+    pq_status (*stage)(pq_results *results, const pq_view *view, const char *text, pq_view **out,
+                       pq_error *err);
+    pq_results *results;
 } query;
 
 static pq_status load_view(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const query *q = context;
     pq_view *view;
-    PQ_TRY(q->apply(q->view, q->text, &view, err));
+    PQ_TRY(q->apply ? q->apply(q->view, q->text, &view, err)
+                    : q->stage(q->results, q->view, q->text, &view, err));
     const pq_view_shape *shape = pq_view_shape_of(view);
     *object = view;
     /* An estimate: a view, its predicate and its literals each take an allocation or an arena. */
@@ -136,31 +142,52 @@ static pq_status step_query(pq_place *place, const char *prefix, query q, const 
 
 pq_status pq_step_where(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
-    return step_query(place, "where:", (query){pq_view_where, place->view, name}, cancel, err);
+    return step_query(place, "where:", (query){pq_view_where, place->view, .text = name}, cancel,
+                      err);
 }
 
 pq_status pq_step_or(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
-    return step_query(place, "or:", (query){pq_view_or, place->view, name}, cancel, err);
+    return step_query(place, "or:", (query){pq_view_or, place->view, .text = name}, cancel, err);
 }
 
 pq_status pq_step_search(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
-    return step_query(place, "search:", (query){pq_view_search, place->view, name}, cancel, err);
+    return step_query(place, "search:", (query){pq_view_search, place->view, .text = name}, cancel,
+                      err);
 }
 
 pq_status pq_step_rows(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
-    return step_query(place, "rows:", (query){pq_view_rows, place->view, name}, cancel, err);
+    return step_query(place, "rows:", (query){pq_view_rows, place->view, .text = name}, cancel,
+                      err);
 }
 
 pq_status pq_step_sample(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
-    return step_query(place, "sample:", (query){pq_view_sample, place->view, name}, cancel, err);
+    return step_query(place, "sample:", (query){pq_view_sample, place->view, .text = name}, cancel,
+                      err);
 }
 
 pq_status pq_step_select(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
     place->one_column = false;
-    return step_query(place, "select:", (query){pq_view_select, place->view, name}, cancel, err);
+    return step_query(place, "select:", (query){pq_view_select, place->view, .text = name}, cancel,
+                      err);
+}
+
+/* However small the source, no listing starts a sort or a group. */
+pq_status pq_step_sort(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
+{
+    place->small = false;
+    query q = {NULL, place->view, name, pq_view_sort, place->tree->results};
+    return step_query(place, "sort:", q, cancel, err);
+}
+
+pq_status pq_step_grouping(pq_place *place, const char *name, const pq_cancel *cancel,
+                           pq_error *err)
+{
+    place->small = place->one_column = false;
+    query q = {NULL, place->view, name, pq_view_group, place->tree->results};
+    return step_query(place, "group:", q, cancel, err);
 }

@@ -4,7 +4,7 @@
 #include "tree/node.h"
 
 PQ_CHECKED pq_step pq_step_column, pq_step_group, pq_step_where, pq_step_or, pq_step_search,
-    pq_step_select, pq_step_rows, pq_step_sample;
+    pq_step_select, pq_step_rows, pq_step_sample, pq_step_sort, pq_step_grouping;
 PQ_CHECKED pq_list pq_list_columns;
 PQ_CHECKED pq_list_from pq_list_groups;
 

@@ -3,25 +3,32 @@
 #include "tree/key.h"
 #include "tree/max_measure.h"
 
-static void *find(const pq_node *file, const pq_place *place)
+/* `rows` is the file's view, perhaps resolved. If it is pending, the textfile cannot be read. */
+static pq_textfile *textfile_of(const pq_node *file, const pq_view *view, const pq_view *rows)
 {
     const pq_tree_options *options = &file->tree->options;
-    PQ_AUTO pq_view *view = pq_body_view(file, place);
     pq_text_format format = file->key.kind->format;
     PQ_AUTO_FREE char *product = pq_format("text %d", (int)format);
     PQ_AUTO_BUFFER pq_buffer key = pq_result_key(file->tree, view, product);
-    return pq_textfile_get(view, format, &options->text, pq_buffer_bytes(&key),
+    return pq_textfile_get(rows, format, &options->text, pq_buffer_bytes(&key),
                            options->store.disk_cache);
+}
+
+static void *find(const pq_node *file, const pq_place *place)
+{
+    PQ_AUTO pq_view *view = pq_body_view(file, place);
+    return textfile_of(file, view, view);
 }
 
 static pq_status make(const pq_node *file, const pq_place *place, bool measure,
                       const pq_cancel *cancel, void **body, pq_error *err)
 {
-    PQ_AUTO pq_textfile *text = find(file, place);
+    PQ_AUTO pq_view *view = pq_body_view(file, place), *rows = NULL;
+    PQ_TRY(pq_view_resolve(view, PQ_FOR_ROWS, cancel, &rows, err));
+    PQ_AUTO pq_textfile *text = textfile_of(file, view, rows);
     uint64_t size;
     if (measure && !pq_textfile_size(text, &size)) {
-        PQ_AUTO pq_view *view = pq_body_view(file, place);
-        PQ_TRY(pq_max_measure_check(place, view, cancel, err));
+        PQ_TRY(pq_max_measure_check(place, rows, cancel, err));
         PQ_TRY(pq_textfile_measure(text, cancel, &size, err));
     }
     *body = PQ_STEAL(text);

@@ -2,6 +2,7 @@
 #include "store/path.h"
 #include "tree/content.h"
 #include "tree/key.h"
+#include "tree/max_measure.h"
 #include "tree/mtimes.h"
 #include "tree/source.h"
 
@@ -62,6 +63,7 @@ pq_status pq_tree_open(pq_runtime *runtime, const char *source, const pq_tree_op
     tree->options = *options;
     tree->rules = pq_rules_of(&runtime->settings, options);
     tree->exports = pq_exports_new();
+    tree->results = pq_results_new((pq_results_options){pq_max_measure_admit, tree});
     pq_report_caches_make(tree);
     tree->cells =
         pq_cells_new((pq_cell_options){runtime, options->store.disk_cache, &tree->options.text});
@@ -83,6 +85,7 @@ void pq_tree_close(pq_tree *tree)
     pq_release(tree->root);
     pq_release(tree->latest);
     pq_cache_free(tree->exports);
+    pq_results_free(tree->results);
     pq_cache_free(tree->reports_in_memory);
     pq_cache_free(tree->reports_on_disk);
     pq_mtimes_close(tree->mtimes);
