@@ -12,7 +12,7 @@ static const char reference[] =
     "Every table, and every query of it, has these, listed or not:\n"
     "  head.txt head.csv count.txt  the first 20 rows; the number of rows\n"
     "  data.csv data.jsonl          every row; also data.tsv and data.parquet\n"
-    "  schema.txt stats.txt         types; ranges; values in profile.txt; also .json\n"
+    "  schema.txt schema.json       types; stats.txt and profile.txt describe values\n"
     "  columns/NAME/files/          a file for each cell; also column.csv, values.txt\n"
     "  rows/N/cells/                a file for each column of row N\n"
     "  where/ search/ select/ rows/ sample/ sort/ group/  queries; see README.txt\n"
