@@ -234,11 +234,17 @@ static void end_as_nulls(binder *b)
     end_as_leaf(b->end, pq_plain_type(PQ_INT32, PQ_KIND_NULL, 4), plan->def + 1U, plan->rep);
 }
 
+/* Whether a test takes its values as JSON's. A table has members as columns after group/. */
+static bool is_dynamic(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_VARIANT || field->type.is_member;
+}
+
 static pq_status end_way(binder *b, const pq_field *bound, pq_reach_use use)
 {
     bool is_variant = bound && bound->shape == PQ_SHAPE_VARIANT;
     bool is_text = bound && bound->shape == PQ_SHAPE_LEAF && pq_type_is_text(&bound->type);
-    bool is_entered = b->way.member_count || (is_variant && use != PQ_TO_SHOW) ||
+    bool is_entered = b->way.member_count || (bound && is_dynamic(bound) && use != PQ_TO_SHOW) ||
                       (is_text && use == PQ_TO_TEST_HAS);
     if (!bound || !bound->leaf_count ||
         (is_entered && (is_missing(bound) || origin_of(b, bound)->from != PQ_FROM_CHUNK))) {
@@ -286,13 +292,13 @@ static pq_reached conclude(const binder *b, pq_field *top)
                         .stray_count = b->stray_count};
 }
 
-/* The Variants in a list are tested as the elements of an array are. */
-static void enter_variant_lists(pq_way *way, pq_reach_use *use)
+/* The Variants or members in a list are tested as the elements of an array are. */
+static void enter_dynamic_lists(pq_way *way, pq_reach_use *use)
 {
     const pq_field *element = way->end;
     while (element->shape == PQ_SHAPE_LIST)
         element = element->children;
-    if (*use >= PQ_TO_COMPARE && element != way->end && element->shape == PQ_SHAPE_VARIANT) {
+    if (*use >= PQ_TO_COMPARE && element != way->end && is_dynamic(element)) {
         way->end = element;
         *use = PQ_TO_COMPARE;
     }
@@ -304,9 +310,9 @@ pq_status pq_reach_bind(const pq_table *table, size_t part, const pq_file *file,
 {
     binder b = {table, pq_way_of(field), pq_field_base(field), .arena = arena, .err = err};
     PQ_TRY(pq_table_bind(table, part, file, b.base_field, arena, &b.base, err));
-    enter_variant_lists(&b.way, &use);
+    enter_dynamic_lists(&b.way, &use);
     if (field == b.way.end && field == b.base_field &&
-        (use == PQ_TO_SHOW || (use != PQ_TO_TEST_HAS && b.base.field->shape != PQ_SHAPE_VARIANT))) {
+        (use == PQ_TO_SHOW || (use != PQ_TO_TEST_HAS && !is_dynamic(b.base.field)))) {
         *out = (pq_reached){.binding = b.base, .end = b.base.field};
         return PQ_OK;
     }

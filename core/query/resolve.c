@@ -130,15 +130,16 @@ static const pq_field *find_in_list(finder *f, const pq_field *list, pq_bytes ty
 }
 
 /* Beside the columns `user` and `user.name`, user.nmae is a slip, and not a member of `user`. */
-static bool is_near_a_sibling(const pq_field *parent, pq_bytes typed)
+static bool is_near_a_sibling(const pq_field *field, pq_bytes typed)
 {
+    const pq_field *parent = field->parent;
     enum { MOST_EDITS = 2 };
     pq_nearest nearest = {.typed = typed};
     for (const pq_field *child = parent->children; child < parent->children + parent->child_count;
          child++) {
         PQ_AUTO_BUFFER pq_buffer name = {0};
         pq_buffer_add(&name, child->name.data, child->name.size);
-        if (strchr(pq_buffer_text(&name), '.') &&
+        if (child != field && strchr(pq_buffer_text(&name), '.') &&
             pq_nearest_offer(&nearest, pq_buffer_text(&name)) && nearest.edits <= MOST_EDITS)
             return true;
     }
@@ -154,7 +155,7 @@ static const pq_field *find_in_struct(finder *f, const pq_field *parent, pq_byte
         const pq_field *child =
             typed.data[dot] == '.' ? pq_field_child(parent, (pq_bytes){typed.data, dot}) : NULL;
         if (!child || (whole && child->shape != PQ_SHAPE_STRUCT) ||
-            (child->shape == PQ_SHAPE_LEAF && is_near_a_sibling(parent, typed)))
+            (child->shape == PQ_SHAPE_LEAF && is_near_a_sibling(child, typed)))
             continue;
         const pq_field *end =
             find_within(f, child, (pq_bytes){typed.data + dot + 1, typed.size - dot - 1});

@@ -32,9 +32,8 @@ bool pq_predicate_tests_json(const pq_predicate *predicate)
     if (end->shape != PQ_SHAPE_LEAF)
         return (pq_predicate_tests_null(predicate) ? end : pq_field_within_lists(end))->shape ==
                PQ_SHAPE_VARIANT;
-    return pq_type_equal(&end->type, &pq_json_value_type) ||
-           (predicate->op == PQ_HAS && pq_type_is_text(&end->type) &&
-            (end == column || end->type.kind == PQ_KIND_JSON));
+    return end->type.is_member || (predicate->op == PQ_HAS && pq_type_is_text(&end->type) &&
+                                   (end == column || end->type.kind == PQ_KIND_JSON));
 }
 
 /* The name by which a query reaches `leaf`, which lies beneath `end`. */

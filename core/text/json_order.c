@@ -6,11 +6,11 @@
 
 enum { NEGATIVE = 1, ZERO, POSITIVE, STRING, OTHER };
 
-/* What follows the `e`. One that is absurdly large is held to what cannot overflow. */
+/* Starts at the `e`, if there is one. An absurd exponent is held to what cannot overflow. */
 static int64_t exponent_of(const uint8_t *at, const uint8_t *end)
 {
     const int64_t most = INT64_MAX / 20;
-    bool is_negative = at < end && *at == '-';
+    bool is_negative = end - at > 1 && at[1] == '-';
     int64_t exponent = 0;
     for (; at < end; at++)
         if (isdigit(*at))

@@ -217,6 +217,18 @@ def test_the_text_of_a_member(cat, tmp_path):
     assert [row[0] for row in csv.reader(io.StringIO(text))] == ["doc.a", *cells.values()]
 
 
+def test_members_sort_and_group_by_value(cat, tmp_path):
+    numbers = [10, 9, -1.5, -1, 0.001, 1e30, -1e-7, 0, 2**53 + 1, 2**53, -2**53 - 1, -2**53, 120.5]
+    strings = ["b", "a b", "a", "é", "10"]
+    members = [None, *strings, *numbers, 9]
+    path = write(tmp_path / "t.parquet", doc=[json.dumps({"a": each}) for each in members])
+    rising = sorted([*numbers, 9]) + sorted(strings)
+    assert values(cat(path, "sort/doc.a/select/doc.a/data.jsonl")) == [*rising, None]
+    assert values(cat(path, "select/doc.a/sort/doc.a:desc/data.jsonl")) == [*rising[::-1], None]
+    for test, groups in {"eq:9": [9, 2], "eq:é": ["é", 1], "range:100..200": [120.5, 1]}.items():
+        assert values(cat(path, f"group/doc.a/where/doc.a:{test}/data.jsonl")) == groups
+
+
 def test_json_that_is_nested_too_deep(run, tmp_path):
     path = write(tmp_path / "t.parquet", doc=["[" * 100000])
     assert b"more than 1000 deep" in run("cat", path, "select/doc.a/data.csv", status=1).stderr
