@@ -18,7 +18,8 @@ static pq_status match(const pq_pattern *pattern, pq_bytes text, bool *out, pq_e
 {
     pq_pattern_scratch *scratch = pq_pattern_scratch_new();
     uint8_t verdict = 0;
-    pq_status status = pq_pattern_judge(pattern, scratch, &text, 1, NULL, &verdict, err);
+    pq_status status =
+        pq_pattern_judge(pattern, scratch, &pq_text_type, &text, 1, NULL, &verdict, err);
     pq_pattern_scratch_free(scratch);
     *out = verdict;
     return status;

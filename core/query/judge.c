@@ -196,8 +196,8 @@ static pq_status judge_texts(const pq_judge *judge, const pq_bytes *texts, size_
     if (!condition->pattern)
         return PQ_OK;
     uint8_t *matches = pq_buffer_room(&judge->scratch->text_verdicts, count);
-    PQ_TRY(pq_pattern_judge(condition->pattern, judge->scratch->patterns, texts, count, cancel,
-                            matches, err));
+    PQ_TRY(pq_pattern_judge(condition->pattern, judge->scratch->patterns, judge->criterion->shown,
+                            texts, count, cancel, matches, err));
     for (size_t i = 0; i < count; i++)
         verdicts[i] &= matches[i] ^ condition->shuns_pattern;
     return PQ_OK;

@@ -1,5 +1,5 @@
 /* Testing rows: from the verdicts on a vector's values, and its levels, to a verdict on each row.
- * The loops have no branch, since a filter's outcome is seldom predictable. */
+ * No loop branches on a verdict, since a filter's outcome is seldom predictable. */
 #include "query/judge.h"
 
 /* What one test keeps. It is made when the test first runs. */
@@ -62,32 +62,57 @@ static bool is_within(pq_levels levels, uint8_t def)
     return (def >= levels.first) & (def < levels.end);
 }
 
-/* Marks each row that has an entry which passes. */
-static void mark_rows(const pq_criterion *criterion, const pq_vector *vector,
-                      const uint8_t *restrict verdicts, uint8_t *restrict rows)
+/* For a leaf that does not repeat. Eight rows with no null among them are marked together. */
+static void mark_values(const pq_vector *vector, uint8_t present, const uint8_t *restrict verdicts,
+                        uint8_t *restrict rows)
 {
-    const uint8_t *def = vector->count < vector->entries ? vector->def : NULL, *rep = vector->rep;
-    pq_levels nulls = {criterion->condition.null_first, criterion->condition.null_end};
-    uint8_t present = criterion->field->def;
-    size_t entries = vector->entries, row = SIZE_MAX, value = 0;
-    if (!(def && nulls.first < nulls.end) && !memchr(verdicts, 1, vector->count))
-        return;
-    if (!def && !rep) {
-        for (size_t i = 0; i < entries; i++)
-            rows[i] |= verdicts[i];
-    } else if (!def) {
-        for (size_t i = 0; i < entries; i++) {
-            row += rep[i] == 0;
-            rows[row] |= verdicts[i];
+    const uint8_t *def = vector->def;
+    size_t count = vector->entries;
+    for (size_t row = 0; row < count;) {
+        if (row + 8 <= count && (!def || pq_load64(def + row) == present * 0x0101010101010101u)) {
+            uint64_t marks = pq_load64(rows + row) | pq_load64(verdicts);
+            memcpy(rows + row, &marks, sizeof marks);
+            row += 8;
+            verdicts += 8;
+            continue;
         }
-    } else {
-        for (size_t i = 0; i < entries; i++) {
-            bool has_value = def[i] == present;
-            row += !rep || rep[i] == 0;
-            rows[row] |= (has_value & verdicts[value]) | is_within(nulls, def[i]);
-            value += has_value;
+        for (size_t end = PQ_MIN(row + 8, count); row < end; row++) {
+            bool has_value = !def || def[row] == present;
+            rows[row] |= has_value & *verdicts;
+            verdicts += has_value;
         }
     }
+}
+
+static void mark_lists(const pq_vector *vector, uint8_t present, pq_levels nulls,
+                       const uint8_t *restrict verdicts, uint8_t *restrict rows)
+{
+    const uint8_t *def = vector->def, *rep = vector->rep;
+    for (size_t i = 0, count = vector->entries, row = SIZE_MAX; i < count; i++) {
+        uint8_t level = def ? def[i] : present;
+        row += rep[i] == 0;
+        rows[row] |= ((level == present) & *verdicts) | is_within(nulls, level);
+        verdicts += level == present;
+    }
+}
+
+/* Marks each row that has an entry which passes. */
+static void mark_rows(const pq_criterion *criterion, const pq_vector *vector,
+                      const uint8_t *verdicts, uint8_t *restrict rows)
+{
+    pq_levels nulls = {criterion->condition.null_first, criterion->condition.null_end};
+    bool any_null = vector->def && nulls.first < nulls.end;
+    bool any_value = memchr(verdicts, 1, vector->count) != NULL;
+    if (vector->rep) {
+        if (any_null || any_value)
+            mark_lists(vector, criterion->field->def, nulls, verdicts, rows);
+        return;
+    }
+    if (any_value)
+        mark_values(vector, criterion->field->def, verdicts, rows);
+    const uint8_t *def = vector->def;
+    for (size_t row = 0, count = any_null ? vector->entries : 0; row < count; row++)
+        rows[row] |= is_within(nulls, def[row]);
 }
 
 static void negate_rows(pq_matcher *matcher, const pq_test *test, const pq_vector *vector,

@@ -31,6 +31,7 @@ query_sources = files(
   'reach_json.c',
   'reach_map.c',
   'reach_run.c',
+  'regex.c',
   'resolve.c',
   'search.c',
   'set.c',

@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct pq_pattern pq_pattern; /* shared and frozen */
 
-/* PQ_INVALID says what is wrong with a regular expression, and where. */
+/* `text` has PQ_SLACK after it. PQ_INVALID says what is wrong with a regular expression, and where.
+ */
 PQ_CHECKED pq_status pq_pattern_new(pq_pattern_kind kind, pq_bytes text, pq_pattern **out,
                                     pq_error *err);
 
@@ -24,10 +25,10 @@ bool pq_pattern_may_match(const pq_pattern *pattern, const pq_type *type);
 typedef struct pq_pattern_scratch pq_pattern_scratch;
 
 PQ_FRESH pq_pattern_scratch *pq_pattern_scratch_new(void);
-void pq_pattern_scratch_free(pq_pattern_scratch *scratch); /* accepts NULL */
+void pq_pattern_scratch_free(pq_pattern_scratch *scratch);
 
-/* Sets a verdict for each text, which has PQ_SLACK after it. PQ_LIMIT if a regular expression
- * backtracks too much on one of them. */
+/* Sets a verdict for the text of each value of a type. Each has PQ_SLACK after it. PQ_LIMIT if a
+ * regular expression backtracks too much on one of them. */
 PQ_CHECKED pq_status pq_pattern_judge(const pq_pattern *pattern, pq_pattern_scratch *scratch,
-                                      const pq_bytes *texts, size_t count, const pq_cancel *cancel,
-                                      uint8_t *verdicts, pq_error *err);
+                                      const pq_type *type, const pq_bytes *texts, size_t count,
+                                      const pq_cancel *cancel, uint8_t *verdicts, pq_error *err);

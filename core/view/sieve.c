@@ -1,6 +1,7 @@
 #include "view/sieve.h"
 
-enum { WINDOW_ROWS = 4096 };
+/* A search of a wide table has fewer rows in a window, since each leaf keeps its own vector. */
+enum { WINDOW_ROWS = 4096, LEAST_WINDOW_ROWS = 64, WINDOW_VALUES = 128 * 1024 };
 
 /* One input of one test: a chunk's column, or else row numbers. */
 typedef struct {
@@ -178,7 +179,8 @@ static pq_status test_window(pq_sieve *sieve, pq_row_range window, const pq_canc
 {
     pq_bound_part *part = sieve->segment->part;
     sieve->window = (pq_row_range){0};
-    window.end = PQ_MIN(window.end, window.first + WINDOW_ROWS);
+    size_t fitting = PQ_MAX(WINDOW_VALUES / sieve->test_count, LEAST_WINDOW_ROWS);
+    window.end = PQ_MIN(window.end, window.first + PQ_MIN(fitting, WINDOW_ROWS));
     PQ_TRY(pq_cancel_check(cancel, err));
     PQ_TRY(seek(sieve->segment, sieve->tests, &window, cancel, err));
 

@@ -111,6 +111,15 @@ static void explain_value(const pq_place *place, const char *step, const char *t
     pq_error_set(err, err->status, ADVICE "; but %s", refusal.message);
 }
 
+static void explain_search(const char *text, const char *path, size_t size, pq_error *err)
+{
+    PQ_AUTO_FREE char *escaped = join(text, path, size, "%2F");
+    pq_error_set(err, err->status,
+                 "a slash ends a search, so write one in its text as %%2F; did you mean "
+                 "\"search/%s\"?",
+                 escaped);
+}
+
 void pq_slash_explain(const pq_node *directory, const char *path, const pq_cancel *cancel,
                       pq_error *err)
 {
@@ -124,10 +133,14 @@ void pq_slash_explain(const pq_node *directory, const char *path, const pq_cance
     PQ_AUTO_PLACE pq_place place = {0};
     size_t size = value_size(path);
     bool is_last = !path[size];
+    bool is_search = !directory->key.kind->content && directory->key.parent &&
+                     directory->key.parent->key.kind->traits & PQ_IN_SEARCH;
     if (!size || is_misspelt(name) || (is_last && is_meant_as_file(name)) ||
-        !find_tested(directory, cancel, &place))
+        (!is_search && !find_tested(directory, cancel, &place)))
         return;
-    if (err->status == PQ_NOT_FOUND && is_second_test(&place, test, name))
+    if (is_search)
+        explain_search(test, path, size, err);
+    else if (err->status == PQ_NOT_FOUND && is_second_test(&place, test, name))
         pq_error_set(err, err->status,
                      "each test has its own where/; did you mean \"where/%s/where/%s\"?", test,
                      name);
