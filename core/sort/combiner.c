@@ -8,23 +8,26 @@
 
 #include "sort/sorter_private.h"
 
-enum { LEAST_SLOTS = 4096, CACHED_SLOTS = 32768, KEYS_AT_ONCE = 64 };
+enum { CACHED_SLOTS = 32768, KEYS_AT_ONCE = 64 };
 
 static void grow_index(pq_lane *lane, size_t least)
 {
-    size_t count = LEAST_SLOTS;
+    size_t count = PQ_LEAST_SLOTS;
     while (count < least)
         count *= 2;
-    uint64_t *slots = pq_alloc(count, sizeof *slots);
-    for (size_t i = 0; lane->slots && i < lane->slot_count; i++) {
-        if (!lane->slots[i])
-            continue;
-        size_t at = lane->slots[i] >> 32 & (count - 1);
+    PQ_AUTO_FREE uint64_t *old = pq_realloc(NULL, lane->slots_used + 1, sizeof *old);
+    for (size_t i = 0, kept = 0; i < lane->slot_count; i++) {
+        old[kept] = lane->slots[i];
+        kept += lane->slots[i] != 0;
+    }
+    size_t bytes = count * sizeof *old;
+    uint64_t *slots = memset(pq_lane_far_end(lane, bytes), 0, bytes);
+    for (size_t i = 0; i < lane->slots_used; i++) {
+        size_t at = old[i] >> 32 & (count - 1);
         while (slots[at])
             at = (at + 1) & (count - 1);
-        slots[at] = lane->slots[i];
+        slots[at] = old[i];
     }
-    free(lane->slots);
     lane->slots = slots;
     lane->slot_count = count;
 }
@@ -49,6 +52,7 @@ static uint8_t *find(pq_lane *lane, pq_bytes key, uint32_t hash, size_t value_by
             return (uint8_t *)record.value.data;
     }
     lane->slots[at] = (uint64_t)hash << 32 | (lane->records.size + 1);
+    lane->slots_used++;
     return memset(pq_lane_append(lane, key, value_bytes), 0, value_bytes);
 }
 
@@ -65,8 +69,8 @@ pq_status pq_lane_find(pq_lane *lane, const pq_keys *keys, size_t value_bytes, u
 {
     size_t count = pq_keys_count(keys);
     PQ_TRY(pq_lane_make_room(lane, count, keys->bytes.size + count * value_bytes, err));
-    if (lane->slot_count < 2 * (lane->count + count))
-        grow_index(lane, 2 * (lane->count + count));
+    if (lane->slot_count < 2 * (lane->slots_used + count))
+        grow_index(lane, 2 * (lane->slots_used + count));
 
     for (size_t first = 0; first < count; first += KEYS_AT_ONCE) {
         uint32_t hashes[KEYS_AT_ONCE];

@@ -109,15 +109,12 @@ static void sort(const uint8_t *records, bucket all, pq_sort_entry *spare)
     sort_by_insertion(records, all);
 }
 
-pq_sort_entry *pq_records_sort(const uint8_t *records, size_t count)
+void pq_records_sort(const uint8_t *records, size_t count, pq_sort_entry *entries)
 {
-    pq_sort_entry *entries = pq_realloc(NULL, count, sizeof *entries);
-    PQ_AUTO_FREE pq_sort_entry *spare = pq_realloc(NULL, count, sizeof *spare);
     for (size_t i = 0, offset = 0; i < count; i++) {
         pq_record record = pq_record_at(records + offset);
         entries[i] = entry_of(record.key, 0, (uint32_t)offset);
         offset += pq_record_stored(&record).size;
     }
-    sort(records, (bucket){entries, count, 0}, spare);
-    return entries;
+    sort(records, (bucket){entries, count, 0}, entries + count);
 }

@@ -3,6 +3,7 @@
 
 /* While a lane is sorted, each record has an entry and a spare one. */
 enum { SORTING_BYTES = 2 * sizeof(pq_sort_entry), LEAST_SURPLUS = 1024 };
+#define MARGIN_BYTES (PQ_LEAST_SLOTS * sizeof(uint64_t) + PQ_SLACK) /* for a few records' index */
 #define LEAST_LANE_BYTES (32 * PQ_KIB)
 #define MOST_LANE_BYTES (1024 * PQ_MIB)
 #define MOST_RECORD_BYTES (2048 * PQ_MIB)
@@ -10,9 +11,7 @@ enum { SORTING_BYTES = 2 * sizeof(pq_sort_entry), LEAST_SURPLUS = 1024 };
 /* It keeps the memory of the records, for the next ones. */
 static void empty(pq_lane *lane)
 {
-    free(PQ_STEAL(lane->sorted));
-    free(PQ_STEAL(lane->slots));
-    lane->records.size = lane->count = lane->slot_count = 0;
+    lane->records.size = lane->count = lane->slot_count = lane->slots_used = 0;
     lane->epoch++;
 }
 
@@ -21,7 +20,6 @@ static void destroy(void *object)
     pq_sorter *sorter = object;
     for (unsigned i = 0; i < sorter->lane_count; i++) {
         pq_lane *lane = sorter->lanes[i];
-        empty(lane);
         pq_buffer_free(&lane->records);
         pq_buffer_free(&lane->cutoff);
         free(lane);
@@ -66,8 +64,9 @@ pq_lane *pq_sorter_lane(pq_sorter *sorter, unsigned worker)
 /* Records past the limit are then left out of `count`. */
 void pq_lane_sort(pq_lane *lane)
 {
-    free(PQ_STEAL(lane->slots));
-    lane->sorted = pq_records_sort(lane->records.data, lane->count);
+    lane->slot_count = lane->slots_used = 0;
+    lane->sorted = pq_lane_far_end(lane, lane->count * SORTING_BYTES);
+    pq_records_sort(lane->records.data, lane->count, lane->sorted);
     uint64_t limit = lane->sorter->options.limit;
     if (!limit || lane->count < limit)
         return;
@@ -79,8 +78,10 @@ void pq_lane_sort(pq_lane *lane)
 
 pq_status pq_lane_spill(pq_lane *lane, pq_error *err)
 {
-    if (!lane->count)
+    if (!lane->count) {
+        empty(lane); /* of its index */
         return PQ_OK;
+    }
     pq_lane_sort(lane);
     __attribute__((cleanup(pq_run_writer_free))) pq_run_writer writer =
         pq_run_writer_start(lane->sorter, lane->records.size);
@@ -135,12 +136,14 @@ pq_status pq_lane_make_room(pq_lane *lane, size_t count, size_t bytes, pq_error 
     bytes += count * PQ_RECORD_HEADER_BYTES;
     if (bytes > MOST_RECORD_BYTES)
         return pq_fail(err, PQ_LIMIT, "a row is over the limit of 2 GiB for sorting");
-    if (lane->records.size + bytes + (lane->count + count) * SORTING_BYTES > most)
-        PQ_TRY(pq_lane_spill(lane, err));
+    size_t far_bytes =
+        PQ_MAX((lane->count + count) * SORTING_BYTES, lane->slot_count * sizeof *lane->slots);
+    if (lane->records.data && lane->records.size + bytes + far_bytes <= most)
+        return PQ_OK;
+    PQ_TRY(pq_lane_spill(lane, err));
 
     /* Taken at once, it is never copied to grow, and costs nothing until it is touched. */
-    if (!lane->records.data || lane->records.size + bytes > lane->records.capacity)
-        pq_buffer_grow(&lane->records, PQ_MAX(bytes, most));
+    pq_buffer_room(&lane->records, PQ_MAX(bytes + count * SORTING_BYTES, most) + MARGIN_BYTES);
     return PQ_OK;
 }
 

@@ -36,8 +36,8 @@ static inline pq_key_prefix pq_key_prefix_of(pq_bytes key, size_t depth)
 /* What is sorted in a record's place: 12 bytes of its key, above 4 of its offset in the lane. */
 typedef unsigned __int128 pq_sort_entry;
 
-/* radix.c: gives an entry for each record, in order, to free. It needs as much again meanwhile. */
-PQ_FRESH pq_sort_entry *pq_records_sort(const uint8_t *records, size_t count);
+/* radix.c: gives an entry for each record, in order. `entries` has room for twice as many. */
+void pq_records_sort(const uint8_t *records, size_t count, pq_sort_entry *entries);
 
 /* The start of a key, and where its record lies in a run. */
 typedef struct {
@@ -55,6 +55,7 @@ typedef struct {
     PQ_ARRAY(pq_run_mark) marks;
 } pq_run;
 
+/* `sorted` and `slots` take turns at the far end of `records`, so that no run maps fresh pages. */
 struct pq_lane {
     pq_sorter *sorter;
     pq_buffer records;
@@ -64,7 +65,7 @@ struct pq_lane {
 
     /* The index of combiner.c, which goes whenever the records move. */
     uint64_t *slots;
-    size_t slot_count;
+    size_t slot_count, slots_used;
     uint64_t epoch;
 };
 
@@ -78,6 +79,15 @@ struct pq_sorter {
     pthread_mutex_t lock;
     PQ_ARRAY(pq_run) runs;
 };
+
+enum { PQ_LEAST_SLOTS = 4096 };
+
+/* The last `bytes` of the lane's memory, which are a multiple of an entry's size. */
+static inline void *pq_lane_far_end(const pq_lane *lane, size_t bytes)
+{
+    size_t end = lane->records.capacity - lane->records.capacity % sizeof(pq_sort_entry);
+    return lane->records.data + end - bytes;
+}
 
 /* sorter.c. After the first, `count` records of `bytes` in all can be added by the second. */
 PQ_CHECKED pq_status pq_lane_make_room(pq_lane *lane, size_t count, size_t bytes, pq_error *err);

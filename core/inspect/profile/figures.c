@@ -132,7 +132,8 @@ static pq_status read_series(pq_profile *profile, pq_merge *merge, const pq_reco
 {
     const uint8_t *prefix = (*record)->key.data;
     __attribute__((cleanup(free_reading))) reading self = {0};
-    begin(&self, pq_profile_series(profile, pq_key_take_number(&prefix)));
+    begin(&self,
+          pq_profile_series(profile, pq_key_take_number(&prefix) % (2 * profile->entries.count)));
     while (*record && self.passed < self.series->tally.count) {
         uint64_t count = 0;
         set(&self.key, (*record)->key);

@@ -81,7 +81,10 @@ static void start_series(const pq_profile *profile, size_t number, const pq_fiel
                          const pq_ranking *ranking)
 {
     pq_series *series = pq_profile_series(profile, number);
-    size_t prefix_size = (size_t)(pq_key_put_number(series->prefix, number) - series->prefix);
+    /* One thread merges all of a series, so those that are slowest to merge go first. */
+    bool is_quick = field && field->shape == PQ_SHAPE_LEAF && field->type.physical != PQ_BYTE_ARRAY;
+    size_t turn = number + (is_quick ? 2 * profile->entries.count : 0);
+    size_t prefix_size = (size_t)(pq_key_put_number(series->prefix, turn) - series->prefix);
     series->codec = (pq_key_codec){field, ranking, .prefix = {series->prefix, prefix_size}};
     series->is_ordered = field && has_order(field) && !(ranking && ranking->doubt);
     bool is_plain = series->is_ordered && !ranking;
