@@ -81,10 +81,21 @@ static void distribute(bucket all, unsigned shift, unsigned bits, pq_sort_entry 
     memcpy(all.entries, spare, all.count * sizeof *spare);
 }
 
+/* Rows often come in the order of their keys, and distributing them keeps that. */
+static bool is_rising(bucket all)
+{
+    for (size_t i = 1; i < all.count; i++)
+        if (all.entries[i] >> OFFSET_BITS <= all.entries[i - 1] >> OFFSET_BITS)
+            return false;
+    return true;
+}
+
 /* The largest bucket is left to the loop, so the recursion is no deeper than log2(count). */
 static void sort(const uint8_t *records, bucket all, pq_sort_entry *spare)
 {
     while (all.count > FEW_ENTRIES) {
+        if (is_rising(all))
+            return;
         unsigned highest = highest_difference(all);
         if (!highest && !go_deeper(records, &all))
             return;

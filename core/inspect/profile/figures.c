@@ -2,6 +2,7 @@
  * cannot depend on where the ranges are cut. */
 #include "inspect/profile/moments.h"
 #include "inspect/profile/profile.h"
+#include "text/cell.h"
 
 enum { KEPT_IN_MEMORY = 32 }; /* this fraction of -o memory, for the figures of all the series */
 #define READER_BYTES PQ_MIB
@@ -30,7 +31,17 @@ static void free_reading(reading *self)
 static void set(pq_buffer *buffer, pq_bytes bytes)
 {
     buffer->size = 0;
-    pq_buffer_add(buffer, bytes.data, bytes.size);
+    pq_put_bytes(pq_buffer_extend(buffer, bytes.size), bytes, PQ_SLACK);
+}
+
+/* Keys that are neighbours in order begin alike, so their ends tell them apart sooner. */
+static bool is_same(pq_bytes key, const pq_buffer *before)
+{
+    size_t tail = key.size - sizeof(uint32_t);
+    if (key.size != before->size || (key.size >= sizeof(uint32_t) &&
+                                     pq_load32(key.data + tail) != pq_load32(before->data + tail)))
+        return false;
+    return !memcmp(key.data, before->data, key.size);
 }
 
 static void await_quantile(reading *self, size_t quantile)
@@ -140,7 +151,7 @@ static pq_status read_series(pq_profile *profile, pq_merge *merge, const pq_reco
         do {
             count += (*record)->value.size ? pq_load64((*record)->value.data) : 1;
             PQ_TRY(pq_merge_next(merge, record, err));
-        } while (*record && pq_bytes_equal((*record)->key, pq_buffer_bytes(&self.key)));
+        } while (*record && is_same((*record)->key, &self.key));
         add_distinct(&self, count);
     }
     return finish(&self, profile, err);

@@ -5,6 +5,7 @@
 #include "inspect/profile/profile.h"
 #include "parquet/media.h"
 #include "sort/combiner.h"
+#include "sort/key_value.h"
 #include "text/rows.h"
 
 /* Looking for a key's record is worth it if one in four finds one. It is tried on so many keys, and
@@ -96,13 +97,37 @@ static weighted count_entries(worker *w, pq_vector vector, size_t entries)
     return (weighted){vector, counts};
 }
 
-static void note_place(pq_series_tally *tally, pq_rank place)
+/* False if it is far. */
+static bool note_place(pq_series_tally *tally, pq_rank place)
 {
     if (place <= -PQ_FAR_PLACE || place >= PQ_FAR_PLACE)
-        return;
+        return false;
     tally->least = tally->has_places ? PQ_MIN(tally->least, place) : place;
     tally->most = tally->has_places ? PQ_MAX(tally->most, place) : place;
     tally->has_places = true;
+    return true;
+}
+
+/* Only a batch's least and greatest values need places, unless one of those is far. */
+static void note_places(pq_series_tally *tally, const pq_type *type, const pq_vector *vector)
+{
+    pq_number_form form;
+    if (pq_number_form_of(type, false, &form)) {
+        uint64_t least = UINT64_MAX, most = 0;
+        size_t ends[2] = {0};
+        for (size_t i = 0; i < vector->count; i++) {
+            uint64_t key = pq_number_key(&form, pq_load64(pq_vector_value(vector, type, i).data));
+            ends[0] = key < least ? i : ends[0];
+            ends[1] = key > most ? i : ends[1];
+            least = PQ_MIN(least, key);
+            most = PQ_MAX(most, key);
+        }
+        if (note_place(tally, pq_histogram_place(type, pq_vector_value(vector, type, ends[0]))) &&
+            note_place(tally, pq_histogram_place(type, pq_vector_value(vector, type, ends[1]))))
+            return;
+    }
+    for (size_t i = 0; i < vector->count; i++)
+        note_place(tally, pq_histogram_place(type, pq_vector_value(vector, type, i)));
 }
 
 static pq_bytes digest_of(pq_bytes value, worker *w)
@@ -145,10 +170,10 @@ static pq_status add_values(worker *w, size_t number, weighted values, pq_error 
     const pq_type *type = &series->codec.field->type;
     pq_series_tally *tally = &w->watches[number].tally;
     pq_vector *vector = &values.vector;
-    for (size_t i = 0; series->has_histogram && i < vector->count; i++)
-        note_place(tally, pq_histogram_place(type, pq_vector_value(vector, type, i)));
     tally->has_digests |= !series->codec.ranking && shorten(w, type, vector);
     PQ_TRY(pq_keys_encode(&series->codec, vector, vector->count, &w->keys, err));
+    if (series->has_histogram)
+        note_places(tally, type, vector);
     return add_keys(w, number, values.weights, err);
 }
 
