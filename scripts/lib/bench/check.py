@@ -60,7 +60,7 @@ def wrong_figures(bench: Bench, source: Path, column: dict[str, Any], kind: str)
               *(f"{figure} = {literal(value)}" for figure, value in found.items()),
               *(f"count_if(x = {literal(top['value'])}) = {top['count']}" for top in column["top"])]
     if "mean" in column:
-        claims += [f"abs({figure}(x) / {column[name]} - 1) < 1e-6"
+        claims += [f"abs({figure}(x::DOUBLE) / {column[name]} - 1) < 1e-6"
                    for name, figure in [("mean", "avg"), ("stddev", "stddev_samp")]]
     verdicts = answer(bench, f"SELECT [{', '.join(claims)}] AS held FROM {values}")[0]["held"]
     return [claim for claim, is_true in zip(claims, verdicts) if not is_true]
