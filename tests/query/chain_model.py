@@ -168,17 +168,21 @@ class Chain:
         assert len(positions) == min(size, len(lines)), path
         self.keep_positions("sample", text, positions)
 
-    def keys(self, rng, counts):
+    def keys(self, rng, counts, others=()):
         ordered = [field for field in self.fields
                    if not field.is_json and self.type_of(field.sql).id != "map"]
-        return rng.sample(ordered, min(rng.choice(counts), len(ordered)))
+        return rng.sample([*ordered, *others], min(rng.choice(counts), len(ordered)))
 
     def sort(self, rng):
+        members = [field._replace(sql=f"{field.items}[1]") for field in self.fields
+                   if field.is_json and field.items and not field.members]
         keys = {field: rng.choice(["", ":asc", ":desc", ":desc"])
-                for field in self.keys(rng, [1, 1, 2, 3])}
+                for field in self.keys(rng, [1, 1, 2, 3], members)}
         order = "".join(f"{field.sql} {way[1:]} NULLS LAST, " for field, way in keys.items())
+        # By a join, since DuckDB turns -0.0 into 0.0 in a column that it sorts by.
+        ranks = f"SELECT _n, row_number() OVER (ORDER BY {order} _n) AS _rank FROM state"
         self.take("sort", ",".join(field.name + way for field, way in keys.items()),
-                  order=f"{order} _n")
+                  f"(SELECT state.* REPLACE (_rank AS _n) FROM state JOIN ({ranks}) USING (_n))")
 
     def group(self, rng):
         keys = [field for field in self.keys(rng, [0, 1, 1, 1, 2, 3]) if field.name != "count"]
@@ -202,7 +206,7 @@ class Chain:
 
 
 STEPS = {Chain.where: 8, Chain.search: 2, Chain.select: 3, Chain.columns: 1, Chain.row_groups: 1,
-         Chain.rows: 4, Chain.sample: 2}
+         Chain.rows: 4, Chain.sample: 2, Chain.sort: 5, Chain.group: 4}
 
 
 def draw_chain(rng, db, source, read):

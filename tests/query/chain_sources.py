@@ -136,7 +136,7 @@ def members_of(name):
             labels._replace(members=labels.items)]
 
 
-def nested(rng, db, folder):
+def nested_table(rng):
     def message(row):
         return {"role": maybe(rng, WORDS[row // 100 + rng.randrange(2)]),
                 "score": maybe(rng, rng.choice(DOUBLES)),
@@ -146,7 +146,7 @@ def nested(rng, db, folder):
         return pa.array([draw(row) for row in range(ROWS)], kind)
 
     text, number = pa.string(), pa.int32()
-    source = one_file(rng, db, folder, pa.table({
+    return pa.table({
         "id": range(ROWS), "word": drifting(rng, WORDS, ROWS),
         "addr": each(lambda row: maybe(rng, {"city": maybe(rng, rng.choice(WORDS)),
                                              "zip": maybe(rng, row // 50)}),
@@ -159,17 +159,25 @@ def nested(rng, db, folder):
                                               rng.sample(["lang", "os", "ui"], rng.randrange(4))]),
                       pa.map_(text, text)),
         "doc": each(lambda row: document(rng, row), text),
-    }), 100)
+    })
+
+
+def with_nested_fields(source):
     members = {"tags": "tags", "attrs": "map_keys(attrs)"}
     role, score, parts = (f"[m.{name} FOR m IN messages]" for name in ("role", "score", "parts"))
     numbers = f"flatten({parts})"
     return source._replace(
         columns=[field._replace(members=members.get(field.name, "")) for field in source.columns],
         reached=[Field("addr.city", "addr.city"), Field("addr.zip", "addr.zip"),
-                 Field("attrs.lang", "attrs['lang']"), Field("messages.role", role, role, places=role),
+                 Field("attrs.lang", "attrs['lang']"),
+                 Field("messages.role", role, role, places=role),
                  Field("messages.score", score, score, places=score),
                  Field("messages.parts", parts, numbers, numbers, parts),
                  *members_of("doc")])
+
+
+def nested(rng, db, folder):
+    return with_nested_fields(one_file(rng, db, folder, nested_table(rng), 100))
 
 
 def variant(rng, db, folder):
@@ -182,11 +190,9 @@ def variant(rng, db, folder):
                   [column("id"), column("word"), column("v", is_json=True)], members_of("v"))
 
 
-def dataset(rng, db, folder):
+def partitioned(rng, db, folder, table, wider):
     """Files that lack some columns and have others in narrower types, under two partition keys."""
-    table = flat_table(rng, ROWS).drop_columns(["unsigned", "huge", "flag", "day"])
     narrow = table.schema
-    wider = {"small": pa.int32(), "single": pa.float64(), "price": pa.decimal128(20, 4)}
     wide = pa.schema([(field.name, wider.get(field.name, field.type)) for field in narrow])
     places = [(year, region) for year in ("2023", "2024") for region in (None, "eu", "us")]
     ends = [0, *sorted(rng.choices(range(ROWS), k=len(places) - 1)), ROWS]
@@ -203,3 +209,14 @@ def dataset(rng, db, folder):
     db.register("loaded", pa.concat_tables(parts, promote_options="permissive"))
     db.execute("CREATE TABLE source AS SELECT *, id AS _n FROM loaded")
     return Source(folder, "_all", list(map(column, [*table.column_names, "year", "region"])))
+
+
+def flat_dataset(rng, db, folder):
+    table = flat_table(rng, ROWS).drop_columns(["unsigned", "huge", "flag", "day"])
+    return partitioned(rng, db, folder, table, {"small": pa.int32(), "single": pa.float64(),
+                                                "price": pa.decimal128(20, 4)})
+
+
+def nested_dataset(rng, db, folder):
+    wider = {"addr": pa.struct({"city": pa.string(), "zip": pa.int64()})}
+    return with_nested_fields(partitioned(rng, db, folder, nested_table(rng), wider))
