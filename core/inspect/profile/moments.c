@@ -3,16 +3,25 @@
 #include <math.h>
 
 /* The terms of an integer are its words, least first. */
+static __int128 word_less_first(const pq_moments *self, const pq_partial_sum *terms, size_t count,
+                                size_t word)
+{
+    return (word < count ? terms[word].mantissa : 0) - self->first[word];
+}
+
 static long double less_first(pq_moments *self, const pq_partial_sum *terms, size_t count)
 {
     for (size_t i = 0; !self->count && i < count; i++)
         self->first[self->first_count++] = terms[i].mantissa;
-    long double difference = 0;
-    for (size_t i = PQ_MAX(count, self->first_count); i--;) {
-        __int128 word = (i < count ? terms[i].mantissa : 0) - self->first[i];
-        difference = difference * 0x1p64L +
-                     (word == (int64_t)word ? (long double)(int64_t)word : (long double)word);
-    }
+
+    /* Nothing is rounded until the difference is too large for the lower words to cancel it. */
+    __int128 exact = 0;
+    size_t left = PQ_MAX(count, self->first_count);
+    for (; left && exact == (int32_t)exact; left--)
+        exact = exact * ((__int128)1 << 64) + word_less_first(self, terms, count, left - 1);
+    long double difference = exact == (int64_t)exact ? (int64_t)exact : (long double)exact;
+    while (left--)
+        difference = difference * 0x1p64L + (long double)word_less_first(self, terms, count, left);
     return difference;
 }
 
