@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "sort/exact_sum.h"
+#include "inspect/profile/moments.h"
 #include "text/calendar.h"
 #include "text/value.h"
 
@@ -25,7 +25,7 @@ static bool is_clocked(const pq_type *type)
 
 bool pq_type_has_histogram(const pq_type *type)
 {
-    return pq_type_can_be_summed(type) || is_dated(type) || is_clocked(type) ||
+    return pq_type_is_number(type) || is_dated(type) || is_clocked(type) ||
            type->kind == PQ_KIND_PERIOD;
 }
 
@@ -213,7 +213,7 @@ static pq_histogram growing_bins(const pq_type *type, pq_rank least, pq_rank mos
 
 pq_histogram pq_histogram_logarithmic(const pq_type *type, pq_rank least, pq_rank most)
 {
-    if (!pq_type_can_be_summed(type) || most <= 0)
+    if (!pq_type_is_number(type) || most <= 0)
         return (pq_histogram){0};
     pq_histogram fine = growing_bins(type, least, most, PQ_COUNT(ROUND_DIGITS));
     return fine.bin_count < PQ_MOST_BINS ? fine : growing_bins(type, least, most, 1);
@@ -290,7 +290,7 @@ void pq_histogram_label(const pq_histogram *self, const pq_type *type, size_t bi
         add_value(*type, &(float){(float)double_at(place)}, out);
     } else if (pq_type_is_float(type)) {
         add_value(pq_plain_type(PQ_DOUBLE, PQ_KIND_DOUBLE, 8), &(double){double_at(place)}, out);
-    } else if (pq_type_can_be_summed(type)) {
+    } else if (pq_type_is_number(type)) {
         pq_type decimal = pq_plain_type(PQ_FIXED_LEN_BYTE_ARRAY, PQ_KIND_DECIMAL, sizeof place);
         decimal.precision = 38;
         decimal.scale = type->kind == PQ_KIND_DECIMAL ? type->scale : 0;

@@ -3,7 +3,12 @@
 
 #include "sort/exact_sum.h"
 
-/* Set `type`, which can be summed, and zero the rest. */
+static inline bool pq_type_is_number(const pq_type *type)
+{
+    return pq_type_can_be_summed(type) && type->kind != PQ_KIND_BOOLEAN;
+}
+
+/* Set `type`, which is a number's, and zero the rest. */
 typedef struct {
     const pq_type *type;
     uint64_t count;

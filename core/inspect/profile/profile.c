@@ -1,8 +1,8 @@
 /* Deciding how each column is profiled. */
 #include "inspect/profile/profile.h"
 
+#include "inspect/profile/moments.h"
 #include "parquet/meaning.h"
-#include "sort/exact_sum.h"
 
 static const pq_field length_field = {
     .shape = PQ_SHAPE_LEAF,
@@ -88,7 +88,7 @@ static void start_series(const pq_profile *profile, size_t number, const pq_fiel
     series->codec = (pq_key_codec){field, ranking, .prefix = {series->prefix, prefix_size}};
     series->is_ordered = field && has_order(field) && !(ranking && ranking->doubt);
     bool is_plain = series->is_ordered && !ranking;
-    series->is_numeric = is_plain && pq_type_can_be_summed(&field->type);
+    series->is_numeric = is_plain && pq_type_is_number(&field->type);
     series->has_histogram =
         is_plain && profile->draws_histograms && pq_type_has_histogram(&field->type);
 }

@@ -89,10 +89,6 @@ PQ_CHECKED pq_status pq_series_glimpse(const pq_profile *profile, const pq_serie
 
 /* The rest is for the files of this directory. */
 
-/* A binary value that is longer is known by its kind, size and digest: <PNG 27 KB sha256:...>. */
-enum { PQ_LONGEST_WHOLE_BINARY = 4096 };
-#define PQ_DIGEST_MARK " sha256:"
-
 /* Series are numbered in order: the values of each entry, and then its lengths. The prefix of a key
  * is that number, perhaps plus the number of series. */
 static inline pq_series *pq_profile_series(const pq_profile *profile, size_t number)

@@ -1,9 +1,6 @@
 /* From batches to the records of each series. */
-#include <openssl/sha.h>
-
-#include "inspect/glimpse_value.h"
+#include "inspect/profile/measure.h"
 #include "inspect/profile/profile.h"
-#include "parquet/media.h"
 #include "sort/combiner.h"
 #include "sort/key_value.h"
 #include "text/rows.h"
@@ -27,7 +24,7 @@ typedef struct {
     uint64_t rows;
     pq_keys keys;
     PQ_ARRAY(uint8_t *) places;
-    PQ_ARRAY(int64_t) lengths, spread;
+    pq_lengths lengths, spread; /* the second holds 0, 1, 2... */
     PQ_ARRAY(uint32_t) indices, counts, present;
     PQ_ARRAY(pq_vector) vectors;
     pq_buffer text;
@@ -130,47 +127,13 @@ static void note_places(pq_series_tally *tally, const pq_type *type, const pq_ve
         note_place(tally, pq_histogram_place(type, pq_vector_value(vector, type, i)));
 }
 
-static pq_bytes digest_of(pq_bytes value, worker *w)
-{
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    SHA256(value.data, value.size, digest);
-    const pq_file_format *format = pq_file_format_of(value);
-    w->text.size = 0;
-    pq_glimpse_stand_in(format ? format->label : "binary", value.size, &w->text);
-    w->text.size--; /* the digest goes inside its brackets */
-    pq_buffer_add_text(&w->text, PQ_DIGEST_MARK);
-    for (size_t i = 0; i < sizeof digest; i++)
-        pq_buffer_printf(&w->text, "%02x", digest[i]);
-    pq_buffer_add_byte(&w->text, '>');
-    return pq_arena_keep(&w->digests, pq_buffer_bytes(&w->text));
-}
-
-/* Puts digests in place of a leaf's long values, and says whether it had any. */
-static bool shorten(worker *w, const pq_type *type, pq_vector *vector)
-{
-    bool has_long = false;
-    for (size_t i = 0; type->kind == PQ_KIND_BINARY && !has_long && i < vector->count; i++)
-        has_long = pq_vector_value(vector, type, i).size > PQ_LONGEST_WHOLE_BINARY;
-    if (!has_long)
-        return false;
-    pq_bytes *values = pq_arena_alloc(&w->digests, vector->count, sizeof *values);
-    for (size_t i = 0; i < vector->count; i++) {
-        pq_bytes value = pq_vector_value(vector, type, i);
-        values[i] = value.size > PQ_LONGEST_WHOLE_BINARY ? digest_of(value, w) : value;
-    }
-    vector->values = values;
-    vector->indices = NULL;
-    vector->dictionary = NULL;
-    return true;
-}
-
 static pq_status add_values(worker *w, size_t number, weighted values, pq_error *err)
 {
     const pq_series *series = pq_profile_series(w->profile, number);
     const pq_type *type = &series->codec.field->type;
     pq_series_tally *tally = &w->watches[number].tally;
     pq_vector *vector = &values.vector;
-    tally->has_digests |= !series->codec.ranking && shorten(w, type, vector);
+    tally->has_digests |= !series->codec.ranking && pq_vector_digest(vector, type, &w->digests);
     PQ_TRY(pq_keys_encode(&series->codec, vector, vector->count, &w->keys, err));
     if (series->has_histogram)
         note_places(tally, type, vector);
@@ -197,20 +160,6 @@ static pq_status add_lengths(worker *w, size_t number, const uint32_t *weights, 
     return count ? add_values(w, number, lengths, err) : PQ_OK;
 }
 
-/* Every byte of UTF-8 begins a character, unless it is 10xxxxxx. The text has slack. */
-static int64_t count_characters(pq_bytes text)
-{
-    const uint64_t ones = 0x0101010101010101;
-    size_t continuations = 0;
-    for (size_t at = 0; at < text.size; at += sizeof ones) {
-        uint64_t word = pq_load64(text.data + at);
-        if (text.size - at < sizeof word)
-            word &= ~(UINT64_MAX << 8 * (text.size - at));
-        continuations += (word >> 7 & ~(word >> 6) & ones) * ones >> 56;
-    }
-    return (int64_t)(text.size - continuations);
-}
-
 static pq_status add_leaf(worker *w, size_t number, bool has_lengths, pq_vector vector,
                           pq_error *err)
 {
@@ -233,9 +182,7 @@ static pq_status add_leaf(worker *w, size_t number, bool has_lengths, pq_vector 
     PQ_TRY(add_values(w, number, values, err));
     if (!has_lengths)
         return PQ_OK;
-    int64_t *lengths = resize(&w->lengths, values.vector.count);
-    for (size_t i = 0; i < values.vector.count; i++)
-        lengths[i] = count_characters(pq_vector_value(&values.vector, type, i));
+    pq_measure_texts(&values.vector, &w->lengths);
     return add_lengths(w, number + 1, values.weights, err);
 }
 
@@ -261,8 +208,8 @@ static pq_status add_nested(worker *w, size_t number, const pq_fold_batch *batch
     for (uint32_t i = 0; i < codec->field->leaf_count; i++) {
         uint32_t leaf = codec->field->first_leaf + i;
         vectors[i] = batch->vectors[leaf];
-        w->watches[number].tally.has_digests |=
-            shorten(w, &w->profile->schema.schema.leaves[leaf]->type, &vectors[i]);
+        w->watches[number].tally.has_digests |= pq_vector_digest(
+            &vectors[i], &w->profile->schema.schema.leaves[leaf]->type, &w->digests);
     }
     PQ_TRY(pq_keys_encode(codec, vectors, batch->batch->rows, &w->keys, err));
     drop_null_keys(&w->keys, codec->prefix.size);
@@ -300,21 +247,6 @@ static pq_status add_as_json(worker *w, size_t number, const pq_batch_column *co
     return add_keys(w, number, NULL, err);
 }
 
-/* How many elements each list or map has, by the levels of its first leaf. */
-static void measure_lists(worker *w, const pq_batch_column *column)
-{
-    const pq_field *list = column->field;
-    const pq_vector *leaf = column->vectors;
-    w->lengths.count = 0;
-    for (size_t i = 0; pq_field_repeats(list) && list->leaf_count && i < leaf->entries; i++) {
-        uint8_t def = leaf->def ? leaf->def[i] : UINT8_MAX, rep = leaf->rep ? leaf->rep[i] : 0;
-        if (!rep && def >= list->def)
-            pq_array_push(&w->lengths, (int64_t)(def > list->def));
-        else if (rep == 1 && w->lengths.count)
-            w->lengths.items[w->lengths.count - 1]++;
-    }
-}
-
 static pq_status add_entry(worker *w, size_t index, const pq_fold_batch *batch, pq_error *err)
 {
     const pq_profile_entry *entry = &w->profile->entries.items[index];
@@ -327,7 +259,7 @@ static pq_status add_entry(worker *w, size_t index, const pq_fold_batch *batch, 
                  : add_as_json(w, 2 * index, column, batch->batch->rows, err));
     if (!entry->has_lengths)
         return PQ_OK;
-    measure_lists(w, column);
+    pq_measure_lists(column, &w->lengths);
     return add_lengths(w, 2 * index + 1, NULL, err);
 }
 

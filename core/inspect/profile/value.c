@@ -1,6 +1,7 @@
 /* From a key back to a cell, and so to text. */
 #include "inspect/glimpse.h"
 #include "inspect/human.h"
+#include "inspect/profile/measure.h"
 #include "inspect/profile/profile.h"
 #include "text/rows.h"
 
