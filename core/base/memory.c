@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 /* Stands just before each shared object. */
 typedef struct {
@@ -27,6 +28,13 @@ void *pq_alloc(size_t count, size_t size)
 void *pq_realloc(void *old, size_t count, size_t size)
 {
     return must(reallocarray(old, PQ_MAX(count, 1), PQ_MAX(size, 1)));
+}
+
+void pq_prefer_huge_pages(void *start, size_t size)
+{
+    const size_t huge = 2 * PQ_MIB, skipped = 2 * huge - (uintptr_t)start % huge;
+    if (size > skipped + huge)
+        (void)madvise((char *)start + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 
 char *pq_strdup(const char *text)

@@ -16,6 +16,10 @@ PQ_FRESH void *pq_realloc(void *old, size_t count, size_t size);
 PQ_FRESH char *pq_strdup(const char *text);
 PQ_FRESH char *pq_format(const char *format, ...) PQ_PRINTF(1, 2);
 
+/* For a large allocation that is read in no order. Its first few MiB are left as they are, so it
+ * still costs little if little of it is used. */
+void pq_prefer_huge_pages(void *start, size_t size);
+
 /* A zeroed object with one reference. The last release calls `destroy`, which may be NULL and
  * frees what the object owns, then frees the object. Any thread may retain and release; both
  * accept NULL. A function that hands out a shared object hands out a reference. */

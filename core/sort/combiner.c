@@ -8,7 +8,7 @@
 
 #include "sort/sorter_private.h"
 
-enum { CACHED_SLOTS = 32768, KEYS_AT_ONCE = 64 };
+enum { CACHED_SLOTS = 32768, KEYS_AT_ONCE = 256, LINE_BYTES = 64, USUAL_KEY_BYTES = 16 };
 
 static void grow_index(pq_lane *lane, size_t least)
 {
@@ -32,22 +32,34 @@ static void grow_index(pq_lane *lane, size_t least)
     lane->slot_count = count;
 }
 
+/* All of a key of up to 8 bytes. */
+static uint64_t first_bytes(pq_bytes key)
+{
+    return key.size ? pq_load64(key.data) << (64 - 8 * key.size) : 0;
+}
+
 static bool is_key(pq_bytes key, pq_bytes stored)
 {
     if (key.size != stored.size)
         return false;
-    if (key.size > sizeof(pq_key_prefix))
+    if (key.size > sizeof(uint64_t))
         return !memcmp(key.data, stored.data, key.size);
-    return pq_key_prefix_of(key, 0) == pq_key_prefix_of(stored, 0);
+    return first_bytes(key) == first_bytes(stored);
 }
 
-static uint8_t *find(pq_lane *lane, pq_bytes key, uint32_t hash, size_t value_bytes)
+/* The first slot from `at` on that is free or has this hash. */
+static size_t probe(const pq_lane *lane, size_t at, uint32_t hash)
 {
-    size_t mask = lane->slot_count - 1, at = hash & mask;
-    for (uint64_t slot; (slot = lane->slots[at]); at = (at + 1) & mask) {
-        if (slot >> 32 != hash)
-            continue;
-        pq_record record = pq_record_at(lane->records.data + (uint32_t)slot - 1);
+    size_t mask = lane->slot_count - 1;
+    for (at &= mask; lane->slots[at] && lane->slots[at] >> 32 != hash;)
+        at = (at + 1) & mask;
+    return at;
+}
+
+static uint8_t *find(pq_lane *lane, pq_bytes key, uint32_t hash, size_t at, size_t value_bytes)
+{
+    for (at = probe(lane, at, hash); lane->slots[at]; at = probe(lane, at + 1, hash)) {
+        pq_record record = pq_record_at(lane->records.data + (uint32_t)lane->slots[at] - 1);
         if (is_key(key, record.key))
             return (uint8_t *)record.value.data;
     }
@@ -56,12 +68,13 @@ static uint8_t *find(pq_lane *lane, pq_bytes key, uint32_t hash, size_t value_by
     return memset(pq_lane_append(lane, key, value_bytes), 0, value_bytes);
 }
 
-static void load_records(const pq_lane *lane, const uint32_t *hashes, size_t count)
+static uint32_t hash_of(pq_bytes key)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = lane->slots[hashes[i] & (lane->slot_count - 1)];
-        __builtin_prefetch(lane->records.data + (uint32_t)slot);
-    }
+    if (key.size > sizeof(uint64_t))
+        return (uint32_t)XXH3_64bits(key.data, key.size);
+    const uint64_t odd = 0x9E3779B97F4A7C15;
+    unsigned __int128 product = (unsigned __int128)(first_bytes(key) ^ odd) * odd;
+    return (uint32_t)(((uint64_t)product ^ (uint64_t)(product >> 64)) * odd >> 32);
 }
 
 pq_status pq_lane_find(pq_lane *lane, const pq_keys *keys, size_t value_bytes, uint8_t **values,
@@ -69,21 +82,26 @@ pq_status pq_lane_find(pq_lane *lane, const pq_keys *keys, size_t value_bytes, u
 {
     size_t count = pq_keys_count(keys);
     PQ_TRY(pq_lane_make_room(lane, count, keys->bytes.size + count * value_bytes, err));
-    if (lane->slot_count < 2 * (lane->slots_used + count))
-        grow_index(lane, 2 * (lane->slots_used + count));
+    size_t least_slots = (lane->slots_used + count) * 4 / 3 + 1;
+    if (lane->slot_count < least_slots)
+        grow_index(lane, least_slots);
 
     for (size_t first = 0; first < count; first += KEYS_AT_ONCE) {
-        uint32_t hashes[KEYS_AT_ONCE];
+        uint32_t hashes[KEYS_AT_ONCE], places[KEYS_AT_ONCE];
         size_t now = PQ_MIN(count - first, KEYS_AT_ONCE);
         for (size_t i = 0; i < now; i++) {
-            pq_bytes key = pq_keys_at(keys, first + i);
-            hashes[i] = (uint32_t)XXH3_64bits(key.data, key.size);
+            places[i] = hashes[i] = hash_of(pq_keys_at(keys, first + i));
             __builtin_prefetch(&lane->slots[hashes[i] & (lane->slot_count - 1)]);
         }
-        if (lane->slot_count > CACHED_SLOTS)
-            load_records(lane, hashes, now);
+        for (size_t i = 0; i < now && lane->slot_count > CACHED_SLOTS; i++) {
+            places[i] = (uint32_t)probe(lane, hashes[i], hashes[i]);
+            const uint8_t *record = lane->records.data + (uint32_t)lane->slots[places[i]];
+            __builtin_prefetch(record);
+            __builtin_prefetch(record + PQ_MIN(USUAL_KEY_BYTES + value_bytes, LINE_BYTES));
+        }
         for (size_t i = 0; i < now; i++)
-            values[first + i] = find(lane, pq_keys_at(keys, first + i), hashes[i], value_bytes);
+            values[first + i] =
+                find(lane, pq_keys_at(keys, first + i), hashes[i], places[i], value_bytes);
     }
     return PQ_OK;
 }

@@ -234,7 +234,7 @@ pq_status pq_groups_write(const pq_group_plan *plan, pq_sorter *records, uint64_
     }
 
     pq_sorter_options options = *pq_sorter_options_of(records);
-    options.memory_bytes /= 2;
+    options.memory_bytes = pq_budget_look(options.runtime->budget).capacity_bytes / 4;
     options.limit = rows == UINT64_MAX ? 0 : rows;
     options.unit_bytes = NULL;
     PQ_AUTO pq_sorter *ordered = pq_sorter_new(options);

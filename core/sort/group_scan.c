@@ -302,12 +302,15 @@ pq_status pq_groups_scan(const pq_group_plan *plan, const pq_view *view, bool *p
                          const pq_cancel *cancel, pq_sorter **out, pq_error *err)
 {
     const pq_grouping *grouping = plan->grouping;
-    PQ_AUTO pq_sorter *sorter =
-        pq_fold_sorter(view, (pq_sorter_options){.unit_bytes = group_key_bytes});
+    const pq_runtime *runtime = pq_table_runtime(pq_view_shape_of(view)->table);
+    pq_sorter_options options = {.memory_bytes =
+                                     pq_budget_look(runtime->budget).capacity_bytes / 4 * 3,
+                                 .unit_bytes = group_key_bytes};
+    PQ_AUTO pq_sorter *sorter = pq_fold_sorter(view, options);
     if (!grouping->key_count)
         PQ_TRY(add_empty_group(plan, sorter, err));
 
-    unsigned threads = pq_sorter_options_of(sorter)->runtime->settings.threads;
+    unsigned threads = runtime->settings.threads;
     PQ_AUTO_FREE worker *workers = pq_alloc(threads, sizeof *workers);
     for (unsigned i = 0; i < threads; i++)
         workers[i] =

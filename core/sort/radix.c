@@ -5,6 +5,12 @@
 enum { OFFSET_BITS = 32, ENTRY_KEY_BYTES = 12, MOST_DIGIT_BITS = 11, FEW_ENTRIES = 24 };
 
 typedef struct {
+    const uint8_t *records;
+    pq_sort_entry *spare;
+    size_t spare_count;
+} workspace;
+
+typedef struct {
     pq_sort_entry *entries;
     size_t count;
     size_t depth; /* the entries hold their keys from this byte on */
@@ -63,8 +69,28 @@ static unsigned highest_difference(bucket all)
     return low >> OFFSET_BITS ? 64 - (unsigned)__builtin_clzll(low) : 0;
 }
 
+/* Swaps each entry into the next free place of its digit. `next` starts as where each begins. */
+static void distribute_in_place(bucket all, unsigned shift, uint32_t mask, uint32_t *next)
+{
+    uint32_t ends[1 << MOST_DIGIT_BITS];
+    memcpy(ends, next + 1, mask * sizeof *ends);
+    ends[mask] = (uint32_t)all.count;
+    for (bool is_done = false; !is_done;) {
+        is_done = true;
+        for (uint32_t digit = 0; digit <= mask; digit++) {
+            for (uint32_t at = next[digit]; at < ends[digit]; at++) {
+                pq_sort_entry entry = all.entries[at];
+                uint32_t place = next[(uint32_t)(entry >> shift) & mask]++;
+                all.entries[at] = all.entries[place];
+                all.entries[place] = entry;
+            }
+            is_done &= next[digit] == ends[digit];
+        }
+    }
+}
+
 /* Orders the entries by `bits` bits from `shift` up, and says where each digit's entries end. */
-static void distribute(bucket all, unsigned shift, unsigned bits, pq_sort_entry *spare,
+static void distribute(const workspace *work, bucket all, unsigned shift, unsigned bits,
                        uint32_t *ends)
 {
     uint32_t mask = (1U << bits) - 1;
@@ -76,9 +102,13 @@ static void distribute(bucket all, unsigned shift, unsigned bits, pq_sort_entry 
         ends[digit] = start;
         start += count;
     }
+    if (all.count > work->spare_count) {
+        distribute_in_place(all, shift, mask, ends);
+        return;
+    }
     for (size_t i = 0; i < all.count; i++)
-        spare[ends[(uint32_t)(all.entries[i] >> shift) & mask]++] = all.entries[i];
-    memcpy(all.entries, spare, all.count * sizeof *spare);
+        work->spare[ends[(uint32_t)(all.entries[i] >> shift) & mask]++] = all.entries[i];
+    memcpy(all.entries, work->spare, all.count * sizeof *all.entries);
 }
 
 /* Rows often come in the order of their keys, and distributing them keeps that. */
@@ -91,8 +121,9 @@ static bool is_rising(bucket all)
 }
 
 /* The largest bucket is left to the loop, so the recursion is no deeper than log2(count). */
-static void sort(const uint8_t *records, bucket all, pq_sort_entry *spare)
+static void sort(const workspace *work, bucket all)
 {
+    const uint8_t *records = work->records;
     while (all.count > FEW_ENTRIES) {
         if (is_rising(all))
             return;
@@ -105,15 +136,17 @@ static void sort(const uint8_t *records, bucket all, pq_sort_entry *spare)
         uint32_t ends[1 << MOST_DIGIT_BITS];
         unsigned bits = PQ_MIN(63 - (unsigned)__builtin_clzll(all.count), MOST_DIGIT_BITS);
         bits = PQ_MIN(bits, highest - OFFSET_BITS);
-        distribute(all, highest - bits, bits, spare, ends);
+        distribute(work, all, highest - bits, bits, ends);
 
         bucket largest = {0};
         for (uint32_t digit = 0, start = 0; digit < 1U << bits; start = ends[digit++]) {
             bucket part = {all.entries + start, ends[digit] - start, all.depth};
             bucket smaller = part.count > largest.count ? largest : part;
             largest = part.count > largest.count ? part : largest;
-            if (smaller.count > 1)
-                sort(records, smaller, spare);
+            if (smaller.count > FEW_ENTRIES)
+                sort(work, smaller);
+            else
+                sort_by_insertion(records, smaller);
         }
         all = largest;
     }
@@ -127,5 +160,5 @@ void pq_records_sort(const uint8_t *records, size_t count, pq_sort_entry *entrie
         entries[i] = entry_of(record.key, 0, (uint32_t)offset);
         offset += pq_record_stored(&record).size;
     }
-    sort(records, (bucket){entries, count, 0}, entries + count);
+    sort(&(workspace){records, entries + count, count / 4}, (bucket){entries, count, 0});
 }

@@ -26,8 +26,7 @@ static uint64_t bytes_in_lanes(const pq_sorter *sorter)
 {
     uint64_t bytes = 0;
     for (unsigned i = 0; i < sorter->lane_count; i++)
-        bytes +=
-            sorter->lanes[i]->records.size + sorter->lanes[i]->count * 2 * sizeof(pq_sort_entry);
+        bytes += sorter->lanes[i]->records.size + sorter->lanes[i]->count * PQ_BYTES_BESIDE_RECORD;
     return bytes;
 }
 

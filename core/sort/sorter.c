@@ -1,8 +1,7 @@
 /* A sorter's lanes: filling them, and emptying them when they are full. */
 #include "sort/sorter_private.h"
 
-/* While a lane is sorted, each record has an entry and a spare one. */
-enum { SORTING_BYTES = 2 * sizeof(pq_sort_entry), LEAST_SURPLUS = 1024 };
+enum { LEAST_SURPLUS = 1024 };
 #define MARGIN_BYTES (PQ_LEAST_SLOTS * sizeof(uint64_t) + PQ_SLACK) /* for a few records' index */
 #define LEAST_LANE_BYTES (32 * PQ_KIB)
 #define MOST_LANE_BYTES (1024 * PQ_MIB)
@@ -65,7 +64,7 @@ pq_lane *pq_sorter_lane(pq_sorter *sorter, unsigned worker)
 void pq_lane_sort(pq_lane *lane)
 {
     lane->slot_count = lane->slots_used = 0;
-    lane->sorted = pq_lane_far_end(lane, lane->count * SORTING_BYTES);
+    lane->sorted = pq_lane_far_end(lane, lane->count * PQ_BYTES_BESIDE_RECORD);
     pq_records_sort(lane->records.data, lane->count, lane->sorted);
     uint64_t limit = lane->sorter->options.limit;
     if (!limit || lane->count < limit)
@@ -136,14 +135,16 @@ pq_status pq_lane_make_room(pq_lane *lane, size_t count, size_t bytes, pq_error 
     bytes += count * PQ_RECORD_HEADER_BYTES;
     if (bytes > MOST_RECORD_BYTES)
         return pq_fail(err, PQ_LIMIT, "a row is over the limit of 2 GiB for sorting");
-    size_t far_bytes =
-        PQ_MAX((lane->count + count) * SORTING_BYTES, lane->slot_count * sizeof *lane->slots);
+    size_t far_bytes = PQ_MAX((lane->count + count) * PQ_BYTES_BESIDE_RECORD,
+                              lane->slot_count * sizeof *lane->slots);
     if (lane->records.data && lane->records.size + bytes + far_bytes <= most)
         return PQ_OK;
     PQ_TRY(pq_lane_spill(lane, err));
 
     /* Taken at once, it is never copied to grow, and costs nothing until it is touched. */
-    pq_buffer_room(&lane->records, PQ_MAX(bytes + count * SORTING_BYTES, most) + MARGIN_BYTES);
+    pq_buffer_room(&lane->records,
+                   PQ_MAX(bytes + count * PQ_BYTES_BESIDE_RECORD, most) + MARGIN_BYTES);
+    pq_prefer_huge_pages(lane->records.data, lane->records.capacity);
     return PQ_OK;
 }
 

@@ -36,7 +36,11 @@ static inline pq_key_prefix pq_key_prefix_of(pq_bytes key, size_t depth)
 /* What is sorted in a record's place: 12 bytes of its key, above 4 of its offset in the lane. */
 typedef unsigned __int128 pq_sort_entry;
 
-/* radix.c: gives an entry for each record, in order. `entries` has room for twice as many. */
+/* What a record takes besides itself: its entry and a quarter of a spare one, or before it is
+ * sorted the slots of an index that is at least three eighths full. */
+enum { PQ_BYTES_BESIDE_RECORD = 22 };
+
+/* radix.c: gives an entry for each record, in order. `entries` has room for a quarter more. */
 void pq_records_sort(const uint8_t *records, size_t count, pq_sort_entry *entries);
 
 /* The start of a key, and where its record lies in a run. */
@@ -85,8 +89,8 @@ enum { PQ_LEAST_SLOTS = 4096 };
 /* The last `bytes` of the lane's memory, which are a multiple of an entry's size. */
 static inline void *pq_lane_far_end(const pq_lane *lane, size_t bytes)
 {
-    size_t end = lane->records.capacity - lane->records.capacity % sizeof(pq_sort_entry);
-    return lane->records.data + end - bytes;
+    size_t start = lane->records.capacity - bytes;
+    return lane->records.data + start - start % sizeof(pq_sort_entry);
 }
 
 /* sorter.c. After the first, `count` records of `bytes` in all can be added by the second. */
