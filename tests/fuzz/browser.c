@@ -80,11 +80,15 @@ static bool browse_column(fuzz_browser *browser, const char *name)
                                             {"where/", ":notnull/count.txt"},
                                             {"where/", "=3/explain.txt"},
                                             {"where/", ":ge:3/data.csv"},
+                                            {"where/", ":has:3/count.txt"},
+                                            {"sort/", ":desc/rows/:3/data.csv"},
+                                            {"group/", "/data.csv"},
+                                            {"group/", ":sum/data.csv"},
                                             {"columns/", "/files"},
                                             {"columns/", "/files/0"},
                                             {"rows/-1/cells/", ""}};
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    /* Not every column has these: a list cannot be filtered, and few types can be 3. */
+    /* Not every column has these: only a number has a sum, and few types can be 3. */
     for (size_t i = 0; i < PQ_COUNT(around); i++) {
         PQ_AUTO_FREE char *path = pq_format("%s%s%s", around[i][0], name, around[i][1]);
         fuzz_browse(browser, path, &text);
@@ -107,9 +111,9 @@ bool fuzz_browse_everything(fuzz_browser *browser, uint64_t choice)
     static const char *const bounded[] = {
         ".",        "schema.json",      "stats.txt", "stats.json", "metadata.json", "layout.txt",
         "head.csv", "where/README.txt", "head.txt",  "schema.txt", "README.txt",    NULL};
-    static const char *const whole[] = {"data.jsonl",  "rows/-2:/data.tsv", "data.parquet",
-                                        "profile.txt", "profile.json",      "sample/3/data.csv",
-                                        NULL};
+    static const char *const whole[] = {
+        "data.jsonl",   "rows/-2:/data.tsv", "data.parquet",       "profile.txt",
+        "profile.json", "sample/3/data.csv", "search/a/count.txt", NULL};
     bool sound = browse_each(browser, bounded);
 
     PQ_AUTO_BUFFER pq_buffer count = {0}, names = {0};

@@ -1,4 +1,4 @@
-/* A path in the tree of the fixtures' folder: queries, literals of every type, slices and names. */
+/* A path in the tree of the fixtures' folder: operators, literals of every type, and names. */
 #include "browser.h"
 #include "fuzz.h"
 
@@ -32,7 +32,7 @@ void fuzz_seeds(fuzz_sink *sink)
         "types.parquet/where/uuid=00010203-0405-0607-0809-0a0b0c0d0e0f",
         "sample.parquet/where/tags:not:has:app/or/addr.city:icontains:SÃO/or/_row:suffix:7",
         "sample.parquet/where/message_id:matches:^M-(\\d)\\1$/where/status:notin:OK,RETRY",
-        "sample.parquet/where/id=1/or/id=2/or/fare:not:lt:5",
+        "sample.parquet/where/id:eq:1/or/id:eq:2/or/fare:not:lt:5",
         "types.parquet/search/e%CC%81",
         "nested.parquet/search/1",
         "variant.shredded.parquet/where/v:not:range:1..9/or/v.a:has:x",
@@ -46,14 +46,29 @@ void fuzz_seeds(fuzz_sink *sink)
         "sample.parquet/where/status=='FAIL' AND fare>=50 && addr.city in ('a', “b”)",
         "sample.parquet/where/status:in:[OK, FAIL]/where/message_id:ne:%M-4*|x or status=y",
         "sample.parquet/where/addr.city=Ma%CC%81laga, Cádiz/where/status:range:'A'..'Z'",
+        "sample.parquet/select/-ts,-addr/search/MA%CC%81LAGA",
+        "sample.parquet/rows/1,5,9,-1/rows/::2",
+        "sample.parquet/where/tags:has:a/or/tags:null/sample/100:7/sample/5",
+        "nested.parquet/where/points.x:gt:0/or/map:has:a/select/points.label,map.key,map.a,matrix",
+        "duckdb.parquet/where/json.a=1/select/json.a.b",
+        "variant.shredded.parquet/where/v.tags:has:x/or/v.extra.k:ge:1.5/select/v.name,v",
+        "sample.parquet/sort/fare:desc,addr.city:asc,tags/rows/:10/select/_row,id",
+        "sample.parquet/group/status,fare:sum,fare:mean,ts:min,id:distinct/sort/fare_sum:desc",
+        "types.parquet/sort/float16,decimal76:desc,uuid/group/bool,uint64:sum,binary:max",
+        "nested.parquet/group/matrix,struct/where/count:gt:1/group/count:sum",
     };
-    static const char *const files[] = {"data.csv", "count.txt", "stats.txt", "where/README.txt"};
+    static const char *const files[] = {"data.csv", "count.txt", "stats.txt", "profile.txt",
+                                        "where/README.txt"};
     for (size_t view = 0; view < PQ_COUNT(views); view++)
         for (size_t file = 0; file < PQ_COUNT(files); file++) {
             PQ_AUTO_FREE char *path = pq_format("%s/%s", views[view], files[file]);
             sink(pq_bytes_of(path));
         }
     sink(pq_bytes_of("sample.parquet/where/id=7/explain.txt"));
+    sink(pq_bytes_of("sample.parquet/where/id=7/where/tags:has:a/or/fare:not:lt:3/explain.txt"));
+    sink(pq_bytes_of("nested.parquet/profile.json"));
+    sink(pq_bytes_of("sample.parquet/sort/id/group/README.txt"));
     sink(pq_bytes_of("sample.parquet/where/stauts=OK/error.txt"));
+    sink(pq_bytes_of("sample.parquet/where/id=1/or/id=2/error.txt"));
     sink(pq_bytes_of("tiny.parquet/./rows/1:/../../select/list/data.parquet"));
 }
