@@ -1,4 +1,6 @@
 /* Compiling one test for one file, in the types and levels that the file stores. */
+#include <assert.h>
+
 #include "parquet/media.h"
 #include "query/filter_private.h"
 #include "query/json_condition.h"
@@ -43,12 +45,13 @@ static void add_criterion(compiler *self, const pq_field *leaf, pq_condition con
 static const pq_field *list_above(const compiler *self, const pq_field *field, bool is_outermost)
 {
     const pq_field *found = NULL, *top = self->reached.binding.field;
-    if (self->reached.has_items)
+    if (self->reached.has_items) {
         field = self->reached.end->parent;
-    while (field != top && (is_outermost || !found)) {
-        field = field->parent;
-        found = pq_field_repeats(field) ? field : found;
+        assert(field);
     }
+    for (; field != top && field->parent && (is_outermost || !found); field = field->parent)
+        if (pq_field_repeats(field->parent))
+            found = field->parent;
     return found;
 }
 

@@ -74,7 +74,7 @@ typedef struct {
     bool is_slow;    /* so it pays to take out of the vectors the rows that have failed already */
 } pq_test_needs;
 
-pq_test_needs pq_filter_test_needs(const pq_filter *filter, size_t test);
+pq_test_needs pq_filter_test_needs(const pq_filter *filter, size_t index);
 
 /* One thread's scratch for a filter's tests, which keeps the verdicts on dictionaries' entries. */
 typedef struct pq_matcher pq_matcher;
@@ -84,6 +84,6 @@ void pq_matcher_free(pq_matcher *matcher);                    /* accepts NULL */
 
 /* `inputs` has a vector of `rows` rows for each of the test's inputs, as stored. It gives a verdict
  * on each row, 0 or 1. They have PQ_SLACK after them, and are good until the next call. */
-PQ_CHECKED pq_status pq_matcher_run(pq_matcher *matcher, size_t test, const pq_vector *inputs,
+PQ_CHECKED pq_status pq_matcher_run(pq_matcher *matcher, size_t index, const pq_vector *inputs,
                                     size_t rows, const pq_cancel *cancel, const uint8_t **out,
                                     pq_error *err);

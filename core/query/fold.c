@@ -58,6 +58,7 @@ static bool learn(pq_bytes text, uint32_t bytes, character *out)
     if (!pq_take_utf8(&text, &one))
         return false;
     PQ_AUTO_BUFFER pq_buffer folded = {0};
+    pq_buffer_room(&folded, sizeof out->folded);
     fold_cluster(one, &folded);
     *out = (character){.bytes = bytes,
                        .size = (uint8_t)one.size,

@@ -75,7 +75,7 @@ static bool note(rewriter *self, habit which, bool is_found)
 /* Escapes the ASCII in `special`, and whatever could not be copied from a terminal. */
 static void add_escaped(pq_buffer *out, pq_bytes text, const char *special)
 {
-    for (pq_bytes taken = {0}; text.size;) {
+    for (pq_bytes taken = text; text.size;) {
         utf8proc_int32_t code;
         utf8proc_ssize_t size = utf8proc_iterate(text.data, (utf8proc_ssize_t)text.size, &code);
         bool is_plain = size > 0 && !pq_is_control(code) && !(size == 1 && strchr(special, code));

@@ -2,6 +2,7 @@
 
 /* A search of a wide table has fewer rows in a window, since each leaf keeps its own vector. */
 enum { WINDOW_ROWS = 4096, LEAST_WINDOW_ROWS = 64, WINDOW_VALUES = 128 * 1024 };
+enum { MARKS_AT_ONCE = 64 };
 
 /* One input of one test: a chunk's column, or else row numbers. */
 typedef struct {
@@ -16,9 +17,9 @@ typedef struct pq_sieve_test {
 } test;
 
 typedef struct pq_sieve_scratch {
-    uint32_t passed[WINDOW_ROWS + 1]; /* offsets in the window */
-    uint32_t wanted[WINDOW_ROWS];     /* of the rows that one read gave */
-    uint8_t marks[WINDOW_ROWS];       /* whether each row that is tested passes the clause */
+    uint32_t passed[WINDOW_ROWS];               /* offsets in the window */
+    uint32_t wanted[WINDOW_ROWS];               /* of the rows that one read gave */
+    uint8_t marks[WINDOW_ROWS + MARKS_AT_ONCE]; /* whether each tested row passes the clause */
 } scratch;
 
 static void free_tests(pq_sieve *sieve)
@@ -121,6 +122,17 @@ static pq_status judge(const pq_sieve *sieve, size_t index, const pq_matches *ro
                : pq_file_fail(segment->part->file, err);
 }
 
+static void add_marks(uint8_t *marks, const uint8_t *verdicts, size_t count)
+{
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        uint64_t both = pq_load64(marks + i) | pq_load64(verdicts + i);
+        memcpy(marks + i, &both, sizeof both);
+    }
+    for (; i < count; i++)
+        marks[i] |= verdicts[i];
+}
+
 /* Tests `rows` from the one numbered `*at` on, as far as one page goes, marks those that pass, and
  * moves `*at` past them. */
 static pq_status mark_some(const pq_sieve *sieve, size_t index, const pq_matches *rows, size_t *at,
@@ -145,29 +157,40 @@ static pq_status mark_some(const pq_sieve *sieve, size_t index, const pq_matches
     const uint8_t *verdicts;
     PQ_TRY(judge(sieve, index, &judged, cancel, &verdicts, err));
 
-    uint8_t *restrict marks = sieve->scratch->marks + *at;
+    uint8_t *marks = sieve->scratch->marks + *at;
     if (judges_more)
         for (size_t i = 0; i < count; i++)
             marks[i] |= verdicts[wanted[i]];
     else
-        for (size_t i = 0; i < count; i++)
-            marks[i] |= verdicts[i];
+        add_marks(marks, verdicts, count);
     *at += count;
     return PQ_OK;
 }
 
-/* Keeps the rows that are marked. Most rows fail most filters, so eight that do are passed over
- * together; otherwise there is no branch, since the outcome is seldom predictable. */
+/* A bit for each of MARKS_AT_ONCE marks. The product gathers one from each byte of a word. */
+static uint64_t bits_of(const uint8_t *marks)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < MARKS_AT_ONCE; i += 8)
+        bits |= (pq_load64(marks + i) * 0x0102040810204080 >> 56) << i;
+    return bits;
+}
+
+/* Keeps the rows that are marked. Most rows fail most filters, so it skips to the next mark. From
+ * there it goes by bits, which spares a branch on each row. */
 static void keep_marked(scratch *self, pq_matches *rows)
 {
     size_t found = 0, count = rows->count;
     const uint32_t *offsets = rows->offsets;
-    for (size_t first = 0; first < count; first += 8) {
-        if (first + 8 <= count && !pq_load64(self->marks + first))
-            continue;
-        for (size_t i = first; i < PQ_MIN(first + 8, count); i++) {
-            self->passed[found] = offsets ? offsets[i] : (uint32_t)i;
-            found += self->marks[i];
+    memset(self->marks + count, 0, MARKS_AT_ONCE);
+    for (size_t first = 0; first < count; first += MARKS_AT_ONCE) {
+        const uint8_t *next = memchr(self->marks + first, 1, count - first);
+        if (!next)
+            break;
+        first = (size_t)(next - self->marks);
+        for (uint64_t bits = bits_of(self->marks + first); bits; bits &= bits - 1) {
+            size_t i = first + (size_t)__builtin_ctzll(bits);
+            self->passed[found++] = offsets ? offsets[i] : (uint32_t)i;
         }
     }
     *rows = (pq_matches){found, rows->base, self->passed};
