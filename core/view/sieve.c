@@ -177,7 +177,7 @@ static uint64_t bits_of(const uint8_t *marks)
 }
 
 /* Keeps the rows that are marked. Most rows fail most filters, so it skips to the next mark. From
- * there it goes by bits, which spares a branch on each row. */
+ * there it goes by bits if they are few, and otherwise by rows, with no branch on a mark. */
 static void keep_marked(scratch *self, pq_matches *rows)
 {
     size_t found = 0, count = rows->count;
@@ -188,7 +188,15 @@ static void keep_marked(scratch *self, pq_matches *rows)
         if (!next)
             break;
         first = (size_t)(next - self->marks);
-        for (uint64_t bits = bits_of(self->marks + first); bits; bits &= bits - 1) {
+        uint64_t bits = bits_of(self->marks + first);
+        if (__builtin_popcountll(bits) > MARKS_AT_ONCE / 2) {
+            for (size_t i = first, end = PQ_MIN(first + MARKS_AT_ONCE, count); i < end; i++) {
+                self->passed[found] = offsets ? offsets[i] : (uint32_t)i;
+                found += self->marks[i];
+            }
+            continue;
+        }
+        for (; bits; bits &= bits - 1) {
             size_t i = first + (size_t)__builtin_ctzll(bits);
             self->passed[found++] = offsets ? offsets[i] : (uint32_t)i;
         }
