@@ -29,7 +29,7 @@ pq_table *pq_table_of_columns(const pq_table *source, const pq_field *root,
     return table;
 }
 
-static const pq_table *first_source(const pq_table *table)
+const pq_table *pq_table_source(const pq_table *table)
 {
     while (table->source)
         table = table->source;
@@ -44,7 +44,7 @@ pq_table *pq_table_derive(const pq_table *model, pq_derived_rows rows)
     table->version = rows.version;
     table->root = model->root;
     table->model = pq_retain(model);
-    table->source = pq_retain(first_source(model));
+    table->source = pq_retain(pq_table_source(model));
     table->file = pq_retain(rows.file);
     table->stored =
         (const pq_field *const *)copy(&table->arena, (const void *)rows.columns,

@@ -23,6 +23,8 @@ typedef struct {
 /* It copies the arrays. */
 PQ_FRESH pq_table *pq_table_derive(const pq_table *model, pq_derived_rows rows);
 
+const pq_table *pq_table_source(const pq_table *table); /* the source's own; it may be this one */
+
 /* Follows a field of any table back to the source's own table, which `*table` becomes. NULL if its
  * values were computed, as a sum's are. */
 const pq_field *pq_table_origin(const pq_table **table, const pq_field *field);

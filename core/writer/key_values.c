@@ -148,8 +148,7 @@ pq_status pq_key_values_note(pq_key_values *pairs, size_t part, const pq_cancel 
     if (pairs->files && part == pairs->last_part)
         return PQ_OK;
     pairs->last_part = part;
-    const pq_table *table = pairs->shape->table, *source = table;
-    pq_table_origin(&source, NULL);
+    const pq_table *table = pairs->shape->table, *source = pq_table_source(table);
     for (size_t i = 0; source != table && i < pq_table_part_count(source); i++)
         if (pq_table_draws_on(table, i))
             PQ_TRY(note_file(pairs, source, i, cancel, err));

@@ -12,7 +12,7 @@
 #include "store/filename.h"
 #include "store/path.h"
 #include "table/dataset.h"
-#include "view/stage.h"
+#include "table/derived.h"
 
 typedef struct {
     pq_ticker *ticker;
@@ -149,7 +149,7 @@ static pq_status export_view(const pq_command *command, pq_node *directory, cons
                              const char *path, pq_ticker *ticker, pq_error *err)
 {
     __attribute__((cleanup(pq_outfile_close))) pq_outfile file = PQ_OUTFILE_INIT;
-    PQ_TRY(check_target(command, pq_view_shape_of(pq_view_before_stages(view))->table, path, err));
+    PQ_TRY(check_target(command, pq_table_source(pq_view_shape_of(view)->table), path, err));
     PQ_AUTO void *hold = NULL;
     PQ_TRY(pq_view_hold(view, command->cancel, &hold, err));
     PQ_TRY(pq_outfile_open(&file, path, err));

@@ -2,6 +2,7 @@
  *
  * Some children depend only on where their directory stands: README.txt, .parquetfs/ and _all/.
  * They resolve without the source, so errors.log can be read while a server is down. */
+#include "table/derived.h"
 #include "tree/alternatives.h"
 #include "tree/body.h"
 #include "tree/cell_names.h"
@@ -170,7 +171,7 @@ pq_status pq_node_dataset(pq_node *node, const pq_cancel *cancel, pq_table **out
     if (node->anchor && node->anchor->key.kind->traits & PQ_IN_DATASET)
         PQ_TRY(node->key.kind->content ? pq_place_of_file(node, cancel, &place, err)
                                        : pq_place_of_directory(node, cancel, &place, err));
-    *out =
-        place.view ? pq_retain(pq_view_shape_of(pq_view_before_stages(place.view))->table) : NULL;
+    const pq_table *table = place.view ? pq_view_shape_of(place.view)->table : NULL;
+    *out = table ? pq_retain(pq_table_source(table)) : NULL;
     return PQ_OK;
 }

@@ -250,3 +250,24 @@ def test_an_enum_outlasts_a_first_file_with_no_rows(export, tmp_path):
     frame = pl.DataFrame({"size": pl.Series(["large"], dtype=pl.Enum(SIZES))})
     save_all(tmp_path, [frame[:0], frame])
     assert_same_polars(pl.read_parquet(export(tmp_path, "_all", "schema=first")), frame)
+
+
+def test_a_sort_and_a_group_go_by_the_categories(cat, export, ordered):
+    for view, expected in [("sort/size", ["small"] * 5 + ["medium"] * 5 + ["large"] * 5),
+                           ("sort/size:desc/rows/4:6", ["large", "medium"]),
+                           ("sort/id/rows/:4/where/size:ge:medium", ["large", "medium"]),
+                           ("group/size", ["small", "medium", "large"]),
+                           ("group/size/sort/size:desc/rows/:2", ["large", "medium"])]:
+        found = cat(ordered, f"{view}/where/size:notnull/columns/size/values.txt")
+        assert found.decode().split() == expected, view
+    assert cat(ordered, "group/size:min,size:max").endswith(b"20,small,large\n")
+    out = export(ordered, "sort/size")
+    assert cat(out, "where/size:ge:medium/count.txt") == b"10\n"
+    assert not pq.read_metadata(out).row_group(0).sorting_columns
+
+
+def test_a_sort_refuses_an_order_that_cannot_be_known(run, tmp_path):
+    for name, categories in [("a", ["x", "y"]), ("b", ["y", "x"])]:
+        save(tmp_path / f"{name}.parquet", each_once(categories))
+    assert b"order cannot be known" in run("cat", tmp_path, "_all/sort/size", status=1).stderr
+    assert run("cat", tmp_path, "_all/group/size").stdout == b"size,count\nx,2\ny,2\n"

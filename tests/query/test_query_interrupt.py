@@ -1,4 +1,4 @@
-"""A filter that matches nothing gives no bytes to stop at, and still stops when told to."""
+"""Work that gives no bytes to stop at, such as a sort or a rare filter, stops when told to."""
 import json
 import signal
 import subprocess
@@ -28,7 +28,9 @@ def endless(tmp_path_factory):
 
 
 @pytest.mark.concurrent
-@pytest.mark.parametrize("name", ["data.csv", "count.txt", "rows/-1:/data.csv"])
+@pytest.mark.parametrize("name", [f"{SLOW}/data.csv", f"{SLOW}/count.txt",
+                                  f"{SLOW}/rows/-1:/data.csv", "_all/sort/x/data.csv",
+                                  "_all/group/x/head.txt", "_all/profile.txt"])
 def test_a_killed_reader_stops_the_scan(mount, endless, name):
     root = mount(endless)
 
@@ -37,7 +39,7 @@ def test_a_killed_reader_stops_the_scan(mount, endless, name):
 
     assert (root / "_all/count.txt").read_text() == f"{LINKS * 500_000}\n"
     footers = status()["bytes_read"]
-    with subprocess.Popen(["cat", root / SLOW / name], stdout=subprocess.DEVNULL) as reader:
+    with subprocess.Popen(["cat", root / name], stdout=subprocess.DEVNULL) as reader:
         wait_until(lambda: status()["bytes_read"] > footers)
         reader.send_signal(signal.SIGINT)
         assert reader.wait(PATIENCE_SECONDS) == -signal.SIGINT

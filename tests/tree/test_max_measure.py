@@ -89,3 +89,18 @@ def test_a_stream_has_no_limit_and_leaves_the_size_known(mounted, cat, large):
 
 def test_a_local_source_has_no_limit(mount, large):
     assert (mount(large, LIMIT) / "data.csv").read_bytes().count(b"\n") == 20_001
+
+
+@pytest.mark.parametrize("view", ["sort/flag", "sort/body/rows/:5", "group/body",
+                                  "group/flag,body:max/sort/count"])
+def test_a_sort_or_a_group_is_refused_even_to_a_streamer(mounted, server, view):
+    done = subprocess.run(["cat", mounted / view / "data.csv"], capture_output=True, timeout=120)
+    assert done.returncode == 1 and b"too large" in done.stderr
+    assert server.bytes_sent < 2 * (400 << 10)
+    assert "sort/ or group/" in (mounted / ".parquetfs/errors.log").read_text()
+
+
+@pytest.mark.parametrize("view", ["group/flag", "sort/flag:desc/rows/:2", "sort/flag/select/_row",
+                                  "rows/:2000/sort/body"])
+def test_a_sort_or_a_group_that_fetches_little_is_made(mounted, cat, large, view):
+    assert (mounted / view / "data.csv").read_bytes() == cat(large, view)

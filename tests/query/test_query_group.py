@@ -1,0 +1,101 @@
+"""group/: sums at their limits, names, and errors. test_query_chains.py has the rest."""
+import decimal
+import json
+import math
+import random
+
+import pytest
+
+from support.needs import need_module
+
+pa = need_module("pyarrow")
+pq = need_module("pyarrow.parquet")
+
+
+@pytest.fixture
+def grouped(cat, tmp_path):
+    def grouped(columns, path, *options):
+        pq.write_table(pa.table(columns), tmp_path / "t.parquet", row_group_size=5000)
+        text = cat(tmp_path / "t.parquet", f"{path}/data.jsonl", *options)
+        return [json.loads(line, parse_float=decimal.Decimal) for line in text.splitlines()]
+
+    return grouped
+
+
+@pytest.mark.parametrize("kind, values", [
+    (pa.int64(), [2 ** 63 - 1] * 5), (pa.int64(), [-2 ** 63] * 5), (pa.uint64(), [2 ** 64 - 1] * 5),
+    (pa.uint32(), [2 ** 32 - 1] * 5), (pa.bool_(), [True, False, True]),
+    (pa.decimal128(38, 0), [10 ** 38 - 1] * 5), (pa.decimal128(38, 0), [1 - 10 ** 38] * 5 + [7]),
+    (pa.decimal256(76, 0), [10 ** 75, -10 ** 75 - 1, -2 ** 64, 2 ** 128]),
+])
+def test_a_sum_is_exact_past_the_range_of_its_terms(grouped, kind, values):
+    [row] = grouped({"v": pa.array(values + [None], kind)}, "group/v:sum,v:mean")
+    assert int(row["v_sum"]) == sum(values)
+    assert float(row["v_mean"]) == pytest.approx(sum(values) / len(values), rel=1e-15)
+
+
+def test_a_sum_of_over_76_digits_is_refused(run, tmp_path):
+    pq.write_table(pa.table({"v": pa.array([10 ** 76 - 1] * 9, pa.decimal256(76, 0))}),
+                   tmp_path / "t.parquet")
+    done = run("cat", tmp_path / "t.parquet", "group/v:sum", status=1)
+    assert b"v_sum would be over the limit of 76 digits" in done.stderr and not done.stdout
+
+
+@pytest.mark.concurrent
+@pytest.mark.parametrize("options", [("threads=1",), ("threads=4", "memory=1M")])
+def test_a_sum_of_floats_of_every_size_is_rounded_once(grouped, options):
+    draw = random.Random(2)
+    keys = [draw.randrange(50) for _ in range(30_000)]
+    values = [draw.uniform(-1, 1) * 2.0 ** draw.randint(-21 * key, 20 * key) for key in keys]
+    keys, values = keys + keys[:29_000], values + [-value for value in values[:29_000]]
+    rows = grouped({"k": keys, "v": values}, "group/k,v:sum", *options)
+    assert {row["k"]: float(row["v_sum"]) for row in rows} == {
+        key: math.fsum(v for k, v in zip(keys, values) if k == key) for key in set(keys)}
+
+
+def test_infinities_and_a_mean_whose_sum_overflows(cat, tmp_path):
+    pq.write_table(pa.table({"k": list("aabbccdd"), "v": [
+        math.inf, 1, math.inf, -math.inf, 1.5e308, 1.5e308, -0.0, 0.0]}), tmp_path / "t.parquet")
+    lines = cat(tmp_path / "t.parquet", "group/k,v:sum,v:mean,v:min,v:distinct").splitlines()
+    assert [repr([float(cell) for cell in line.split(b",")[2:]]) for line in lines[1:]] == [
+        "[inf, inf, 1.0, 2.0]", "[nan, nan, -inf, 2.0]", "[inf, 1.5e+308, 1.5e+308, 1.0]",
+        "[0.0, 0.0, -0.0, 1.0]"]
+
+
+def test_no_rows_make_no_groups_unless_there_is_no_key(grouped):
+    assert grouped({"v": [1]}, "where/v=2/group/v") == []
+    assert grouped({"v": [1]}, "where/v=2/group/v:sum,v:max,v:distinct") == [
+        {"count": 0, "v_sum": None, "v_max": None, "v_distinct": 0}]
+
+
+def test_a_name_that_is_taken_gets_an_underscore(grouped):
+    assert grouped({"v": [1, 1, 2, 3]}, "group/v/group/count") == [
+        {"count": 1, "count_": 2}, {"count": 2, "count_": 1}]
+
+
+def test_a_group_has_every_file_of_a_view(cat, export, data):
+    source, view = data / "tasks/sales", "_all/group/shop,year:max"
+    for name in ["schema.txt", "schema.json", "stats.txt", "stats.json", "explain.txt", "head.txt",
+                 "profile.txt", "sort/README.txt", "columns/shop/stats.txt"]:
+        assert b"shop" in cat(source, f"{view}/{name}"), name
+    assert cat(source, f"{view}/sort/shop/rows/0/cells/shop.txt") == b"north"
+    assert b"_row=0" in cat(source, f"{view}/where/README.txt")
+    assert cat(source, f"{view}/count.txt") == b"2\n"
+    assert pq.read_table(export(source, view)).column_names == ["shop", "count", "year_max"]
+
+
+@pytest.mark.parametrize("path, words", [
+    ("text:sum", "text is string, and only numbers and booleans have a sum"),
+    ("list:mean", "only numbers and booleans have a mean"),
+    ("txet", 'did you mean "text"'),
+    ("v:avg", 'did you mean "v:mean"'),
+    ("sum(v)", 'did you mean "v:sum"'),
+    ("text,count", "has a count already"),
+    ("v:count", "where/v:notnull"),
+    ("v:median", "is not an aggregate"),
+    ("v,v", "twice"),
+    ("v:sum,v:sum", "twice"),
+])
+def test_a_bad_group_says_why(cat, tmp_path, path, words):
+    pq.write_table(pa.table({"v": [1], "text": ["a"], "list": [[1]]}), tmp_path / "t.parquet")
+    assert words in cat(tmp_path / "t.parquet", f"group/{path}/error.txt").decode()
