@@ -23,7 +23,8 @@ parquetfs export events.parquet/select/id,fare fares.csv
 parquetfs events.parquet mnt
 cat mnt/stats.txt
 grep FAIL mnt/data.csv
-sort mnt/columns/status/values.txt | uniq -c
+cat mnt/group/status/head.txt
+cat mnt/sort/fare:desc/rows/:10/data.csv
 cat mnt/where/fare:ge:50/select/id,ts/rows/-10:/data.jsonl
 fusermount3 -u mnt
 
@@ -96,6 +97,10 @@ files, the command does nothing but show the quoted form.
 	A line for each leaf: the name that a path takes, its type, and whether
 	it can be null.
 
+*profile.txt*, *profile.json*
+	Exact figures for each column of any view, from its own rows: nulls,
+	distinct and commonest values, quantiles, mean, and a histogram.
+
 *columns/*_NAME_*/files/*
 	In a string, binary or media column, a file for each cell that is not
 	null, with its bytes as stored: *000042.jpg* is that of row 42.
@@ -108,6 +113,33 @@ files, the command does nothing but show the quoted form.
 	In a directory with a Hugging Face card or layout, a dataset for each
 	split: *\_splits/train/*, or *\_splits/*_CONFIG_*/train/* where there are
 	several configs. It is not listed.
+
+## Queries
+
+Each of these is a directory with all the files of a table, and they chain in
+any order. A dotted _NAME_ reaches into structs, lists, maps, Variants and JSON.
+A bad query holds only *error.txt*, which says why.
+
+*where/*_NAME_*=*_VALUE_*/*, *where/*_NAME_*:*_WORD_*:*_VALUE_*/*
+	The rows that pass. The words are eq, ne, lt, le, gt, ge, in, notin,
+	range, has, prefix, suffix, contains, icontains, matches, null and
+	notnull. *not:* before one turns it round, and *or/*_TEST_*/* widens it.
+
+*search/*_TEXT_*/*
+	The rows that hold the text in any column, whatever its case.
+
+*select/a,b/*, *select/-a/*
+	Those columns, or all but those.
+
+*rows/10:20/*, *rows/1,5,9/*, *rows/::1000/*, *sample/*_N_[*:*_SEED_]*/*
+	Rows by position, or at random.
+
+*sort/a:desc,b/*
+	The rows in order, with nulls last.
+
+*group/a,b:sum/*
+	A row for each value of a, with its count, commonest first. Besides sum
+	there are mean, min, max and distinct.
 
 # OPTIONS
 
@@ -198,7 +230,8 @@ These apply to the text files of the tree, and to *export* as text.
 
 *max_measure*=_SIZE_
 	The most that a stat or an open may fetch from a remote source to measure
-	a file. Past it the call fails with EFBIG. The default is 1G, and 0 is no
+	a file, and that any reader may for a sort, a group or a profile.
+	Past it the call fails with EFBIG. The default is 1G, and 0 is no
 	limit.
 
 *ttl*=_TIME_

@@ -1,10 +1,10 @@
 query_sources = files(
   'bounds.c',
+  'caseless.c',
   'compile.c',
   'condition.c',
   'constant.c',
   'filter.c',
-  'fold.c',
   'guess.c',
   'habits.c',
   'json_condition.c',

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/array.h"
-#include "query/fold.h"
+#include "query/caseless.h"
 #include "query/regex.h"
 #include "query/substring.h"
 
@@ -39,7 +39,7 @@ struct pq_pattern {
 
 struct pq_pattern_scratch {
     pq_substring_find *find;
-    pq_folder folder;
+    pq_case_folder folder;
     pq_buffer folded_bytes;
     PQ_ARRAY(pq_bytes) folded;
     pq_regex_scratch *regex; /* once it is needed */
@@ -59,9 +59,9 @@ pq_status pq_pattern_new(pq_pattern_kind kind, pq_bytes text, pq_pattern **out, 
     if (kind == PQ_PATTERN_REGEX) {
         PQ_TRY(pq_regex_new(text, &pattern->regex, err));
     } else if (kind == PQ_PATTERN_FOLDED_PART) {
-        pq_folder folder = {0};
-        pq_fold(&folder, text, &pattern->text);
-        pq_folder_free(&folder);
+        pq_case_folder folder = {0};
+        pq_case_fold(&folder, text, &pattern->text);
+        pq_case_folder_free(&folder);
     } else {
         pq_buffer_add(&pattern->text, text.data, text.size);
     }
@@ -89,7 +89,7 @@ pq_pattern_scratch *pq_pattern_scratch_new(void)
 
 void pq_pattern_scratch_free(pq_pattern_scratch *scratch)
 {
-    pq_folder_free(&scratch->folder);
+    pq_case_folder_free(&scratch->folder);
     pq_buffer_free(&scratch->folded_bytes);
     pq_array_free(&scratch->folded);
     pq_regex_scratch_free(scratch->regex);
@@ -103,7 +103,7 @@ static const pq_bytes *fold_all(pq_pattern_scratch *scratch, const pq_bytes *tex
     pq_bytes *folded = pq_array_extend(&scratch->folded, count);
     for (size_t i = 0; i < count; i++) {
         size_t start = scratch->folded_bytes.size;
-        pq_fold(&scratch->folder, texts[i], &scratch->folded_bytes);
+        pq_case_fold(&scratch->folder, texts[i], &scratch->folded_bytes);
         folded[i].size = scratch->folded_bytes.size - start;
     }
     for (size_t i = 0, start = 0; i < count; start += folded[i++].size)

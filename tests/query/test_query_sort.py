@@ -47,7 +47,7 @@ def test_the_other_columns_are_read_only_for_the_rows_that_are_kept(run, source)
 def test_a_nan_that_no_bound_shows_is_still_the_greatest(run, source):
     check_rows(run, source, {"sort/x:desc/rows/:3": [777, ROWS - 1, ROWS - 2],
                              "where/id:lt:500/sort/x:desc/rows/1:3": [498, 497],
-                             "sort/id:desc/rows/:9/rows/2:/rows/::3": [ROWS - 3, ROWS - 6, ROWS - 9]})
+                             "sort/id:desc/rows/:9/rows/2:/rows/::6": [ROWS - 3, ROWS - 9]})
 
 
 @pytest.mark.concurrent

@@ -10,14 +10,15 @@ from support.browsing import listing, refusal, status_after
 
 TABLE = {"schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns", "row_groups",
          "metadata.json", "layout.txt", "where", "select", "rows", "head.txt", "schema.txt",
-         "sample", "search", "profile.txt", ".rgignore"}
+         "sample", "search", "sort", "group", "profile.txt", ".rgignore"}
 COLUMN = {"column.csv", "values.txt", "schema.json", "stats.txt"}
 CHUNK = {"column.csv", "schema.json", "stats.txt", "pages.txt"}
 QUERY = {"explain.txt", "count.txt", "schema.json", "head.csv", "data.csv", "data.jsonl", "columns",
          "head.txt", "schema.txt", "profile.txt", ".rgignore"}
 EVERYWHERE = ["schema.json", "stats.txt", "stats.json", "count.txt", "head.csv", "data.csv",
               "data.tsv", "data.jsonl", "data.parquet", "where/README.txt", "select/README.txt",
-              "rows/README.txt", "head.txt", "schema.txt", "profile.txt", "profile.json", ".rgignore"]
+              "rows/README.txt", "head.txt", "schema.txt", "profile.txt", "profile.json",
+              ".rgignore", "sort/README.txt", "group/README.txt"]
 
 
 @pytest.fixture

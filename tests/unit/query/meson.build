@@ -1,1 +1,1 @@
-units += ['bounds', 'fold', 'key_type', 'literal', 'matcher', 'nearest', 'order', 'set', 'substring']
+units += ['bounds', 'caseless', 'key_type', 'literal', 'matcher', 'nearest', 'order', 'set', 'substring']

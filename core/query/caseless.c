@@ -1,7 +1,7 @@
 /* ASCII is folded eight bytes at a time. Any other character is folded by utf8proc, once, and then
  * remembered. Only a cluster, which is a character and the marks that join it, goes there each
  * time. */
-#include "query/fold.h"
+#include "query/caseless.h"
 
 #include <utf8proc.h>
 
@@ -22,7 +22,7 @@ typedef struct pq_folded_character {
     uint8_t folded[4 * MOST_EXPANSION];
 } character;
 
-void pq_folder_free(pq_folder *folder)
+void pq_case_folder_free(pq_case_folder *folder)
 {
     free(PQ_STEAL(folder->characters));
 }
@@ -69,7 +69,7 @@ static bool learn(pq_bytes text, uint32_t bytes, character *out)
 }
 
 /* The character that starts a text whose first byte is not ASCII; NULL if it is not UTF-8. */
-static inline const character *look_up(pq_folder *folder, pq_bytes text)
+static inline const character *look_up(pq_case_folder *folder, pq_bytes text)
 {
     unsigned size = 2u + (text.data[0] >= 0xE0) + (text.data[0] >= 0xF0);
     if (size > text.size)
@@ -99,7 +99,7 @@ static inline size_t fold_ascii(pq_bytes text, pq_buffer *out)
     return size;
 }
 
-static void take_marks(pq_folder *folder, pq_bytes *text)
+static void take_marks(pq_case_folder *folder, pq_bytes *text)
 {
     pq_bytes taken;
     for (size_t count = 0; count < MOST_MARKS && text->size && text->data[0] >= 0x80; count++) {
@@ -110,7 +110,7 @@ static void take_marks(pq_folder *folder, pq_bytes *text)
     }
 }
 
-void pq_fold(pq_folder *folder, pq_bytes text, pq_buffer *out)
+void pq_case_fold(pq_case_folder *folder, pq_bytes text, pq_buffer *out)
 {
     pq_buffer_room(out, 0);
     /* The size of the last character, as met and as folded, if a mark can still join it. */

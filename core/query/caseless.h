@@ -7,9 +7,9 @@
 /* Remembers the characters that it has met. A zeroed one is ready. For one thread at a time. */
 typedef struct {
     struct pq_folded_character *characters;
-} pq_folder;
+} pq_case_folder;
 
-void pq_folder_free(pq_folder *folder);
+void pq_case_folder_free(pq_case_folder *folder);
 
 /* Adds the folded text to `out`, which then has data. `text` has PQ_SLACK after it. */
-void pq_fold(pq_folder *folder, pq_bytes text, pq_buffer *out);
+void pq_case_fold(pq_case_folder *folder, pq_bytes text, pq_buffer *out);
