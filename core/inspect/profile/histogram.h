@@ -42,6 +42,5 @@ static inline void pq_histogram_add(pq_histogram *self, pq_rank place, uint64_t 
 /* Whichever of the two shows more, with no empty bins at its start. */
 pq_histogram pq_histogram_choose(pq_histogram even, pq_histogram logarithmic);
 
-/* Adds where a bin starts, as where/ would take it. */
-void pq_histogram_label(const pq_histogram *histogram, const pq_type *type, size_t bin,
-                        pq_buffer *out);
+/* Adds where a bin starts. A time is cut short to the precision of the bins. */
+void pq_histogram_label(const pq_histogram *self, const pq_type *type, size_t bin, pq_buffer *out);

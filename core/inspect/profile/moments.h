@@ -21,7 +21,7 @@ typedef struct {
 } pq_moments;
 
 /* Adds a value `count` times. The last digit of the deviation may depend on the order. */
-void pq_moments_add(pq_moments *moments, pq_bytes value, uint64_t count);
+void pq_moments_add(pq_moments *self, pq_bytes value, uint64_t count);
 
-double pq_moments_mean(const pq_moments *moments);   /* of at least one value */
-double pq_moments_stddev(const pq_moments *moments); /* of a sample, so of at least two */
+double pq_moments_mean(const pq_moments *self);   /* of at least one value */
+double pq_moments_stddev(const pq_moments *self); /* of a sample, so of at least two */
