@@ -4,22 +4,27 @@
 enum { RECORDS_PER_CHECK = 4096 };
 
 typedef struct {
-    pq_key_prefix prefix; /* of the record's key; all ones at the end */
-    pq_record record;     /* its key has no data at the end */
+    pq_record record; /* its key has no data at the end */
     const pq_run *run;
     uint64_t next; /* entry of the lane, or offset of what the buffer lacks */
     pq_buffer buffer;
     size_t used; /* of the buffer */
 } source;
 
+/* A source, and the first 16 bytes of its record's key: all ones at its end. */
+typedef struct {
+    uint64_t high, low;
+    size_t source;
+} player;
+
 struct pq_merge {
     pq_scratch *scratch;
     pq_merge_plan plan;
-    pq_key_prefix end_prefix;
+    uint64_t end_high; /* as a player's */
     const pq_cancel *cancel;
     uint64_t given, limit;
     source *sources;
-    source **losers; /* node n's children are 2n and 2n + 1; item 0 is the winner */
+    player *losers; /* node n's children are 2n and 2n + 1; item 0 is the winner */
 };
 
 /* Reads on until the buffer has `wanted` bytes that are not used. */
@@ -54,23 +59,41 @@ static inline pq_status advance(const pq_merge *merge, source *from, pq_error *e
 {
     if (from->next == from->run->end && from->used == from->buffer.size) {
         from->record.key.data = NULL;
-        from->prefix = ~(pq_key_prefix)0;
         return PQ_OK;
     }
     if (from->run->lane)
         from->record = pq_lane_record(from->run->lane, from->next++);
     else
         PQ_TRY(read_record(merge, from, err));
-    from->prefix = pq_key_prefix_of(from->record.key, 0);
     return PQ_OK;
 }
 
-static bool is_before(const source *a, const source *b)
+static inline player player_of(const pq_merge *merge, size_t number)
 {
-    if (__builtin_expect(a->prefix != b->prefix, 1))
-        return a->prefix < b->prefix;
-    return a->record.key.data &&
-           (!b->record.key.data || pq_bytes_compare(a->record.key, b->record.key) < 0);
+    pq_bytes key = merge->sources[number].record.key;
+    pq_key_prefix prefix = key.data ? pq_key_prefix_of(key, 0) : ~(pq_key_prefix)0;
+    return (player){(uint64_t)(prefix >> 64), (uint64_t)prefix, number};
+}
+
+static inline bool is_before(const pq_merge *merge, player a, player b)
+{
+    if (__builtin_expect((a.high ^ b.high) | (a.low ^ b.low), 1))
+        return ((pq_key_prefix)a.high << 64 | a.low) < ((pq_key_prefix)b.high << 64 | b.low);
+    pq_bytes first = merge->sources[a.source].record.key;
+    pq_bytes second = merge->sources[b.source].record.key;
+    return first.data && (!second.data || pq_bytes_compare(first, second) < 0);
+}
+
+/* Leaves the earlier in `winner`. Which that is cannot be foreseen, so there is no branch. */
+static inline void match(const pq_merge *merge, player *winner, player *loser)
+{
+    uint64_t swaps = 0 - (uint64_t)is_before(merge, *loser, *winner);
+    player change = {(winner->high ^ loser->high) & swaps, (winner->low ^ loser->low) & swaps,
+                     (winner->source ^ loser->source) & swaps};
+    *loser =
+        (player){loser->high ^ change.high, loser->low ^ change.low, loser->source ^ change.source};
+    *winner = (player){winner->high ^ change.high, winner->low ^ change.low,
+                       winner->source ^ change.source};
 }
 
 /* `first` is no longer than a mark's key, so a mark that seems to be before it truly is. */
@@ -86,14 +109,14 @@ static pq_status seek(const pq_merge *merge, source *from, pq_bytes first, pq_er
     return PQ_OK;
 }
 
-static source *play(pq_merge *merge, size_t node)
+static player play(pq_merge *merge, size_t node)
 {
     if (node >= merge->plan.run_count)
-        return &merge->sources[node - merge->plan.run_count];
-    source *left = play(merge, 2 * node), *right = play(merge, 2 * node + 1);
-    bool right_wins = is_before(right, left);
-    merge->losers[node] = right_wins ? left : right;
-    return right_wins ? right : left;
+        return player_of(merge, node - merge->plan.run_count);
+    player winner = play(merge, 2 * node);
+    merge->losers[node] = play(merge, 2 * node + 1);
+    match(merge, &winner, &merge->losers[node]);
+    return winner;
 }
 
 pq_status pq_merge_open(pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *cancel,
@@ -103,17 +126,17 @@ pq_status pq_merge_open(pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *
     *merge = (pq_merge){
         .scratch = sorter->scratch,
         .plan = plan,
-        .end_prefix = plan.end.data ? pq_key_prefix_of(plan.end, 0) : ~(pq_key_prefix)0,
+        .end_high = plan.end.data ? (uint64_t)(pq_key_prefix_of(plan.end, 0) >> 64) : UINT64_MAX,
         .cancel = cancel,
         .limit = sorter->options.limit ? sorter->options.limit : UINT64_MAX,
         .sources = pq_alloc(plan.run_count + 1, sizeof(source)),
-        .losers = (source **)pq_alloc(plan.run_count + PQ_SLACK, sizeof(source *)),
+        .losers = pq_alloc(plan.run_count + PQ_SLACK, sizeof(player)),
     };
     for (size_t i = 0; i < plan.run_count; i++) {
         merge->sources[i].run = &plan.runs[i];
         PQ_TRY(seek(merge, &merge->sources[i], plan.first, err));
     }
-    merge->losers[0] = plan.run_count ? play(merge, 1) : merge->sources;
+    merge->losers[0] = play(merge, plan.run_count > 0);
     return PQ_OK;
 }
 
@@ -122,31 +145,28 @@ void pq_merge_close(pq_merge *merge)
     for (size_t i = 0; i < merge->plan.run_count; i++)
         pq_buffer_free(&merge->sources[i].buffer);
     free(merge->sources);
-    free((void *)merge->losers);
+    free(merge->losers);
     free(merge);
 }
 
 pq_status pq_merge_next(pq_merge *merge, const pq_record **out, pq_error *err)
 {
     *out = NULL;
-    source *winner = merge->losers[0];
+    player winner = merge->losers[0];
     if (merge->given % RECORDS_PER_CHECK == 0)
         PQ_TRY(pq_cancel_check(merge->cancel, err));
     if (merge->given) {
-        PQ_TRY(advance(merge, winner, err));
-        size_t node = (size_t)(winner - merge->sources) + merge->plan.run_count;
-        while (node /= 2) {
-            source *rival = merge->losers[node];
-            bool rival_wins = is_before(rival, winner);
-            merge->losers[node] = rival_wins ? winner : rival;
-            winner = rival_wins ? rival : winner;
-        }
-        merge->losers[0] = winner;
+        PQ_TRY(advance(merge, &merge->sources[winner.source], err));
+        winner = player_of(merge, winner.source);
+        for (size_t node = (winner.source + merge->plan.run_count) / 2; node; node /= 2)
+            match(merge, &winner, &merge->losers[node]);
+        merge->losers[0].source = winner.source;
     }
-    if (!winner->record.key.data || merge->given++ == merge->limit)
+    const pq_record *record = &merge->sources[winner.source].record;
+    if (!record->key.data || merge->given++ == merge->limit)
         return PQ_OK;
-    if (winner->prefix < merge->end_prefix || !merge->plan.end.data ||
-        pq_bytes_compare(winner->record.key, merge->plan.end) < 0)
-        *out = &winner->record;
+    if (winner.high < merge->end_high || !merge->plan.end.data ||
+        pq_bytes_compare(record->key, merge->plan.end) < 0)
+        *out = record;
     return PQ_OK;
 }

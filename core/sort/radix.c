@@ -2,7 +2,7 @@
  * passed over, and a record is looked at again only where 12 bytes of key do not settle it. */
 #include "sort/sorter_private.h"
 
-enum { OFFSET_BITS = 32, ENTRY_KEY_BYTES = 12, MOST_DIGIT_BITS = 11, FEW_ENTRIES = 24 };
+enum { OFFSET_BITS = 32, ENTRY_KEY_BYTES = 12, MOST_DIGIT_BITS = 11, FEW_ENTRIES = 24, AHEAD = 16 };
 
 typedef struct {
     const uint8_t *records;
@@ -50,6 +50,8 @@ static bool go_deeper(const uint8_t *records, bucket *all)
     bool has_more = false;
     all->depth += ENTRY_KEY_BYTES;
     for (size_t i = 0; i < all->count; i++) {
+        if (i + AHEAD < all->count)
+            __builtin_prefetch(records + (uint32_t)all->entries[i + AHEAD] + all->depth);
         pq_bytes key = key_of(records, all->entries[i]);
         has_more |= key.size > all->depth;
         all->entries[i] = entry_of(key, all->depth, (uint32_t)all->entries[i]);
