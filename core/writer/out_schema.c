@@ -176,6 +176,24 @@ pq_status pq_out_schema_build(const pq_view_shape *shape, const char *bloom_colu
     return status;
 }
 
+static void lower_levels(pq_field *field)
+{
+    field->def--;
+    for (uint32_t i = 0; i < field->child_count; i++)
+        lower_levels(&field->children[i]);
+}
+
+void pq_out_field_require_keys(pq_field *field)
+{
+    pq_field *key = field->shape == PQ_SHAPE_MAP ? field->children : NULL;
+    if (key && key->nullable && !pq_field_is_null_type(key)) {
+        key->nullable = false;
+        lower_levels(key);
+    }
+    for (uint32_t i = 0; i < field->child_count; i++)
+        pq_out_field_require_keys(&field->children[i]);
+}
+
 void pq_out_schema_free(pq_out_schema *out)
 {
     pq_arena_free(&out->arena);

@@ -26,6 +26,10 @@ PQ_CHECKED pq_status pq_out_schema_build(const pq_view_shape *shape, const char 
                                          pq_out_schema *out, pq_error *err);
 void pq_out_schema_free(pq_out_schema *out);
 
+/* Some writers let a map's keys be null, which the spec forbids, and pyarrow then refuses the whole
+ * file. This makes them required, in a field and all beneath it. */
+void pq_out_field_require_keys(pq_field *field);
+
 /* A file that holds `field` gives it this element. Its id is dropped if they disagree. */
 void pq_out_field_compare_id(const pq_field *field, const pq_element *stored);
 

@@ -79,6 +79,20 @@ static pq_status refuse(const pq_field *field, const char *fault, pq_error *err)
                    pq_buffer_text(&path), fault);
 }
 
+static pq_status refuse_null(const pq_field *leaf, pq_error *err)
+{
+    const pq_field *key = leaf;
+    while (key->parent && !(key->parent->shape == PQ_SHAPE_MAP && key == key->parent->children))
+        key = key->parent;
+    if (!key->parent)
+        return refuse(leaf, "is null or missing here", err);
+    PQ_AUTO_BUFFER pq_buffer path = {0};
+    pq_field_path(key->parent, &path);
+    return pq_fail(err, PQ_INVALID,
+                   "the map %s has a null key, which Parquet forbids: leave it out with select/",
+                   pq_buffer_text(&path));
+}
+
 /* `first_leaf` is that of the source's whole column. */
 static pq_status plan(step at, uint32_t first_leaf, pq_remap *remaps, pq_error *err)
 {
@@ -161,7 +175,7 @@ pq_status pq_remap_apply(pq_remap *remap, const pq_field *leaf, const pq_batch_c
         return PQ_OK;
     out->vector = convert_levels(remap, &from);
     if (memchr(out->vector.def, FORBIDDEN, out->vector.entries))
-        return refuse(leaf, "is null or missing here", err);
+        return refuse_null(leaf, err);
     return PQ_OK;
 }
 

@@ -136,6 +136,7 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
         return pq_fail(err, PQ_INVALID, "page_size and row_group_size must be more than 0");
     PQ_TRY(pq_out_schema_build(w->shape, options->bloom_columns, options->bloom_required,
                                w->other_units, &w->out, err));
+    pq_out_field_require_keys(&w->out.schema.root);
     PQ_TRY(pq_out_categories_find(view, &w->out, w->cancel, &w->categories, err));
     w->key_values = (pq_key_values){.shape = w->shape, .root = &w->out.schema.root};
     const pq_schema *schema = &w->out.schema;

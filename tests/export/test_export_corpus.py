@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from exported import assert_peers_agree
+from exported import assert_peers_agree, pq
+from support import crafted
 from support.needs import need_module
 
 known = need_module("corpus.known")
@@ -53,3 +54,20 @@ def test_corpus(run, corpus, tmp_path, folder):
         outs = dict(zip(sources, pool.map(round_trip, range(len(sources)))))
     compared = [source for source, out in outs.items() if out and compare(source, out)]
     assert len(compared) > 0.8 * len(sources)
+
+
+def test_optional_keys_become_required_so_that_pyarrow_reads_the_map(export, corpus):
+    out = export(corpus / "wild/velox/row_map_array.parquet")
+    assert pq.read_table(out).to_pylist() == [
+        {"c": {"c0": 1, "c1": [("a", [1]), ("b", [2, None])]}}]
+
+
+def test_a_null_key_fails_an_export_but_not_a_sort(run, cat, tmp_path):
+    source = tmp_path / "t.parquet"
+    schema = [{**crafted.group(), 6: 1}, {**crafted.group(), 3: crafted.REPEATED},
+              crafted.leaf(repetition=crafted.OPTIONAL)]
+    source.write_bytes(crafted.file(
+        crafted.data_page(crafted.levels((1, 0)) + crafted.levels((1, 1))), schema))
+    said = run("export", source, ".", tmp_path / "out.parquet", status=1).stderr
+    assert b"the map g has a null key" in said
+    assert cat(source, "sort/_row/data.jsonl") == cat(source, "data.jsonl")
