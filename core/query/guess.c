@@ -352,3 +352,11 @@ char *pq_suspect_test(const pq_predicate *predicate, pq_bytes value)
     return pq_format("%s%s%.*s", predicate->name,
                      pq_operator_spelling(keeps_word ? predicate->op : PQ_EQ), PQ_BYTES_ARG(value));
 }
+
+void pq_guess_contains(const pq_predicate *predicate, pq_buffer *out)
+{
+    pq_buffer_add_text(out, "where/");
+    add_escaped(out, pq_bytes_of(predicate->name), "");
+    pq_buffer_add_text(out, predicate->is_negated ? ":not:contains:" : ":contains:");
+    add_escaped(out, predicate->values[0], "\"/%");
+}

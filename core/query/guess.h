@@ -18,6 +18,9 @@ bool pq_suspects_find(const pq_predicate *predicate, pq_typed_values *out);
 /* The test that passes the rows that have the value. */
 PQ_FRESH char *pq_suspect_test(const pq_predicate *predicate, pq_bytes value);
 
+/* Adds the path that asks with contains what a test asks with has. */
+void pq_guess_contains(const pq_predicate *predicate, pq_buffer *out);
+
 typedef struct {
     pq_buffer reasons; /* what was taken literally, in words; empty if there is no such guess */
     pq_buffer path;    /* from where/ on, and safe to print; empty if no path says what was meant */

@@ -1,5 +1,6 @@
 #include "view/hints.h"
 
+#include "parquet/way.h"
 #include "query/guess.h"
 #include "query/predicate.h"
 #include "view/count.h"
@@ -17,6 +18,7 @@ typedef struct {
     bool is_sure; /* so far */
     pq_hint_visit *visit;
     void *context;
+    PQ_ARRAY(const pq_field *) texts; /* that have been searched for JSON */
 } search;
 
 typedef enum { FOUND, ABSENT, UNKNOWN } finding;
@@ -73,22 +75,83 @@ static void hint_at_test(search *self, const pq_predicate *predicate)
     }
 }
 
+/* The table's string column that is taken for JSON, to reach a member of `column` or to ask what it
+ * has; or NULL. Nothing but its values says that it is JSON. */
+static const pq_field *text_taken_for_json(const pq_field *column, bool is_asked)
+{
+    pq_way way = pq_way_of(column);
+    bool is_string = way.end->shape == PQ_SHAPE_LEAF && pq_type_is_text(&way.end->type) &&
+                     way.end->type.kind != PQ_KIND_JSON;
+    return is_string && (way.member_count || is_asked) ? way.end : NULL;
+}
+
+static const pq_field *text_of_test(const pq_predicate *test)
+{
+    return text_taken_for_json(test->column, test->op == PQ_HAS && pq_predicate_tests_json(test));
+}
+
+/* `test` is NULL for a column that is only shown. */
+static void hint_at_text(search *self, const pq_field *text, const pq_predicate *test)
+{
+    PQ_EACH (searched, &self->texts)
+        if (*searched == text)
+            return;
+    pq_array_push(&self->texts, text);
+    PQ_AUTO_BUFFER pq_buffer name = {0}, path = {0};
+    pq_way_name(&(pq_way){.end = text}, true, &name);
+    PQ_AUTO_FREE char *is_json = pq_format("%s:matches:^\\s*[[{]", pq_buffer_text(&name));
+    if (look_for_row(self, is_json) != ABSENT)
+        return;
+    bool is_asked = test && !pq_way_of(test->column).member_count;
+    PQ_AUTO_FREE char *words =
+        pq_format("no value of %s is a JSON object or array, so %s finds nothing in it",
+                  pq_buffer_text(&name), is_asked ? "has" : "a dotted name");
+    if (is_asked)
+        pq_guess_contains(test, &path);
+    self->visit(self->context, words, pq_buffer_text(&path));
+}
+
+static size_t test_count(const pq_view *step)
+{
+    return step->predicate ? pq_predicate_field_count(step->predicate) : 0;
+}
+
+/* A step that keeps its parent's columns has none of its own. */
+static size_t column_count(const pq_view *step)
+{
+    return step->parent && step->step == PQ_COLUMNS_STEP ? step->shape.column_count : 0;
+}
+
 static void hint_at_steps(search *self, const pq_view *view)
 {
     if (view->parent)
         hint_at_steps(self, view->parent);
-    for (size_t i = 0; view->predicate && i < pq_predicate_field_count(view->predicate); i++)
-        hint_at_test(self, pq_predicate_test(view->predicate, i));
+    for (size_t i = 0; i < test_count(view); i++) {
+        const pq_predicate *test = pq_predicate_test(view->predicate, i);
+        const pq_field *text = text_of_test(test);
+        if (text)
+            hint_at_text(self, text, test);
+        hint_at_test(self, test);
+    }
+    for (size_t i = 0; i < column_count(view); i++) {
+        const pq_field *text = text_taken_for_json(view->shape.columns[i].field, false);
+        if (text)
+            hint_at_text(self, text, NULL);
+    }
 }
 
 bool pq_view_has_suspects(const pq_view *view)
 {
     for (; view; view = view->parent) {
-        for (size_t i = 0; view->predicate && i < pq_predicate_field_count(view->predicate); i++) {
+        for (size_t i = 0; i < test_count(view); i++) {
+            const pq_predicate *test = pq_predicate_test(view->predicate, i);
             PQ_AUTO_ARRAY pq_typed_values values = {0};
-            if (pq_suspects_find(pq_predicate_test(view->predicate, i), &values))
+            if (text_of_test(test) || pq_suspects_find(test, &values))
                 return true;
         }
+        for (size_t i = 0; i < column_count(view); i++)
+            if (text_taken_for_json(view->shape.columns[i].field, false))
+                return true;
     }
     return false;
 }
@@ -103,9 +166,14 @@ bool pq_view_hints(const pq_view *view, uint64_t limit_bytes, const pq_cancel *c
                    pq_hint_visit *visit, void *context)
 {
     _Atomic int64_t bytes_left = (int64_t)PQ_MIN(limit_bytes, INT64_MAX);
-    search self = {view, {.parent = cancel, .bytes_left = &bytes_left}, true, visit, context};
+    search self = {.whole = view,
+                   .cancel = {.parent = cancel, .bytes_left = &bytes_left},
+                   .is_sure = true,
+                   .visit = visit,
+                   .context = context};
     while (self.whole->parent)
         self.whole = self.whole->parent;
     hint_at_steps(&self, view);
+    pq_array_free(&self.texts);
     return self.is_sure;
 }

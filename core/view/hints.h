@@ -1,5 +1,6 @@
-/* Hints for a view's tests: what was probably meant by a suspect value that no row of the whole
- * table has. A view with no suspect value reads nothing for them. */
+/* Hints for a view's steps. A suspect is a value that looks like another language's syntax, or a
+ * string column that is taken for JSON. It gets a hint if no row of the whole table bears it out. A
+ * view with no suspect reads nothing for them. */
 #pragma once
 
 #include "view/view.h"
@@ -13,7 +14,8 @@ typedef void pq_hint_visit(void *context, const char *words, const char *path);
  * case, and beyond that in proportion. */
 uint64_t pq_hints_limit_bytes(const pq_view *view, uint64_t spent_bytes);
 
-/* Visits at most one hint for each test. Each search stops at its first row, and takes a lease. If
- * one fails, is cancelled or passes the limit, its value gets no hint, and this gives false. */
+/* Visits at most one hint for the values of each test, and one for each string column. Each search
+ * stops at its first row, and takes a lease. If one fails, is cancelled or passes the limit, its
+ * suspect gets no hint, and this gives false. */
 bool pq_view_hints(const pq_view *view, uint64_t limit_bytes, const pq_cancel *cancel,
                    pq_hint_visit *visit, void *context);

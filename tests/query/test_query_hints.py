@@ -121,6 +121,23 @@ def test_a_column_that_refuses_the_value_gives_the_hint_in_its_error(run, source
     assert words in run("cat", source, f"where/{test}/count.txt", status=1).stderr.decode()
 
 
+@pytest.mark.parametrize("view, meant", [
+    ("where/status.length:gt:2", None), ("where/id=9/select/id,status.x", None),
+    ("where/id:eq:9/or/status.x:eq:1", None), ("where/status.x=1/select/id,status.y", None),
+    ("where/status:has:AI", "where/status:contains:AI"),
+    ("where/status:not:has:AI", "where/status:not:contains:AI")])
+def test_text_that_is_never_json_has_nothing_within_it(run, source, view, meant):
+    rows, said = ask(run, source, view)
+    assert (rows, suggestion(said), said.count("no value of status is a JSON")) == ([], meant, 1)
+
+
+@pytest.mark.parametrize("document", ['{"a": 1}', ' [{"a": 1}]'])
+def test_a_member_that_is_only_absent_gets_no_hint(run, tmp_path, document):
+    write_parquet(tmp_path / "t.parquet", {"id": [0, 1], "doc": ["plain", document]})
+    for view in ["where/doc.b=1", "where/doc:has:b"]:
+        assert ask(run, tmp_path / "t.parquet", view) == ([], "")
+
+
 def test_a_partition_key_gets_hints(run, tmp_path):
     for number, key in enumerate(["a", "b,c"]):
         (tmp_path / f"k={key}").mkdir()
