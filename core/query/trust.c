@@ -16,6 +16,7 @@ enum {
     BYTE_DECIMALS = 1 << 7,
     INTEGER_DECIMALS = 1 << 8,
     REQUIRED_TIMES = 1 << 9,                   /* times and timestamps that cannot be null */
+    REPEATED = 1 << 10,                        /* besides the class of its type */
     DECIMALS = FIXED_DECIMALS | BYTE_DECIMALS, /* the binary ones */
     BINARY = BYTES | FIXED | DECIMALS | HALF_FLOATS,
     SIGNED_ORDER = SIGNED | INTEGER_DECIMALS | REQUIRED_TIMES | FLOATS,
@@ -78,8 +79,10 @@ static const fault faults[] = {
      "ClickHouse before 25.8 misordered decimals"},
     {"hyparquet", EVER, 0, BINARY | INTEGER_DECIMALS, BOUNDS,
      "hyparquet has written false bounds for decimals, UUIDs and long strings"},
+    {"hyparquet", EVER, 0, REPEATED, PAGES, "hyparquet has split rows between indexed pages"},
     {"Parquet.Net", 3, 6, BYTES, BOUNDS, "early Parquet.Net put a length before its bounds"},
     {"parquet-go", 0, 20, BINARY, BOUNDS, "early Go writers left false bounds for bytes"},
+    {"parquet-go", EVER, 0, REPEATED, PAGES, "Arrow Go has split rows between indexed pages"},
     {"trino", 465, 0, ALL, BLOOM, "Trino before 465 left values out of its filters"},
     {"parquet.js", EVER, 0, ALL, BLOOM, "parquetjs hashes numbers as text"},
     {"parquetjs", EVER, 0, ALL, BLOOM, "parquetjs hashes numbers as text"},
@@ -144,7 +147,7 @@ pq_trust pq_trust_of(const pq_footer *footer, uint32_t leaf)
                PQ_MIN(footer->created_by.size, sizeof created_by - 1));
 
     pq_trust trust = {.leaf = footer->schema.leaves[leaf]};
-    unsigned class = class_of(trust.leaf);
+    unsigned class = class_of(trust.leaf) | (trust.leaf->rep ? REPEATED : 0);
     trust.signed_order = class & SIGNED_ORDER;
     trust.chunk_doubt = trust.page_doubt =
         order_doubt(trust.leaf, footer->orders[leaf], created_by);

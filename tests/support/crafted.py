@@ -15,7 +15,7 @@ class Long(int):
     pass
 
 
-THRIFT_TYPES = {int: 5, Long: 6, bytes: 8, list: 9, dict: 12}
+THRIFT_TYPES = {bool: 1, int: 5, Long: 6, bytes: 8, list: 9, dict: 12}
 
 
 def varint(number):
@@ -23,6 +23,8 @@ def varint(number):
 
 
 def thrift(value):
+    if isinstance(value, bool):  # only as an element of a list
+        return bytes([1 if value else 2])
     if isinstance(value, int):
         return varint(value << 1 ^ value >> 63)
     if isinstance(value, bytes):
@@ -61,12 +63,26 @@ def wrap(pages, footer):
     return b"PAR1" + pages + footer + struct.pack("<I", len(footer)) + b"PAR1"
 
 
+def page_index(pages):
+    """An int32 column's two indexes, from each page's size, first row, minimum and maximum."""
+    sizes, first_rows, *bounds = zip(*pages)
+    least, most = ([struct.pack("<i", value) for value in side] for side in bounds)
+    locations = [{1: Long(4 + sum(sizes[:page])), 2: sizes[page], 3: Long(row)}
+                 for page, row in enumerate(first_rows)]
+    return thrift({1: [False] * len(pages), 2: least, 3: most, 4: 0}), thrift({1: locations})
+
+
 def file(pages=data_page(struct.pack("<i", 7)), schema=(leaf(),), rows=1, values=None, codec="none",
-         groups=1):
+         groups=1, writer=None, index=None):
     """One column. With no arguments it is valid, and holds the number 7."""
     size = Long(len(pages))
-    chunk = {1: schema[-1][1], 2: [PLAIN], 3: [b"x"], 4: CODECS[codec], 5: Long(values or rows),
-             6: size, 7: size, 9: Long(4)}
-    row_group = {1: [{2: Long(4), 3: chunk}], 2: size, 3: Long(rows)}
+    chunk = {2: Long(4), 3: {1: schema[-1][1], 2: [PLAIN], 3: [b"x"], 4: CODECS[codec],
+                             5: Long(values or rows), 6: size, 7: size, 9: Long(4)}}
+    if index:
+        bounds, offsets = page_index(index)
+        chunk |= {4: Long(4 + size + len(bounds)), 5: len(offsets),
+                  6: Long(4 + size), 7: len(bounds)}
+        pages += bounds + offsets
+    row_group = {1: [chunk], 2: size, 3: Long(rows)}
     return wrap(pages, thrift({1: 1, 2: [{4: b"schema", 5: 1}, *schema], 3: Long(rows),
-                               4: [row_group] * groups}))
+                               4: [row_group] * groups, **({6: writer} if writer else {})}))
