@@ -1,6 +1,4 @@
 /* Compiling one test for one file, in the types and levels that the file stores. */
-#include <assert.h>
-
 #include "parquet/media.h"
 #include "query/filter_private.h"
 #include "query/json_condition.h"
@@ -19,6 +17,8 @@ static pq_reach_use use_of(const pq_predicate *test)
 {
     if (pq_predicate_tests_null(test))
         return PQ_TO_TEST_NULL;
+    if (pq_operator_tests_text(test->op))
+        return PQ_TO_TEST_TEXT;
     return test->op == PQ_HAS && pq_predicate_tests_json(test) ? PQ_TO_TEST_HAS : PQ_TO_COMPARE;
 }
 
@@ -40,15 +40,10 @@ static void add_criterion(compiler *self, const pq_field *leaf, pq_condition con
                                                   stored_type(self, leaf), &leaf->type, condition});
 }
 
-/* The outermost or the innermost list or map above a field, or NULL. The list that holds the items
- * of a JSON value does not count. */
+/* The outermost or the innermost list or map above a field, or NULL. */
 static const pq_field *list_above(const compiler *self, const pq_field *field, bool is_outermost)
 {
     const pq_field *found = NULL, *top = self->reached.binding.field;
-    if (self->reached.has_items) {
-        field = self->reached.end->parent;
-        assert(field);
-    }
     for (; field != top && field->parent && (is_outermost || !found); field = field->parent)
         if (pq_field_repeats(field->parent))
             found = field->parent;
@@ -142,7 +137,10 @@ static void negate(const compiler *self, pq_test *out)
 {
     pq_criterion *first = out->criteria;
     bool tests_null = pq_predicate_tests_null(self->test);
-    const pq_field *list = list_above(self, first->field, true), *end = self->reached.end;
+    /* The list that holds the items of a JSON value is never null, so it does not count. */
+    const pq_field *end = self->reached.end;
+    const pq_field *list =
+        list_above(self, self->reached.has_items ? end->parent : first->field, true);
     if (!list && !self->reached.has_items) {
         first->condition = pq_condition_negate(first->condition, self->arena);
         return;

@@ -2,6 +2,7 @@
 #include "query/predicate.h"
 
 #include "base/ascii.h"
+#include "parquet/way.h"
 #include "query/labels.h"
 #include "query/reach.h"
 #include "query/typed.h"
@@ -79,9 +80,10 @@ static pq_status parse_test(pq_predicate *predicate, pq_bytes rest, pq_error *er
     const char *name = predicate->name, *spelled = pq_operator_word(predicate->op);
     if (pq_predicate_tests_null(predicate) && has_value)
         return pq_fail(err, PQ_INVALID, "%s takes no value; write %s:%s", spelled, name, spelled);
-    /* Within a list, that no element is null is not that some element is not. */
-    if (pq_predicate_tests_null(predicate) && predicate->is_negated &&
-        pq_field_end(predicate->column) == predicate->column) {
+    /* In a list or an array, "no element is null" differs from "some element is not null". */
+    bool is_one_value = pq_field_end(predicate->column) == predicate->column &&
+                        !pq_way_of(predicate->column).member_count;
+    if (pq_predicate_tests_null(predicate) && predicate->is_negated && is_one_value) {
         predicate->op = predicate->op == PQ_NULL ? PQ_NOT_NULL : PQ_NULL;
         predicate->is_negated = false;
     }

@@ -144,4 +144,3 @@ PQ_CHECKED pq_status pq_predicate_find_tested(const pq_predicate *predicate, con
 /* A leaf at or beneath a field, whose definition levels tell where the field is null: one that
  * does not repeat within it, if there is such. NULL if it has no leaves. */
 const pq_field *pq_field_telling_leaf(const pq_field *field);
-const pq_field *pq_field_within_lists(const pq_field *field); /* itself, if it is no list */

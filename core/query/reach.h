@@ -28,6 +28,14 @@ const pq_field *pq_field_base(const pq_field *field);
 /* What the name ends at, within the lists that were on the way. */
 const pq_field *pq_field_end(const pq_field *field);
 
+/* The elements of its innermost list; itself, if it is no list. */
+static inline const pq_field *pq_field_within_lists(const pq_field *field)
+{
+    while (field->shape == PQ_SHAPE_LIST)
+        field = field->children;
+    return field;
+}
+
 /* Whether `inner` is `outer` or a part of it. Either may be reached. */
 bool pq_field_holds(const pq_field *outer, const pq_field *inner);
 
@@ -37,6 +45,7 @@ typedef enum {
     PQ_TO_SHOW,      /* one value for each text or Variant, which keeps the arrays on the way */
     PQ_TO_TEST_NULL, /* an item for each place where the name ends */
     PQ_TO_COMPARE,   /* the same, but an array there gives its elements instead */
+    PQ_TO_TEST_TEXT, /* as that, but a number is a string of its digits as they are written */
     PQ_TO_TEST_HAS,  /* only the elements of an array there, and the keys of an object */
 } pq_reach_use;
 

@@ -206,6 +206,7 @@ static void end_in_document(binder *b, const pq_field *bound, pq_reach_use use)
     static const pq_json_ending endings[] = {[PQ_TO_SHOW] = PQ_JSON_WHOLE,
                                              [PQ_TO_TEST_NULL] = PQ_JSON_WHOLE,
                                              [PQ_TO_COMPARE] = PQ_JSON_ELEMENTS,
+                                             [PQ_TO_TEST_TEXT] = PQ_JSON_ELEMENTS,
                                              [PQ_TO_TEST_HAS] = PQ_JSON_CONTENTS};
     pq_reach_plan *plan = b->plan;
     pq_field *document = named_as(bound, pq_arena_alloc(b->arena, 1, sizeof *document));
@@ -213,6 +214,7 @@ static void end_in_document(binder *b, const pq_field *bound, pq_reach_use use)
     pq_field_number_leaves(document, 0);
     plan->document = document;
     plan->path = (pq_json_path){b->way.members, b->way.member_count, endings[use]};
+    plan->numbers_are_strings = use == PQ_TO_TEST_TEXT;
     plan->finish = use == PQ_TO_SHOW ? PQ_FINISH_AS_JSON : PQ_FINISH_AS_ITEMS;
     if (use == PQ_TO_SHOW)
         end_as_leaf(b->end, pq_json_value_type, plan->def + 1U, plan->rep);
@@ -295,12 +297,10 @@ static pq_reached conclude(const binder *b, pq_field *top)
 /* The Variants or members in a list are tested as the elements of an array are. */
 static void enter_dynamic_lists(pq_way *way, pq_reach_use *use)
 {
-    const pq_field *element = way->end;
-    while (element->shape == PQ_SHAPE_LIST)
-        element = element->children;
+    const pq_field *element = pq_field_within_lists(way->end);
     if (*use >= PQ_TO_COMPARE && element != way->end && is_dynamic(element)) {
         way->end = element;
-        *use = PQ_TO_COMPARE;
+        *use = *use == PQ_TO_TEST_HAS ? PQ_TO_COMPARE : *use;
     }
 }
 

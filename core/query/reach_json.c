@@ -129,6 +129,9 @@ static pq_status add_item(pq_extractor *self, pq_bytes find, unsigned rep, pq_er
     } else if (first == '{' || first == '[') {
         leaf = PQ_ITEM_JSON;
         PQ_TRY(add_json(self, &find, 1, &self->items[leaf].values, err));
+    } else if (first && self->plan->numbers_are_strings) {
+        leaf = PQ_ITEM_STRING;
+        add_bytes(self, find, &self->items[leaf].values);
     } else if (first) {
         leaf = add_number(self, find);
     }

@@ -38,6 +38,7 @@ struct pq_reach_plan {
     /* Of the last two: the text or the Variant that those inputs make up, and the way within it. */
     const pq_field *document;
     pq_json_path path;
+    bool numbers_are_strings; /* among the items */
     const char *name;
     uint64_t limit_bytes; /* of what one run makes */
 };

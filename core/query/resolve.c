@@ -79,8 +79,7 @@ static bool take_dotted_key(const pq_field *value, pq_bytes *typed, pq_bytes *ke
 
 static bool holds_plain_values(const pq_field *field)
 {
-    while (field->shape == PQ_SHAPE_LIST)
-        field = field->children;
+    field = pq_field_within_lists(field);
     return field->shape == PQ_SHAPE_LEAF && field->type.kind != PQ_KIND_JSON;
 }
 

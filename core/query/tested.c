@@ -18,13 +18,6 @@ const pq_field *pq_field_telling_leaf(const pq_field *field)
     return leaf;
 }
 
-const pq_field *pq_field_within_lists(const pq_field *field)
-{
-    while (field->shape == PQ_SHAPE_LIST)
-        field = field->children;
-    return field;
-}
-
 /* has takes any text for JSON, unless it lies in a list, which is then what is asked. */
 bool pq_predicate_tests_json(const pq_predicate *predicate)
 {

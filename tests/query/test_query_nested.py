@@ -1,10 +1,12 @@
 """Tests inside lists, maps, JSON text and Variants."""
 import json
 import random
+import struct
 
 import pytest
 
 from query_runs import check_rows, read_counting
+from support import crafted
 from support.needs import need_module
 
 pa = need_module("pyarrow")
@@ -57,6 +59,31 @@ def test_json_values_have_their_own_types(run, tmp_path):
         ".n:null": [6, 11, 12, 13, 14], ":has:n": [*range(11), 14]}.items()})
 
 
+def test_an_array_on_the_way_is_tested_as_a_list_is(run, tmp_path):
+    cells = [[{"k": 1}, {"k": None}], [], [{"k": 2}], [{"k": None}]]
+    source = write(tmp_path / "t.parquet", {"list": cells, "doc": list(map(json.dumps, cells))})
+    check_rows(run, source, {f"where/{name}.k:{test}": rows for test, rows in {
+        "null": [0, 3], "notnull": [0, 2], "not:null": [1, 2], "not:notnull": [1, 3],
+    }.items() for name in ["list", "doc"]})
+
+
+def test_the_text_of_a_json_number_is_as_it_is_shown(run, tmp_path):
+    numbers = ["12.50", "1E3", "0.12345678901234567890123", "-0", "1e400", "12.5"]
+    source = write(tmp_path / "t.parquet", {"doc": [f'{{"n": {text}}}' for text in numbers]})
+    check_rows(run, source, {
+        "where/doc.n:suffix:50": [0], "where/doc.n:contains:000": [], "where/doc.n:prefix:-": [3],
+        "where/doc.n:matches:^1E3$": [1], "where/doc.n:not:suffix:123": [0, 1, 3, 4, 5],
+        "select/doc.n/search/inf": [], "select/doc.n/search/1e": [1, 4],
+        "where/doc.n=12.5": [0, 5]})
+
+
+def test_a_decimal_in_a_variant_is_searched_as_it_is_shown(run, tmp_path):
+    source = tmp_path / "t.parquet"
+    need_module("duckdb").sql(f"""copy (select x::decimal(9, 2)::variant as v
+                                        from (values (12.5), (12.51)) t(x)) to '{source}'""")
+    check_rows(run, source, {"search/12.50": [0], "where/v:suffix:0": [0]})
+
+
 def test_files_that_lack_or_widen_the_leaf(run, tmp_path):
     def lists(kind):
         return pa.list_(pa.struct([("n", kind)]))
@@ -107,6 +134,19 @@ def test_a_bloom_filter_of_a_repeated_leaf_prunes(run, tmp_path, events):
 def test_as_many_nulls_as_rows_do_not_rule_a_list_out(run, tmp_path, layout):
     source = write(tmp_path / "t.parquet", {"l": [[None, None, 1], [2]] * 2}, **layout)
     check_rows(run, source, {"where/l:has:1": [0, 2], "where/l:not:has:9": [0, 1, 2, 3]})
+
+
+@pytest.mark.parametrize("writer", [b"parquet-go version 18.4.0", b"hyparquet"])
+def test_a_row_that_runs_on_into_an_indexed_page_is_found(run, tmp_path, writer):
+    """The rows are [1, 2], [3, 4] and [5, 6], and the second page starts with the 4."""
+    pages = [crafted.data_page(crafted.levels(*((1, level) for level in repetitions))
+                               + crafted.levels((3, 1)) + struct.pack("<3i", *values), 3)
+             for repetitions, values in [((0, 1, 0), (1, 2, 3)), ((1, 0, 1), (4, 5, 6))]]
+    source = tmp_path / "t.parquet"
+    source.write_bytes(crafted.file(
+        b"".join(pages), [crafted.leaf(repetition=crafted.REPEATED)], rows=3, values=6,
+        writer=writer, index=[(len(pages[0]), 0, 1, 3), (len(pages[1]), 2, 4, 6)]))
+    check_rows(run, source, {f"where/x:has:{n}": [(n - 1) // 2] for n in range(1, 7)})
 
 
 def test_a_shredded_member_prunes_unless_values_stray(run, cat, tmp_path):
