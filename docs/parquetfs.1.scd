@@ -56,7 +56,7 @@ unmounts, as does SIGTERM. For a source named like a command, write *./ls*.
 	Prints files of the tree, with no mount. For a view, such as the root or
 	*where/id=42*, it prints *data.csv*, and for a directory of files,
 	*\_all/data.csv*. A file that fails is reported, and the rest are still
-	printed.
+	printed. A terminal shows progress while there is nothing to print.
 
 *verify*
 	Decodes everything, and checks checksums, row counts, statistics, page

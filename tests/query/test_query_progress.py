@@ -18,6 +18,8 @@ from support.needs import need_module
 pa = need_module("pyarrow")
 pq = need_module("pyarrow.parquet")
 
+pytestmark = pytest.mark.concurrent
+
 ROWS = 200_000
 RARE = f"where/id:prefix:{ROWS - 1}"
 ERASE = b"\r\x1b[K"
@@ -100,12 +102,23 @@ def start(program, server, terminal):
     (["cat", "SOURCE", f"{RARE}/data.csv"], ["id", "199999", ""]),
     (["cat", "SOURCE", "count.txt", f"{RARE}/count.txt"], ["200000", "1", ""]),
     ([f"SOURCE/{RARE}/data.jsonl"], ['{"id":199999}', ""]),
+    (["cat", "SOURCE", "sort/id/rows/:1/data.csv"], ["id", "0", ""]),
+    (["cat", "SOURCE", "group/id:sum"], ["count,id_sum", "200000,19999900000", ""]),
 ])
 def test_the_line_gives_way_to_the_output(server, terminal, start, words, lines):
     process = start(*words)
     terminal.read_until(b"B read")
     server.release()
     assert terminal.lines_left(process) == lines and process.returncode == 0
+
+
+@pytest.mark.parametrize("path", ["profile.txt", "group/id:sum", "sort/id"])
+def test_the_line_gives_way_to_a_report(server, terminal, start, run, path):
+    process = start(f"SOURCE/{path}")
+    terminal.read_until(b"working")
+    server.release()
+    lines = terminal.lines_left(process)
+    assert lines == run(f"{server.url}/t.parquet/{path}").stdout.decode().split("\n")
 
 
 def test_it_counts_seconds_and_gives_way_to_an_error(server, terminal, start):
@@ -123,9 +136,10 @@ def test_an_interrupt_erases_it(terminal, start):
     assert terminal.lines_left(process) == [""]
 
 
+@pytest.mark.parametrize("view", [RARE, "sort/id:desc", "group/id/where/count=2"])
 @pytest.mark.parametrize("name", ["out.parquet", "out.jsonl"])
-def test_an_export_shows_it_until_it_has_rows(server, terminal, start, tmp_path, name):
-    process = start("export", "SOURCE", RARE, tmp_path / name)
+def test_an_export_shows_it_until_it_has_rows(server, terminal, start, tmp_path, view, name):
+    process = start("export", "SOURCE", view, tmp_path / name)
     terminal.read_until(b"working")
     server.release()
     assert "working" not in "".join(terminal.lines_left(process)) and process.returncode == 0
