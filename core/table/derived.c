@@ -20,6 +20,7 @@ pq_table *pq_table_of_columns(const pq_table *source, const pq_field *root,
     table->source = pq_retain(source);
     table->origins = origins;
     pq_table_set_root(table, root);
+    table->hidden[PQ_HIDDEN_FILE].nullable = true;
 
     pq_file_schema *schema = pq_shared_new(sizeof *schema, NULL);
     schema->schema.root = *root;

@@ -114,6 +114,10 @@ static void find_columns(const pq_view *view, pq_view_use use, pq_stage_request 
     PQ_AUTO_ARRAY PQ_ARRAY(const pq_field *) all = {0};
     for (size_t i = 0; use != PQ_FOR_COUNT && i < view->shape.column_count; i++)
         pq_array_push(&all, pq_field_base(view->shape.columns[i].field));
+    if (use == PQ_FOR_CELLS) {
+        pq_array_push(&all, pq_table_hidden_column(view->shape.table, pq_bytes_of("_row")));
+        pq_array_push(&all, pq_table_hidden_column(view->shape.table, pq_bytes_of("_file")));
+    }
     for (size_t step = 0; step < out->later_steps; step++, view = view->parent)
         for (size_t i = 0; view->predicate && i < pq_predicate_field_count(view->predicate); i++)
             pq_array_push(&all, pq_predicate_field(view->predicate, i));
@@ -168,7 +172,7 @@ pq_status pq_view_resolve(const pq_view *view, pq_view_use use, const pq_cancel 
     PQ_AUTO_REQUEST pq_stage_request request = {0};
     PQ_TRY(pq_view_stage_request(view, use, &request, err));
 
-    bool order_shows = request.columns.count && (use == PQ_FOR_ROWS || request.later_steps);
+    bool order_shows = request.columns.count && (use != PQ_FOR_ANY_ORDER || request.later_steps);
     PQ_AUTO pq_view *result = NULL, *narrowed = NULL;
     if (request.stage->table || order_shows)
         PQ_TRY(request.stage->make(&request, cancel, &result, err));

@@ -53,6 +53,7 @@ typedef enum {
     PQ_FOR_COUNT,     /* so its columns need not be there */
     PQ_FOR_ANY_ORDER, /* its rows, in whatever order is quickest */
     PQ_FOR_ROWS,
+    PQ_FOR_CELLS, /* its rows, with _row and _file too, which a cell's name may ask for */
 } pq_view_use;
 
 /* Gives a view with the same headings that is not pending, which may be `view` itself. It may read

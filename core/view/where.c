@@ -1,4 +1,6 @@
 /* The steps that test rows. Each adds one predicate to its parent's. */
+#include <inttypes.h>
+
 #include "query/predicate.h"
 #include "view/view_private.h"
 
@@ -53,6 +55,11 @@ pq_status pq_view_search(const pq_view *parent, const char *text, pq_view **out,
         columns[i] = shape->columns[i].field;
     PQ_AUTO pq_predicate *predicate = NULL;
     PQ_TRY(pq_predicate_search(shape->table, columns, shape->column_count, text, &predicate, err));
-    *out = pq_view_with_predicate(parent, "search", text, predicate);
+
+    /* Its key names the columns, since it may be moved in front of the select/ that chose them. */
+    PQ_AUTO pq_view *searched = pq_view_columns(parent, columns, shape->column_count);
+    pq_version hash = pq_version_of(pq_bytes_of(searched->text));
+    PQ_AUTO_FREE char *key = pq_format("%s/%016" PRIx64 "%016" PRIx64, text, hash.high, hash.low);
+    *out = pq_view_with_predicate(parent, "search", key, predicate);
     return PQ_OK;
 }

@@ -102,7 +102,7 @@ pq_status pq_place_of_file(const pq_node *file, const pq_cancel *cancel, pq_plac
 pq_status pq_place_resolve(pq_place *place, const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO pq_view *pending = PQ_STEAL(place->view);
-    return pending ? pq_view_resolve(pending, PQ_FOR_ROWS, cancel, &place->view, err) : PQ_OK;
+    return pending ? pq_view_resolve(pending, PQ_FOR_CELLS, cancel, &place->view, err) : PQ_OK;
 }
 
 pq_status pq_place_ask(const pq_place *place, pq_check *check, const pq_cancel *cancel, bool *out,

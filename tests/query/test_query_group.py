@@ -73,6 +73,11 @@ def test_a_name_that_is_taken_gets_an_underscore(grouped):
         {"count": 1, "count_": 2}, {"count": 2, "count_": 1}]
 
 
+def test_a_group_has_a_number_and_no_file(grouped):
+    assert grouped({"v": [1, 2, 2]}, "group/v/sort/v/select/v,_row,_file") == [
+        {"v": 1, "_row": 1, "_file": None}, {"v": 2, "_row": 0, "_file": None}]
+
+
 def test_a_group_has_every_file_of_a_view(cat, export, data):
     source, view = data / "tasks/sales", "_all/group/shop,year:max"
     for name in ["schema.txt", "schema.json", "stats.txt", "stats.json", "explain.txt", "head.txt",

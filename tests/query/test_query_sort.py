@@ -93,6 +93,23 @@ def test_cells_follow_the_order(mount, source, table):
     assert [file.read_text() for file in files] == table["body"].to_pylist()[:-4:-1]
 
 
+def test_a_cell_of_a_sort_says_where_its_row_came_from(cat, source):
+    assert cat(source, "sort/id:desc/rows/1/cells/_row.txt") == b"%d" % (ROWS - 2)
+    assert cat(source, "sort/id:desc/rows/1/select/x/cells/_file.txt") == b"t.parquet"
+    assert cat(source, "group/tie/sort/tie/rows/7/cells/tie.txt") == b"7"
+
+
+@pytest.mark.parametrize("rest", ["rows/1:/count.txt", "sample/9/select/id/data.csv",
+                                  "rows/:9/select/id/data.csv", "group/id:sum/data.csv"])
+def test_searches_of_other_columns_are_not_taken_for_each_other(run, tmp_path, rest):
+    source = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"id": range(4), "a": list("xx--"), "b": list("-xxx")}), source)
+    paths = [f"sort/id/select/{name}/search/x/{rest}" for name in "ab"]
+    apart = [run("cat", source, path).stdout for path in paths]
+    assert apart[0] != apart[1]
+    assert run("cat", source, *paths).stdout == b"".join(apart)
+
+
 @pytest.mark.parametrize("view", ["sort/body", "group/body", "group/body:distinct"])
 def test_a_full_disk_is_named(program, source, tmp_path, view):
     need(subprocess.run(["unshare", "-m", "true"]).returncode == 0, "needs a mount namespace")
