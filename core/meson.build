@@ -8,6 +8,11 @@ foreach layer : ['base', 'store', 'parquet', 'parquet/encoding', 'text', 'reader
   subdir(layer)
 endforeach
 
+# Nearly any source may decide which rows a view has. Their digest is in the key of every kept
+# result, so that none outlives a change to them.
+core_sources += custom_target(input: core_sources, output: 'digest.c', capture: true,
+  command: [find_program('base/digest.sh'), '@INPUT@'])
+
 core_include = include_directories('.')
 core = declare_dependency(
   link_with: static_library('pqcore', core_sources,

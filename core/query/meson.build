@@ -1,4 +1,4 @@
-query_sources = files(
+core_sources += files(
   'bounds.c',
   'caseless.c',
   'compile.c',
@@ -41,17 +41,4 @@ query_sources = files(
   'trust.c',
   'words.c',
 )
-core_sources += query_sources
 core_deps += dependency('libpcre2-8')
-
-# These files decide which rows a filter gives, and which statistics it believes. Their digest is in
-# the key of every kept result, so that none outlives a change to them.
-fs = import('fs')
-digests = ''
-foreach source : query_sources + files('../parquet/bloom.c', '../parquet/chunk_info.c',
-    '../parquet/creator.c', '../parquet/page_index.c', '../table/category_order.c',
-    '../text/json_scan.c')
-  fs.read(source) # so that a change to it configures the build again
-  digests += fs.hash(source, 'sha1').substring(0, 16)
-endforeach
-configure_file(output: 'digest.h', configuration: {'PQ_QUERY_DIGEST': '"@0@"'.format(digests)})

@@ -1,6 +1,6 @@
 #include "tree/key.h"
 
-#include "query/digest.h"
+#include "base/digest.h"
 
 static void add_text(pq_buffer *description, const char *text)
 {
@@ -29,7 +29,7 @@ pq_version pq_rules_of(const pq_settings *settings, const pq_tree_options *optio
     PQ_AUTO_BUFFER pq_buffer description = {0};
     pq_buffer_add(&description, numbers, sizeof numbers);
     add_text(&description, PQ_VERSION);
-    add_text(&description, PQ_QUERY_DIGEST);
+    add_text(&description, pq_core_digest);
     add_text(&description, options->text.null_text);
     add_text(&description, options->writer.bloom_columns);
     return pq_version_of(pq_buffer_bytes(&description));
