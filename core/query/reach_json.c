@@ -9,6 +9,15 @@ enum { INT128_DIGITS = 38 };
 enum { VARIANT_ROWS = 128 };
 #define VARIANT_BYTES PQ_MIB
 
+enum { OUTPUTS = 4 + PQ_ITEM_LEAVES, REMEMBERED_TEXTS = 256 };
+
+/* What one entry of a dictionary has added to each output, in this batch. */
+typedef struct {
+    bool is_known;
+    uint32_t index;
+    size_t first[OUTPUTS], end[OUTPUTS];
+} remembered_text;
+
 struct pq_extractor {
     const pq_reach_plan *plan;
     pq_json_scanner scanner;
@@ -22,6 +31,9 @@ struct pq_extractor {
     pq_buffer text;
     pq_arena copies; /* of the values that do not lie in a page */
     bool copies_all;
+
+    pq_buffer *outputs[OUTPUTS]; /* those of the buffers above to which a document adds */
+    remembered_text *remembered; /* once a dictionary is met */
 };
 
 pq_extractor *pq_extractor_new(const pq_reach_plan *plan)
@@ -30,6 +42,13 @@ pq_extractor *pq_extractor_new(const pq_reach_plan *plan)
     self->plan = plan;
     self->scanner.path = plan->path;
     self->copies_all = plan->document->shape == PQ_SHAPE_VARIANT;
+    pq_buffer **output = self->outputs;
+    *output++ = &self->leaves;
+    *output++ = &self->entries.def;
+    *output++ = &self->entries.rep;
+    *output++ = &self->entries.values;
+    for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
+        *output++ = &self->items[i].values;
     pq_workspace_init(&self->work, &(pq_text_options){0});
     return self;
 }
@@ -45,6 +64,7 @@ void pq_extractor_free(pq_extractor *extractor)
     pq_buffer_free(&extractor->leaves);
     pq_buffer_free(&extractor->text);
     pq_arena_free(&extractor->copies);
+    free(extractor->remembered);
     free(extractor);
 }
 
@@ -151,6 +171,15 @@ static pq_status add_items(pq_extractor *self, unsigned rep, pq_error *err)
     return PQ_OK;
 }
 
+static pq_status check_room(const pq_extractor *self, size_t entries, pq_error *err)
+{
+    uint64_t limit = self->plan->limit_bytes;
+    if (self->copies.total_bytes + (self->leaves.size + entries) * sizeof(pq_bytes) <= limit)
+        return PQ_OK;
+    return pq_fail(err, PQ_LIMIT, "its values need more than the limit of %zu MiB (-o max_page)",
+                   (size_t)(limit / PQ_MIB));
+}
+
 /* A null document is empty text, which has no member either. */
 static pq_status add_document(pq_extractor *self, pq_bytes text, uint8_t def, uint8_t rep,
                               pq_error *err)
@@ -163,24 +192,60 @@ static pq_status add_document(pq_extractor *self, pq_bytes text, uint8_t def, ui
     PQ_TRY(pq_json_scan(&self->scanner, text, err));
     const pq_bytes *finds = self->scanner.finds.items;
     size_t count = self->scanner.finds.count;
-    if (self->copies.total_bytes + (self->leaves.size + count) * sizeof *finds > plan->limit_bytes)
-        return pq_fail(err, PQ_LIMIT,
-                       "its values need more than the limit of %zu MiB (-o max_page)",
-                       (size_t)(plan->limit_bytes / PQ_MIB));
+    PQ_TRY(check_room(self, count, err));
     if (plan->finish == PQ_FINISH_AS_ITEMS)
         return add_items(self, rep, err);
     add_entry(self, plan->def + (finds->data ? 1U : 0U), rep, 0);
     return finds->data ? add_json(self, finds, count, &self->entries.values, err) : PQ_OK;
 }
 
+static pq_status add_again(pq_extractor *self, const remembered_text *text, uint8_t rep,
+                           pq_error *err)
+{
+    size_t first_entry = self->leaves.size;
+    for (size_t i = 0; i < OUTPUTS; i++) {
+        size_t size = text->end[i] - text->first[i];
+        uint8_t *room = pq_buffer_extend(self->outputs[i], size);
+        memcpy(room, self->outputs[i]->data + text->first[i], size);
+    }
+    self->entries.rep.data[first_entry] = rep;
+    return check_room(self, 0, err);
+}
+
+/* A dictionary may give one long text to every row of a batch, so it is scanned and copied once. */
+static pq_status add_from_dictionary(pq_extractor *self, const pq_vector *texts, size_t value,
+                                     uint8_t rep, pq_error *err)
+{
+    const pq_field *leaf = self->plan->document;
+    uint32_t index = texts->indices[value];
+    remembered_text *text = &self->remembered[index % REMEMBERED_TEXTS];
+    if (text->is_known && text->index == index)
+        return add_again(self, text, rep, err);
+    text->is_known = true;
+    text->index = index;
+    for (size_t i = 0; i < OUTPUTS; i++)
+        text->first[i] = self->outputs[i]->size;
+    PQ_TRY(add_document(self, pq_vector_value(texts, &leaf->type, value), leaf->def, rep, err));
+    for (size_t i = 0; i < OUTPUTS; i++)
+        text->end[i] = self->outputs[i]->size;
+    return PQ_OK;
+}
+
 static pq_status add_texts(pq_extractor *self, const pq_vector *texts, pq_error *err)
 {
     const pq_field *leaf = self->plan->document;
+    if (texts->indices && !self->remembered)
+        self->remembered = pq_alloc(REMEMBERED_TEXTS, sizeof *self->remembered);
+    for (size_t i = 0; texts->indices && i < REMEMBERED_TEXTS; i++)
+        self->remembered[i].is_known = false;
     for (size_t i = 0, value = 0; i < texts->entries; i++) {
-        uint8_t def = texts->def ? texts->def[i] : leaf->def;
-        pq_bytes text =
-            def < leaf->def ? (pq_bytes){0} : pq_vector_value(texts, &leaf->type, value++);
-        PQ_TRY(add_document(self, text, def, texts->rep ? texts->rep[i] : 0, err));
+        uint8_t def = texts->def ? texts->def[i] : leaf->def, rep = texts->rep ? texts->rep[i] : 0;
+        if (def < leaf->def)
+            PQ_TRY(add_document(self, (pq_bytes){0}, def, rep, err));
+        else if (texts->indices)
+            PQ_TRY(add_from_dictionary(self, texts, value++, rep, err));
+        else
+            PQ_TRY(add_document(self, pq_vector_value(texts, &leaf->type, value++), def, rep, err));
     }
     return PQ_OK;
 }
