@@ -7,6 +7,7 @@
 
 typedef struct {
     const pq_table *table;
+    const pq_field *field; /* that is being bound */
     pq_way way;
     const pq_field *base_field;
     pq_binding base;
@@ -42,8 +43,9 @@ static pq_status refuse_shape(const binder *b, const pq_field *step, const pq_fi
     pq_field_tree_path(step, &words);
     pq_buffer_add_text(&words, " is of type ");
     pq_field_describe(bound, &words);
-    return pq_fail(b->err, PQ_INVALID, "%s here, so %s does not reach into it",
-                   pq_buffer_text(&words), b->plan->name);
+    pq_buffer_add_text(&words, " here, so ");
+    pq_field_tree_path(b->field, &words);
+    return pq_fail(b->err, PQ_INVALID, "%s does not reach into it", pq_buffer_text(&words));
 }
 
 static void add_list(binder *b, uint8_t def, uint8_t rep)
@@ -304,12 +306,30 @@ static void enter_dynamic_lists(pq_way *way, pq_reach_use *use)
     }
 }
 
+/* What is a struct in other files may be a Variant in this one. The table would bind a field of it
+ * as missing, though the Variant may have such a member. */
+static pq_status check_structs(const binder *b, size_t part, const pq_file *file)
+{
+    for (const pq_field *above = b->base_field->parent; above; above = above->parent) {
+        pq_binding bound;
+        if (!above->mixed || !above->parent)
+            continue;
+        PQ_TRY(pq_table_bind(b->table, part, file, above, b->arena, &bound, b->err));
+        if (bound.field->shape == PQ_SHAPE_VARIANT) {
+            refuse_shape(b, above, bound.field);
+            return pq_file_fail(file, b->err);
+        }
+    }
+    return PQ_OK;
+}
+
 pq_status pq_reach_bind(const pq_table *table, size_t part, const pq_file *file,
                         const pq_field *field, pq_reach_use use, pq_arena *arena, pq_reached *out,
                         pq_error *err)
 {
-    binder b = {table, pq_way_of(field), pq_field_base(field), .arena = arena, .err = err};
+    binder b = {table, field, pq_way_of(field), pq_field_base(field), .arena = arena, .err = err};
     PQ_TRY(pq_table_bind(table, part, file, b.base_field, arena, &b.base, err));
+    PQ_TRY(check_structs(&b, part, file));
     enter_dynamic_lists(&b.way, &use);
     if (field == b.way.end && field == b.base_field &&
         (use == PQ_TO_SHOW || (use != PQ_TO_TEST_HAS && !is_dynamic(b.base.field)))) {

@@ -84,6 +84,25 @@ def test_a_decimal_in_a_variant_is_searched_as_it_is_shown(run, tmp_path):
     check_rows(run, source, {"search/12.50": [0], "where/v:suffix:0": [0]})
 
 
+def test_a_long_document_that_a_dictionary_repeats_is_not_copied_for_each_row(run, cat, tmp_path):
+    documents = [json.dumps({"a": ["line\n" * 10_000, n]}) for n in range(3)]
+    source = write(tmp_path / "t.parquet", {
+        "docs": pa.array([[documents[row % 3], None, documents[row % 2]] for row in range(600)])})
+    for test, count in {"docs.a=2": 200, "docs.a:not:eq:0": 200, "docs.a:prefix:line": 600}.items():
+        assert int(run("cat", "-omax_page=8M", source, f"where/{test}/count.txt").stdout) == count
+    shown = cat(source, "rows/:3/select/docs.a/data.jsonl").splitlines()
+    assert [[a and a[1] for a in json.loads(line)["docs.a"]] for line in shown] == [
+        [0, None, 0], [1, None, 1], [2, None, 0]]
+
+
+def test_a_variant_where_other_files_have_a_struct_is_not_taken_for_null(run, tmp_path):
+    write(tmp_path / "a.parquet", {"s": [{"a": 1}]})
+    need_module("duckdb").sql(f"copy (select {{'a': 1}}::variant s) to '{tmp_path}/b.parquet'")
+    for path in ["where/s.a=1/count.txt", "select/s.a/data.csv"]:
+        said = run("cat", tmp_path, f"_all/{path}", status=1).stderr
+        assert b"b.parquet: s is of type variant here, so s.a does not" in said
+
+
 def test_files_that_lack_or_widen_the_leaf(run, tmp_path):
     def lists(kind):
         return pa.list_(pa.struct([("n", kind)]))
