@@ -185,8 +185,8 @@ static void lower_levels(pq_field *field)
 
 void pq_out_field_require_keys(pq_field *field)
 {
-    pq_field *key = field->shape == PQ_SHAPE_MAP ? field->children : NULL;
-    if (key && key->nullable && !pq_field_is_null_type(key)) {
+    pq_field *key = field->children;
+    if (field->shape == PQ_SHAPE_MAP && key->nullable && !pq_field_is_null_type(key)) {
         key->nullable = false;
         lower_levels(key);
     }
