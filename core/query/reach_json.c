@@ -1,5 +1,7 @@
 /* Taking a member out of each document of a batch. A Variant is first written as JSON, from only
  * those of its leaves that can hold the member, so that it gives just what its text shows. */
+#include <xxhash.h>
+
 #include "query/reach_private.h"
 #include "text/plan.h"
 
@@ -10,6 +12,7 @@ enum { VARIANT_ROWS = 128 };
 #define VARIANT_BYTES PQ_MIB
 
 enum { OUTPUTS = 4 + PQ_ITEM_LEAVES, REMEMBERED_TEXTS = 256 };
+enum { LONG_VALUE_BYTES = 1024, REMEMBERED_COPIES = 256 };
 
 /* What one entry of a dictionary has added to each output, in this batch. */
 typedef struct {
@@ -29,7 +32,8 @@ struct pq_extractor {
     pq_vector_store entries, items[PQ_ITEM_LEAVES];
     pq_buffer leaves;
     pq_buffer text;
-    pq_arena copies; /* of the values that do not lie in a page */
+    pq_arena copies;                         /* of the values that do not lie in a page */
+    pq_bytes long_copies[REMEMBERED_COPIES]; /* some of those, by their hashes */
     bool copies_all;
 
     pq_buffer *outputs[OUTPUTS]; /* those of the buffers above to which a document adds */
@@ -75,11 +79,22 @@ static void add_entry(pq_extractor *self, unsigned def, unsigned rep, unsigned l
     pq_buffer_add_byte(&self->leaves, (uint8_t)leaf);
 }
 
+/* A long value that a Variant's dictionaries give to many rows of a batch is copied once. */
+static pq_bytes copy_of(pq_extractor *self, pq_bytes value)
+{
+    if (value.size < LONG_VALUE_BYTES)
+        return pq_arena_keep(&self->copies, value);
+    pq_bytes *copy = &self->long_copies[XXH3_64bits(value.data, value.size) % REMEMBERED_COPIES];
+    if (!pq_bytes_equal(*copy, value))
+        *copy = pq_arena_keep(&self->copies, value);
+    return *copy;
+}
+
 /* `value` lies in the document, or is all of `self->text`. */
 static void add_bytes(pq_extractor *self, pq_bytes value, pq_buffer *values)
 {
     if (self->copies_all || value.data == self->text.data)
-        value = pq_arena_keep(&self->copies, value);
+        value = copy_of(self, value);
     pq_buffer_add(values, &value, sizeof value);
 }
 
@@ -326,6 +341,7 @@ pq_status pq_extractor_run(pq_extractor *self, const pq_vector *document, size_t
     for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
         empty(&self->items[i].values);
     pq_arena_free(&self->copies);
+    memset(self->long_copies, 0, sizeof self->long_copies);
     pq_workspace_reset(&self->work, self->plan->limit_bytes);
     PQ_TRY(self->plan->document->shape == PQ_SHAPE_VARIANT ? add_variants(self, document, rows, err)
                                                            : add_texts(self, document, err));

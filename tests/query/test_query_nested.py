@@ -95,6 +95,13 @@ def test_a_long_document_that_a_dictionary_repeats_is_not_copied_for_each_row(ru
         [0, None, 0], [1, None, 1], [2, None, 0]]
 
 
+def test_nor_is_a_long_member_of_a_variant(run, tmp_path):
+    source = tmp_path / "t.parquet"
+    need_module("duckdb").sql(f"""copy (select {{'a': repeat('x', 20000) || i % 3}}::variant v
+                                        from range(900) t(i)) to '{source}'""")
+    assert run("cat", "-omax_page=8M", source, "where/v.a:suffix:2/count.txt").stdout == b"300\n"
+
+
 def test_a_variant_where_other_files_have_a_struct_is_not_taken_for_null(run, tmp_path):
     write(tmp_path / "a.parquet", {"s": [{"a": 1}]})
     need_module("duckdb").sql(f"copy (select {{'a': 1}}::variant s) to '{tmp_path}/b.parquet'")
