@@ -67,7 +67,7 @@ static pq_status find_kind(const pq_stage_item *item, pq_aggregate_kind *out, pq
 static pq_status check_aggregate(const pq_stage_item *item, pq_aggregate_kind kind, pq_error *err)
 {
     const pq_field *field = item->field;
-    PQ_TRY(pq_stage_item_check(item, kind == PQ_MIN_OF || kind == PQ_MAX_OF, err));
+    PQ_TRY(pq_stage_item_check(item, pq_aggregate_is_bound(kind), err));
     if ((kind != PQ_SUM && kind != PQ_MEAN) ||
         (field->shape == PQ_SHAPE_LEAF &&
          pq_type_can_be_summed(field->mixed ? field->merged_type : &field->type)))
@@ -102,7 +102,7 @@ static pq_status plan_aggregate(pq_group_plan *plan, size_t number, const pq_vie
 {
     const pq_aggregate *aggregate = &plan->grouping->aggregates[number];
     pq_aggregate_plan *own = &plan->aggregates[number];
-    bool is_bound = aggregate->kind == PQ_MIN_OF || aggregate->kind == PQ_MAX_OF;
+    bool is_bound = pq_aggregate_is_bound(aggregate->kind);
     *own = (pq_aggregate_plan){
         .kind = aggregate->kind,
         .codec = {.field = &plan->input.schema.root.children[aggregate->field],
@@ -208,6 +208,7 @@ pq_status pq_view_group(pq_results *results, const pq_view *view, const char *te
     pq_table *table;
     PQ_TRY(pq_group_table_new(self, view, &table, err));
     self->own.stage.table = table;
+    self->own.stage.is_total = !self->key_count;
     self->own.stage.describe = describe;
     self->own.write = write_groups;
     return pq_view_with_stage(view, &self->own.stage, out, err);

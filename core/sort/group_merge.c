@@ -96,16 +96,11 @@ static void add_listed(group *self, pq_bytes key)
         set(&own->best, (pq_bytes){value, (size_t)(key.data + key.size - value)});
 }
 
-static bool is_bound(pq_aggregate_kind kind)
-{
-    return kind == PQ_MIN_OF || kind == PQ_MAX_OF;
-}
-
 static size_t size_of(const group *self, size_t number)
 {
     pq_aggregate_kind kind = self->merge->plan->aggregates[number].kind;
     const total *own = &self->totals[number];
-    if (is_bound(kind))
+    if (pq_aggregate_is_bound(kind))
         return PQ_MAX(own->best.size, 1);
     bool is_null = kind != PQ_DISTINCT && !own->sum.small.flags;
     return 1 + (is_null ? 0 : self->merge->columns[number].type.width);
@@ -210,7 +205,7 @@ static void unpack(const void *context, const pq_record *record, pq_page_builder
         pq_key_take_row(codec, &at, builders + codec->field->first_leaf);
     at = record->value.data;
     for (size_t i = 0; i < grouping->aggregate_count; i++, codec++) {
-        if (is_bound(grouping->aggregates[i].kind)) {
+        if (pq_aggregate_is_bound(grouping->aggregates[i].kind)) {
             pq_key_take_row(codec, &at, builders + codec->field->first_leaf);
             continue;
         }

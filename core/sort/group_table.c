@@ -28,7 +28,7 @@ static pq_field computed(pq_type type, bool nullable)
 
 static pq_field field_of(pq_aggregate_kind kind, const pq_field *input)
 {
-    if (kind == PQ_MIN_OF || kind == PQ_MAX_OF) {
+    if (pq_aggregate_is_bound(kind)) {
         pq_field bound = *input;
         bound.nullable = true;
         return bound;
@@ -88,8 +88,7 @@ pq_status pq_group_table_new(const pq_grouping *grouping, const pq_view *view, p
             pq_buffer_add(&label, input->label.data, input->label.size);
             if (aggregate)
                 pq_buffer_printf(&label, "_%s", pq_aggregate_word(aggregate->kind));
-            bool is_copied =
-                !aggregate || aggregate->kind == PQ_MIN_OF || aggregate->kind == PQ_MAX_OF;
+            bool is_copied = !aggregate || pq_aggregate_is_bound(aggregate->kind);
             origins[i] = is_copied ? pq_field_keep(input->field, arena) : NULL;
         }
         headings[i] = (pq_view_heading){&fields[i], unique_label(headings, i, &label, arena)};

@@ -9,6 +9,11 @@
 
 typedef enum { PQ_SUM, PQ_MEAN, PQ_MIN_OF, PQ_MAX_OF, PQ_DISTINCT } pq_aggregate_kind;
 
+static inline bool pq_aggregate_is_bound(pq_aggregate_kind kind)
+{
+    return kind == PQ_MIN_OF || kind == PQ_MAX_OF;
+}
+
 typedef struct {
     pq_aggregate_kind kind;
     size_t field; /* among the stage's */

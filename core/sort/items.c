@@ -51,8 +51,13 @@ static const char *obstacle(const pq_field *field, bool in_order)
         (pq_type_is_geometry(&field->type) || field->type.kind == PQ_KIND_INTERVAL))
         return "has values with no order";
     const char *found = NULL;
-    for (uint32_t i = 0; !found && i < field->child_count; i++)
-        found = obstacle(&field->children[i], in_order);
+    for (uint32_t i = 0; !found && i < field->child_count; i++) {
+        const pq_field *child = &field->children[i];
+        if (in_order && pq_meaning_of(child)->categorical.ordered)
+            return "has an ordered categorical within it, whose order it cannot follow; name a "
+                   "struct's field, as in NAME.FIELD, or order it as stored with -o types=stored";
+        found = obstacle(child, in_order);
+    }
     return found;
 }
 

@@ -54,6 +54,32 @@ bool pq_view_has_row_groups(const pq_view *view)
     return !view->shape.in_row_group;
 }
 
+/* Whether a step has a row just when its parent has. */
+static bool follows_parent(const pq_view *step)
+{
+    switch (step->step) {
+    case PQ_COLUMNS_STEP: return true;
+    case PQ_STAGE_STEP: return !step->stage->is_total;
+    case PQ_SAMPLE_STEP: return step->sample_rows > 0;
+    case PQ_ROWS_STEP:
+        return !step->list_count && !step->first.rows && !step->first.from_end &&
+               step->end.from_end == !step->end.rows;
+    default: return false;
+    }
+}
+
+pq_status pq_view_has_rows(const pq_view *view, const pq_cancel *cancel, bool *out, pq_error *err)
+{
+    while (view->shape.stage && follows_parent(view))
+        view = view->parent;
+    uint64_t rows = 1;
+    PQ_AUTO pq_view *first_row = pq_view_head(view, 1);
+    if (!view->stage)
+        PQ_TRY(pq_view_count(first_row, cancel, &rows, err));
+    *out = rows > 0;
+    return PQ_OK;
+}
+
 static pq_status repeat_step(const pq_view *step, const pq_view *onto, pq_view **out, pq_error *err)
 {
     switch (step->step) {

@@ -37,6 +37,7 @@ struct pq_stage {
 
     const char *text;        /* as typed */
     const pq_table *table;   /* of a group: its result, with no rows yet; NULL for a sort */
+    bool is_total;           /* a group with no key, which has a row even if its input has none */
     const pq_sort_key *keys; /* of a sort */
     size_t key_count;
     const pq_field *const *fields; /* of the input, that it reads for itself */
@@ -64,6 +65,10 @@ PQ_CHECKED pq_status pq_view_resolve(const pq_view *view, pq_view_use use, const
 /* What resolving a pending view would ask of its last stage. `out` starts zeroed. */
 PQ_CHECKED pq_status pq_view_stage_request(const pq_view *view, pq_view_use use,
                                            pq_stage_request *out, pq_error *err);
+
+/* Whether a view has any row. It makes no group whose input can tell. */
+PQ_CHECKED pq_status pq_view_has_rows(const pq_view *view, const pq_cancel *cancel, bool *out,
+                                      pq_error *err);
 
 /* The view as it was before its first stage, borrowed. */
 const pq_view *pq_view_before_stages(const pq_view *view);

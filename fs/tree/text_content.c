@@ -41,11 +41,10 @@ static pq_status is_empty(const pq_node *file, const pq_place *place, const pq_c
 {
     PQ_AUTO pq_textfile *text = find(file, place);
     PQ_AUTO pq_blob *header = pq_textfile_header(text);
-    PQ_AUTO pq_view *first_row = pq_view_head(place->view, 1);
-    uint64_t rows = 0;
+    bool has_rows = false;
     if (!header->size)
-        PQ_TRY(pq_view_count(first_row, cancel, &rows, err));
-    *out = !header->size && !rows;
+        PQ_TRY(pq_view_has_rows(place->view, cancel, &has_rows, err));
+    *out = !header->size && !has_rows;
     return PQ_OK;
 }
 

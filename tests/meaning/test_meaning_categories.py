@@ -271,3 +271,13 @@ def test_a_sort_refuses_an_order_that_cannot_be_known(run, tmp_path):
         save(tmp_path / f"{name}.parquet", each_once(categories))
     assert b"order cannot be known" in run("cat", tmp_path, "_all/sort/size", status=1).stderr
     assert run("cat", tmp_path, "_all/group/size").stdout == b"size,count\nx,2\ny,2\n"
+
+
+def test_categories_within_a_column_are_not_ordered_by_their_bytes(run, cat, tmp_path):
+    source = tmp_path / "t.parquet"
+    frame = pl.DataFrame({"size": pl.Series(["large", "small"], dtype=pl.Enum(SIZES))})
+    frame.select(box=pl.struct("size"), all=pl.concat_list("size")).write_parquet(source)
+    for view in ["sort/box", "sort/all", "group/box:min", "group/all:max"]:
+        assert b"ordered categorical within" in run("cat", source, view, status=1).stderr, view
+    assert cat(source, "sort/box.size/columns/box.size/values.txt") == b"small\nlarge\n"
+    assert cat(source, "group/all/count.txt") == b"2\n"

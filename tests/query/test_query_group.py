@@ -3,6 +3,7 @@ import decimal
 import json
 import math
 import random
+import subprocess
 
 import pytest
 
@@ -76,6 +77,26 @@ def test_a_name_that_is_taken_gets_an_underscore(grouped):
 def test_a_group_has_a_number_and_no_file(grouped):
     assert grouped({"v": [1, 2, 2]}, "group/v/sort/v/select/v,_row,_file") == [
         {"v": 1, "_row": 1, "_file": None}, {"v": 2, "_row": 0, "_file": None}]
+
+
+def test_a_shell_learns_whether_a_group_is_empty_without_making_it(mount, tmp_path):
+    pq.write_table(pa.table({"v": [1, 1, 2]}), tmp_path / "t.parquet")
+    root = mount(tmp_path / "t.parquet")
+
+    def has_rows(view):
+        command = ["bash", "-c", 'test -s "$0"', root / view / "data.jsonl"]
+        return subprocess.run(command, timeout=60).returncode == 0
+
+    def bytes_read():
+        return json.loads((root / ".parquetfs/status.json").read_text())["bytes_read"]
+
+    before = bytes_read()
+    assert all(map(has_rows, ["group/v", "group/v/sort/v/rows/:5/select/v/sample/1",
+                              "rows/:0/group/v:sum", "group/v/group/count/rows/::2"]))
+    assert not has_rows("rows/:0/group/v")
+    assert bytes_read() == before
+    assert not any(map(has_rows, ["group/v/rows/2:", "group/v/rows/:-2", "group/v/rows/:0",
+                                  "group/v/sample/0", "group/v:sum/where/count=0"]))
 
 
 def test_a_group_has_every_file_of_a_view(cat, export, data):
