@@ -98,6 +98,12 @@ pq_status pq_operator_find(pq_bytes word, pq_operator *out, pq_error *err)
                        "\"like\" is not a test; did you mean \"contains\"? There are also prefix, "
                        "suffix and matches, and none takes a %% for any text");
 
+    if (pq_typed_is(word, "order") || pq_typed_is(word, "sort") || pq_typed_is(word, "asc") ||
+        pq_typed_is(word, "desc"))
+        return pq_fail(err, PQ_INVALID,
+                       "\"%.*s\" is not a test; did you mean sort/NAME/ or sort/NAME:desc/?",
+                       PQ_BYTES_ARG(word));
+
     /* As in notcontains and not_like. */
     pq_bytes rest = word;
     bool is_negated = pq_typed_take(&rest, "not") || pq_typed_take(&rest, "!");

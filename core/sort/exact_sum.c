@@ -96,34 +96,75 @@ static bool find_magnitude(const pq_exact_sum *sum, uint64_t words[PQ_SUM_WORDS]
     return is_negative;
 }
 
-/* The two highest words have at least 65 bits, so the rest can only break a tie. */
-static double round_words(const pq_exact_sum *sum, int *exponent)
+/* The highest 128 bits of a number, and whether any below them is set. */
+typedef struct {
+    unsigned __int128 bits;
+    int exponent;
+    bool has_more;
+} leading;
+
+static leading shifted_up(leading number)
 {
-    uint64_t words[PQ_SUM_WORDS];
-    bool is_negative = find_magnitude(sum, words);
-    size_t top = PQ_SUM_WORDS - 1;
-    while (top > 1 && !words[top])
-        top--;
-    unsigned __int128 highest = (unsigned __int128)words[top] << 64 | words[top - 1];
-    for (size_t i = 0; i + 1 < top; i++)
-        highest |= words[i] != 0;
-    *exponent = 64 * ((int)top - 1) - FRACTION_BITS;
-    return is_negative ? -(double)highest : (double)highest;
+    uint64_t high = (uint64_t)(number.bits >> 64), low = (uint64_t)number.bits;
+    int shift = high ? __builtin_clzll(high) : low ? 64 + __builtin_clzll(low) : 0;
+    return (leading){number.bits << shift, number.exponent - shift, number.has_more};
 }
 
-double pq_exact_sum_divided(const pq_exact_sum *sum, double divisor)
+static leading leading_of(const pq_exact_sum *sum, bool *is_negative)
 {
-    uint8_t flags = sum->small.flags;
-    if (flags & ~PQ_SUM_HAS_TERM) {
-        flags &= ~PQ_SUM_HAS_TERM;
+    if (!sum->is_large) {
+        unsigned __int128 bits = (unsigned __int128)sum->small.mantissa;
+        *is_negative = sum->small.mantissa < 0;
+        return shifted_up((leading){*is_negative ? 0 - bits : bits, sum->small.exponent, false});
+    }
+    uint64_t words[PQ_SUM_WORDS];
+    *is_negative = find_magnitude(sum, words);
+    size_t top = PQ_SUM_WORDS - 1;
+    while (top > 2 && !words[top])
+        top--;
+    int exponent = 64 * ((int)top - 1) - FRACTION_BITS;
+    leading two = {(unsigned __int128)words[top] << 64 | words[top - 1], exponent, false};
+    if (!words[top])
+        return shifted_up((leading){two.bits << 64 | words[0], exponent - 64, false});
+
+    leading number = shifted_up(two);
+    unsigned __int128 next = (unsigned __int128)words[top - 2] << (exponent - number.exponent);
+    number.bits |= next >> 64;
+    number.has_more = (uint64_t)next != 0;
+    for (size_t i = 0; i + 2 < top; i++)
+        number.has_more |= words[i] != 0;
+    return number;
+}
+
+/* The quotient has at least 64 good bits, so what it lacks can only break a tie. */
+static leading divided(leading number, uint64_t divisor)
+{
+    if (divisor == 1)
+        return number;
+    return shifted_up((leading){number.bits / divisor, number.exponent,
+                                number.has_more || number.bits % divisor});
+}
+
+double pq_exact_sum_divided(const pq_exact_sum *sum, uint64_t count, const pq_type *terms)
+{
+    uint8_t flags = sum->small.flags & ~PQ_SUM_HAS_TERM;
+    if (flags)
         return flags == PQ_SUM_HAS_INFINITY         ? INFINITY
                : flags == PQ_SUM_HAS_MINUS_INFINITY ? -INFINITY
                                                     : NAN;
+    bool is_negative;
+    leading number = leading_of(sum, &is_negative);
+    uint64_t divisor = count;
+    for (int32_t places = terms->kind == PQ_KIND_DECIMAL ? terms->scale : 0; places > 0; places--) {
+        if (divisor > UINT64_MAX / 10) {
+            number = divided(number, divisor);
+            divisor = 1;
+        }
+        divisor *= 10;
     }
-    int exponent = sum->small.exponent;
-    double mantissa = sum->is_large ? round_words(sum, &exponent) : (double)sum->small.mantissa;
-    double whole = ldexp(mantissa, exponent);
-    return isinf(whole) ? ldexp(mantissa / divisor, exponent) : whole / divisor;
+    number = divided(number, divisor);
+    double magnitude = ldexp((double)(number.bits | number.has_more), number.exponent);
+    return is_negative ? -magnitude : magnitude;
 }
 
 static bool has_at_most_digits(const uint64_t *magnitude, size_t count, int32_t digits)

@@ -76,9 +76,9 @@ typedef struct {
 
 void pq_exact_sum_add(pq_exact_sum *sum, pq_partial_sum term);
 
-/* The nearest double to the sum, divided by `divisor`. That does not overflow where only the sum
- * would. */
-double pq_exact_sum_divided(const pq_exact_sum *sum, double divisor);
+/* The nearest double to the sum divided by `count`, which is not 0, with a decimal's point put
+ * back. That does not overflow where only the sum would. */
+double pq_exact_sum_divided(const pq_exact_sum *sum, uint64_t count, const pq_type *terms);
 
 /* Writes a sum of integers as a decimal of this type. False if it has too many digits. */
 bool pq_exact_sum_as_decimal(const pq_exact_sum *sum, const pq_type *type, uint8_t *out);

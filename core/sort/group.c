@@ -56,6 +56,9 @@ static pq_status find_kind(const pq_stage_item *item, pq_aggregate_kind *out, pq
     if (pq_typed_is(item->word, "count"))
         return pq_fail(err, PQ_INVALID, HAS_COUNT "; to count values, put where/%s:notnull first",
                        item->name);
+    if (pq_typed_is(item->word, "median") || pq_typed_is(item->word, "stddev"))
+        return pq_fail(err, PQ_INVALID, "group/ has no %.*s, but select/%s/profile.txt does",
+                       PQ_BYTES_ARG(item->word), item->name);
     const char *meant = word_for(item->word);
     if (meant)
         return pq_fail(err, PQ_INVALID, "\"%.*s\" is not an aggregate; did you mean \"%s:%s\"?",

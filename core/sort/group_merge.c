@@ -3,8 +3,6 @@
  * In the second sort, a record's key is the count, inverted, and then the group's key. Its value
  * has each aggregate in turn: a bound as its key, and any other as a key's mark and its PLAIN
  * value. */
-#include <math.h>
-
 #include "sort/grouping.h"
 #include "sort/scratch_file.h"
 #include "text/cell.h"
@@ -115,9 +113,8 @@ static pq_status write_number(const group *self, size_t number, uint8_t *out, pq
     if (aggregate->kind == PQ_DISTINCT) {
         memcpy(out, &own->values, sizeof own->values);
     } else if (column->type.kind == PQ_KIND_DOUBLE) {
-        double unit = terms->kind == PQ_KIND_DECIMAL ? pow(10, terms->scale) : 1;
-        double divisor = aggregate->kind == PQ_MEAN ? (double)own->values * unit : 1;
-        double value = pq_exact_sum_divided(&own->sum, divisor);
+        uint64_t count = aggregate->kind == PQ_MEAN ? own->values : 1;
+        double value = pq_exact_sum_divided(&own->sum, count, terms);
         memcpy(out, &value, sizeof value);
     } else if (!pq_exact_sum_as_decimal(&own->sum, &column->type, out)) {
         return pq_fail(err, PQ_LIMIT, "%.*s would be over the limit of %d digits",

@@ -79,6 +79,10 @@ pq_status pq_ranking_find(const pq_view *view, const pq_field *column, const pq_
     if (column->shape != PQ_SHAPE_LEAF || !pq_meaning_of(column)->categorical.ordered)
         return PQ_OK;
 
+    if (pq_table_key_values(table, column).items) {
+        *out = ranking_of((pq_labels){0}, "directories do not record it");
+        return PQ_OK;
+    }
     PQ_AUTO pq_categories *categories = NULL;
     PQ_TRY(pq_view_categories(view, column, cancel, &categories, err));
     *out = ranking_of(categories->labels, categories->doubt);

@@ -7,6 +7,7 @@
 #include "tree/body.h"
 #include "tree/cell_names.h"
 #include "tree/mirror.h"
+#include "tree/mistakes.h"
 #include "tree/place.h"
 #include "tree/slash.h"
 #include "tree/split_nodes.h"
@@ -42,6 +43,13 @@ static pq_status find_kind(const pq_node *parent, pq_place *place, const char *n
     }
     /* No column's name starts with a dot, and shells and editors look for .git and its like. */
     *out = parent->key.kind->each;
+    if (!*out && place->traits & PQ_IN_VIEW)
+        *out = pq_mistake_named(name);
+    if (name[0] == '.' && place->traits & PQ_IN_SEARCH)
+        return pq_fail(err, PQ_NOT_FOUND, "no such file or directory: write a first dot as %%2E");
+    if (!*out && place->traits & PQ_IN_VIEW && strcmp(name, "or") == 0)
+        return pq_fail(err, PQ_NOT_FOUND,
+                       "no such file or directory: or/ follows only a test of where/");
     if (!*out || name[0] == '.')
         return no_entry(err);
     if (parent->key.kind->find_cell) {

@@ -151,8 +151,16 @@ pq_status pq_step_or(pq_place *place, const char *name, const pq_cancel *cancel,
     return step_query(place, "or:", (query){pq_view_or, place->view, .text = name}, cancel, err);
 }
 
+/* DuckDB takes any a=b in a path for a partition, and overwrites the column a with it. */
 pq_status pq_step_search(pq_place *place, const char *name, const pq_cancel *cancel, pq_error *err)
 {
+    pq_bytes front = {(const uint8_t *)name, strcspn(name, "=")};
+    const pq_field *root = pq_table_root(pq_view_shape_of(place->view)->table);
+    if (name[front.size] && pq_field_child(root, front))
+        return pq_fail(err, PQ_INVALID,
+                       "%.*s is a column, which DuckDB would overwrite with this value in every "
+                       "row; did you mean \"where/%s\", or for the text, \"search/%.*s%%3D%s\"?",
+                       PQ_BYTES_ARG(front), name, PQ_BYTES_ARG(front), name + front.size + 1);
     return step_query(place, "search:", (query){pq_view_search, place->view, .text = name}, cancel,
                       err);
 }

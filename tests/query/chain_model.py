@@ -3,6 +3,7 @@ from the rows that are left."""
 import json
 import math
 import re
+from fractions import Fraction
 
 from chain_sources import column
 from chain_tests import FLOATS, draw_search, draw_test, is_nested, text_of
@@ -17,29 +18,29 @@ formats = need_module("textmodel.formats")
 readers = need_module("textmodel.readers")
 
 
-def exact_sum(texts):
-    """Floats go both ways as text, since DuckDB would take a NaN from Python for a null."""
-    values = list(map(float, texts))
-    return repr(math.fsum(values) if all(map(math.isfinite, values))
-                else sum(value for value in values if not math.isfinite(value)))
+def rounded_once(texts, are_floats, is_mean):
+    """Numbers go both ways as text, since DuckDB would take a NaN from Python for a null."""
+    special = [value for value in map(float, texts) if not math.isfinite(value)]
+    if special:
+        return repr(sum(special))
+    total = sum(Fraction(float(text) if are_floats else text) for text in texts)
+    return repr(float(total / len(texts) if is_mean else total))
 
 
 def connect():
     db = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-    db.create_function("exact_sum", exact_sum, ["VARCHAR[]"], "VARCHAR")
+    db.create_function("rounded_once", rounded_once, ["VARCHAR[]", "BOOL", "BOOL"], "VARCHAR")
     return db
 
 
 def aggregate(word, value, kind):
     if word in ("min", "max", "distinct"):
         return f"count(DISTINCT {value})" if word == "distinct" else f"{word}({value})"
-    if kind in FLOATS:
-        total = f"exact_sum(list({value}::DOUBLE::VARCHAR) FILTER ({value} NOT NULL))::DOUBLE"
-        return total if word == "sum" else f"{total} / count({value})"
-    scale = int(re.search(r",(\d+)\)|$", kind)[1] or 0)
-    if word == "sum":
+    if word == "sum" and kind not in FLOATS:
+        scale = int(re.search(r",(\d+)\)|$", kind)[1] or 0)
         return f"sum({value})::DECIMAL(38, {scale})"
-    return f"replace(sum({value})::VARCHAR, '.', '')::DOUBLE / (count({value}) * 1e{scale})"
+    texts = f"list({value}{'::DOUBLE' * (kind in FLOATS)}::VARCHAR) FILTER ({value} NOT NULL)"
+    return f"rounded_once({texts}, {kind in FLOATS}, {word == 'mean'})::DOUBLE"
 
 
 def unsigned_zeros(text):

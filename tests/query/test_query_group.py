@@ -3,6 +3,7 @@ import decimal
 import json
 import math
 import random
+import statistics
 import subprocess
 
 import pytest
@@ -32,7 +33,7 @@ def grouped(cat, tmp_path):
 def test_a_sum_is_exact_past_the_range_of_its_terms(grouped, kind, values):
     [row] = grouped({"v": pa.array(values + [None], kind)}, "group/v:sum,v:mean")
     assert int(row["v_sum"]) == sum(values)
-    assert float(row["v_mean"]) == pytest.approx(sum(values) / len(values), rel=1e-15)
+    assert float(row["v_mean"]) == sum(values) / len(values)
 
 
 def test_a_sum_of_over_76_digits_is_refused(run, tmp_path):
@@ -49,9 +50,18 @@ def test_a_sum_of_floats_of_every_size_is_rounded_once(grouped, options):
     keys = [draw.randrange(50) for _ in range(30_000)]
     values = [draw.uniform(-1, 1) * 2.0 ** draw.randint(-21 * key, 20 * key) for key in keys]
     keys, values = keys + keys[:29_000], values + [-value for value in values[:29_000]]
-    rows = grouped({"k": keys, "v": values}, "group/k,v:sum", *options)
-    assert {row["k"]: float(row["v_sum"]) for row in rows} == {
-        key: math.fsum(v for k, v in zip(keys, values) if k == key) for key in set(keys)}
+    rows = grouped({"k": keys, "v": values}, "group/k,v:sum,v:mean", *options)
+    assert len(rows) == 50
+    for row in rows:
+        terms = [value for key, value in zip(keys, values) if key == row["k"]]
+        assert (float(row["v_sum"]), float(row["v_mean"])) == (math.fsum(terms),
+                                                               statistics.mean(terms))
+
+
+def test_the_mean_of_equal_values_is_that_value(grouped):
+    values = [0.1, 5e-324, 1.7976931348623157e308, -1 / 3]
+    rows = grouped({"v": values * 3}, "group/v,v:mean")
+    assert [float(row["v_mean"]) for row in rows] == sorted(values)
 
 
 def test_infinities_and_a_mean_whose_sum_overflows(cat, tmp_path):
@@ -118,7 +128,8 @@ def test_a_group_has_every_file_of_a_view(cat, export, data):
     ("sum(v)", 'did you mean "v:sum"'),
     ("text,count", "has a count already"),
     ("v:count", "where/v:notnull"),
-    ("v:median", "is not an aggregate"),
+    ("v:median", "select/v/profile.txt"),
+    ("v:variance", "is not an aggregate"),
     ("v,v", "twice"),
     ("v:sum,v:sum", "twice"),
 ])

@@ -170,6 +170,17 @@ def test_a_bad_sort_says_why(cat, source, path, words):
     assert words in cat(source, f"{path}/error.txt").decode()
 
 
+@pytest.mark.parametrize("path, words", [
+    ("order/id", "sort/NAME/"), ("where/id=1/ORDER BY/id/desc", "sort/NAME/"),
+    ("where/id:order:desc", "sort/"), ("groupby/id", "group/NAME/"), ("limit/5", "rows/:N/"),
+    ("where/id=1/and/x=2", "where/TEST/"), ("regex/a.b", ":matches:"), ("like/a", ":contains:"),
+    ("search/name=n1", '"where/name=n1", or for the text, "search/name%3Dn1"'),
+])
+def test_another_languages_operator_gets_the_right_word(mount, run, source, path, words):
+    assert words in (mount(source) / path / "error.txt").read_text()
+    assert words in run("cat", source, f"{path}/data.csv", status=1).stderr.decode()
+
+
 def test_row_groups_can_be_chosen_until_a_slice_has_mixed_them(run, cat, source):
     assert (cat(source, "sort/tie/row_groups/0/head.csv")
             == cat(source, "row_groups/0/sort/tie/head.csv"))

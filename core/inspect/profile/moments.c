@@ -58,7 +58,7 @@ static long double unit_of(const pq_type *type)
 
 double pq_moments_mean(const pq_moments *self)
 {
-    return pq_exact_sum_divided(&self->sum, (double)(unit_of(self->type) * self->count));
+    return pq_exact_sum_divided(&self->sum, self->count, self->type);
 }
 
 double pq_moments_stddev(const pq_moments *self)
