@@ -4,13 +4,10 @@
 #include "sort/scratch_file.h"
 #include "sort/sort_private.h"
 
-/* The positions of the first rows are held in memory, a few times over. */
-enum { MEMORY_PER_TOP_ROW = 1024 };
-
 static bool finds_top_first(const pq_stage_request *request)
 {
     const pq_runtime *runtime = pq_table_runtime(pq_view_shape_of(request->input)->table);
-    return request->rows <= runtime->settings.memory_bytes / MEMORY_PER_TOP_ROW;
+    return request->rows <= runtime->settings.memory_bytes / PQ_TOP_ROW_BYTES;
 }
 
 static void unpack(const void *schema, const pq_record *record, pq_page_builder *builders)

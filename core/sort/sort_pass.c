@@ -2,7 +2,7 @@
 
 #include "text/cell.h"
 
-enum { POSITION_BYTES = 2 * PQ_NUMBER_KEY_BYTES + 1, TOP_ROW_BYTES = 1024 };
+enum { POSITION_BYTES = 2 * PQ_NUMBER_KEY_BYTES + 1 };
 
 typedef PQ_ARRAY(const pq_field *) field_array;
 
@@ -21,8 +21,9 @@ static pq_sorter *new_sorter(const pq_sort_pass *pass, uint64_t rows, bool has_v
     const pq_runtime *runtime = pq_table_runtime(pq_view_shape_of(pass->view)->table);
     uint64_t half = pq_budget_look(runtime->budget).capacity_bytes / 2;
     pq_sorter_options options = {.limit = rows == UINT64_MAX ? 0 : rows};
-    if (!has_values && rows < half / TOP_ROW_BYTES)
-        options.memory_bytes = PQ_MIN((rows * TOP_ROW_BYTES + PQ_MIB) * pass->worker_count, half);
+    if (!has_values && rows < half / PQ_TOP_ROW_BYTES)
+        options.memory_bytes =
+            PQ_MIN((rows * PQ_TOP_ROW_BYTES + PQ_MIB) * pass->worker_count, half);
     return pq_fold_sorter(pass->view, options);
 }
 

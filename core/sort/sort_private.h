@@ -4,6 +4,9 @@
 #include "sort/results_private.h"
 #include "sort/row.h"
 
+/* The memory for each of a sort's first rows, whose key and position are held a few times over. */
+enum { PQ_TOP_ROW_BYTES = 1024 };
+
 typedef struct {
     pq_keys *columns; /* one for each of the sort's keys */
     pq_keys joined;

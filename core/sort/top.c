@@ -61,10 +61,15 @@ static pq_view *narrow_to_cutoff(const pq_sort_pass *pass, pq_bytes cutoff)
                : pq_retain(pass->view);
 }
 
-static int by_start(const void *first, const void *second)
+static int by_position(const void *first, const void *second)
 {
-    const pq_span *a = first, *b = second;
-    return pq_position_before(b->first, a->first) - pq_position_before(a->first, b->first);
+    const pq_position *a = first, *b = second;
+    return pq_position_before(*b, *a) - pq_position_before(*a, *b);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return by_position(&((const pq_span *)a)->first, &((const pq_span *)b)->first);
 }
 
 static pq_status read_within(pq_sort_pass *pass, const pq_view *view, pq_span span,
@@ -110,12 +115,6 @@ static pq_status add_positions(void *context, pq_merge *merge, size_t range, uns
             return PQ_OK;
         pq_array_push((position_array *)context, pq_sort_key_position(record->key));
     }
-}
-
-static int by_position(const void *first, const void *second)
-{
-    const pq_position *a = first, *b = second;
-    return pq_position_before(*b, *a) - pq_position_before(*a, *b);
 }
 
 pq_status pq_sort_find_top(const pq_stage_request *request, pq_sort_pass *whole,
