@@ -27,6 +27,7 @@ core_sources += files(
   'prune_pages.c',
   'prune_statistics.c',
   'reach_bind.c',
+  'reach_end.c',
   'reach_field.c',
   'reach_json.c',
   'reach_map.c',
@@ -39,6 +40,7 @@ core_sources += files(
   'tested.c',
   'trace.c',
   'trust.c',
+  'variant_texts.c',
   'words.c',
 )
 core_deps += dependency('libpcre2-8')

@@ -6,6 +6,7 @@
 #include "query/caseless.h"
 #include "query/regex.h"
 #include "query/substring.h"
+#include "text/json_scan.h"
 
 #define NUMBER "0123456789+-."
 #define FLOAT NUMBER "eNaInfityn"
@@ -42,6 +43,7 @@ struct pq_pattern_scratch {
     pq_case_folder folder;
     pq_buffer folded_bytes;
     PQ_ARRAY(pq_bytes) folded;
+    pq_buffer unquoted;
     pq_regex_scratch *regex; /* once it is needed */
 };
 
@@ -52,13 +54,18 @@ static void destroy(void *object)
     pq_release(pattern->regex);
 }
 
+static bool folds(const pq_pattern *pattern)
+{
+    return pattern->kind == PQ_PATTERN_FOLDED_PART || pattern->kind == PQ_PATTERN_SEARCH;
+}
+
 pq_status pq_pattern_new(pq_pattern_kind kind, pq_bytes text, pq_pattern **out, pq_error *err)
 {
     PQ_AUTO pq_pattern *pattern = pq_shared_new(sizeof *pattern, destroy);
     pattern->kind = kind;
     if (kind == PQ_PATTERN_REGEX) {
         PQ_TRY(pq_regex_new(text, &pattern->regex, err));
-    } else if (kind == PQ_PATTERN_FOLDED_PART) {
+    } else if (folds(pattern)) {
         pq_case_folder folder = {0};
         pq_case_fold(&folder, text, &pattern->text);
         pq_case_folder_free(&folder);
@@ -92,6 +99,7 @@ void pq_pattern_scratch_free(pq_pattern_scratch *scratch)
     pq_case_folder_free(&scratch->folder);
     pq_buffer_free(&scratch->folded_bytes);
     pq_array_free(&scratch->folded);
+    pq_buffer_free(&scratch->unquoted);
     pq_regex_scratch_free(scratch->regex);
     free(scratch);
 }
@@ -119,6 +127,19 @@ static void judge_ends(pq_bytes end, const pq_bytes *texts, size_t count, uint8_
                        memcmp(texts[i].data + texts[i].size - end.size, end.data, end.size) == 0);
 }
 
+/* A string with no escape is a part of the JSON as it stands, so only the others are looked at. */
+static bool is_in_escaped_string(pq_bytes needle, pq_pattern_scratch *scratch, pq_bytes json)
+{
+    if (!json.size || !memchr(json.data, '\\', json.size))
+        return false;
+    for (pq_bytes string; pq_json_take_escaped(&json, &string);) {
+        pq_bytes characters = pq_json_unquote(string, &scratch->unquoted);
+        if (scratch->find(*fold_all(scratch, &characters, 1), needle))
+            return true;
+    }
+    return false;
+}
+
 pq_status pq_pattern_judge(const pq_pattern *pattern, pq_pattern_scratch *scratch,
                            const pq_type *type, const pq_bytes *texts, size_t count,
                            const pq_cancel *cancel, uint8_t *verdicts, pq_error *err)
@@ -128,12 +149,17 @@ pq_status pq_pattern_judge(const pq_pattern *pattern, pq_pattern_scratch *scratc
             PQ_TRY(pq_regex_scratch_new(&scratch->regex, err));
         return pq_regex_judge(pattern->regex, scratch->regex, texts, count, cancel, verdicts, err);
     }
+    pq_bytes needle = pq_buffer_bytes(&pattern->text);
+    if (pattern->kind == PQ_PATTERN_END) {
+        judge_ends(needle, texts, count, verdicts);
+        return PQ_OK;
+    }
     /* In ASCII, folding changes only letters. */
-    if (pattern->kind == PQ_PATTERN_FOLDED_PART && (pattern->has_letters || !alphabets[type->kind]))
-        texts = fold_all(scratch, texts, count);
-    if (pattern->kind == PQ_PATTERN_END)
-        judge_ends(pq_buffer_bytes(&pattern->text), texts, count, verdicts);
-    else
-        pq_substring_judge(scratch->find, pq_buffer_bytes(&pattern->text), texts, count, verdicts);
+    bool is_folded = folds(pattern) && (pattern->has_letters || !alphabets[type->kind]);
+    pq_substring_judge(scratch->find, needle, is_folded ? fold_all(scratch, texts, count) : texts,
+                       count, verdicts);
+    if (pattern->kind == PQ_PATTERN_SEARCH && type->kind == PQ_KIND_JSON)
+        for (size_t i = 0; i < count; i++)
+            verdicts[i] = verdicts[i] || is_in_escaped_string(needle, scratch, texts[i]);
     return PQ_OK;
 }

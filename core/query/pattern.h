@@ -7,6 +7,7 @@
 typedef enum {
     PQ_PATTERN_PART,
     PQ_PATTERN_FOLDED_PART, /* whatever its case or Unicode form */
+    PQ_PATTERN_SEARCH,      /* as that, and in JSON also a part of what any string stands for */
     PQ_PATTERN_END,
     PQ_PATTERN_REGEX,
 } pq_pattern_kind;

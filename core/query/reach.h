@@ -46,7 +46,7 @@ typedef enum {
     PQ_TO_TEST_NULL, /* an item for each place where the name ends */
     PQ_TO_COMPARE,   /* the same, but an array there gives its elements instead */
     PQ_TO_TEST_TEXT, /* as that, but a number is a string of its digits as they are written */
-    PQ_TO_TEST_HAS,  /* only the elements of an array there, and the keys of an object */
+    PQ_TO_TEST_HAS,  /* an object's keys, and only the values in an array or a list */
 } pq_reach_use;
 
 /* An item is a struct of these leaves. It is null for a missing member and for JSON's null, and

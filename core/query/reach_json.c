@@ -3,13 +3,9 @@
 #include <xxhash.h>
 
 #include "query/reach_private.h"
-#include "text/plan.h"
+#include "query/variant_texts.h"
 
 enum { INT128_DIGITS = 38 };
-
-/* Variants are written this many at a time, or fewer if their text would be over this size. */
-enum { VARIANT_ROWS = 128 };
-#define VARIANT_BYTES PQ_MIB
 
 enum { OUTPUTS = 4 + PQ_ITEM_LEAVES, REMEMBERED_TEXTS = 256 };
 enum { LONG_VALUE_BYTES = 1024, REMEMBERED_COPIES = 256 };
@@ -25,8 +21,7 @@ struct pq_extractor {
     const pq_reach_plan *plan;
     pq_json_scanner scanner;
     pq_workspace work;
-    pq_text_plan variant;
-    bool is_planned;
+    pq_variant_texts variants;
 
     /* The entries so far. Of items, `def` is for the leaf that `leaves` names. */
     pq_vector_store entries, items[PQ_ITEM_LEAVES];
@@ -54,13 +49,15 @@ pq_extractor *pq_extractor_new(const pq_reach_plan *plan)
     for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
         *output++ = &self->items[i].values;
     pq_workspace_init(&self->work, &(pq_text_options){0});
+    self->variants = (pq_variant_texts){
+        .field = plan->document, .work = &self->work, .limit_bytes = plan->limit_bytes};
     return self;
 }
 
 void pq_extractor_free(pq_extractor *extractor)
 {
     pq_json_scanner_free(&extractor->scanner);
-    pq_text_plan_free(&extractor->work, &extractor->variant);
+    pq_variant_texts_free(&extractor->variants);
     pq_workspace_free(&extractor->work);
     pq_vector_store_free(&extractor->entries);
     for (size_t i = 0; i < PQ_ITEM_LEAVES; i++)
@@ -174,11 +171,14 @@ static pq_status add_item(pq_extractor *self, pq_bytes find, unsigned rep, pq_er
     return PQ_OK;
 }
 
+/* No comparison passes a null in an array, so it is left out. An array of nulls then counts as an
+ * empty one, and not as a member that is null. */
 static pq_status add_items(pq_extractor *self, unsigned rep, pq_error *err)
 {
     size_t before = self->leaves.size;
+    bool keeps_nulls = self->plan->path.ending == PQ_JSON_WHOLE || self->scanner.finds.count == 1;
     PQ_EACH (find, &self->scanner.finds)
-        if (!pq_json_is_bracket(*find))
+        if (find->data ? !pq_json_is_bracket(*find) : keeps_nulls)
             PQ_TRY(add_item(self, *find, self->leaves.size == before ? rep : self->plan->rep + 1U,
                             err));
     if (self->leaves.size == before)
@@ -265,46 +265,18 @@ static pq_status add_texts(pq_extractor *self, const pq_vector *texts, pq_error 
     return PQ_OK;
 }
 
-static pq_status plan_variant(pq_extractor *self, pq_error *err)
-{
-    pq_batch_column column = {.field = self->plan->document};
-    pq_batch batch = {.column_count = 1, .columns = &column};
-    pq_text_plan_free(&self->work, &self->variant);
-    PQ_TRY(pq_text_plan_build(&self->work, PQ_TO_JSON, &batch, &column.field->name, &self->variant,
-                              err));
-    self->variant.row.children->name = (pq_bytes){0}; /* the reacher names the column */
-    self->is_planned = true;
-    return PQ_OK;
-}
-
 static pq_status add_variants(pq_extractor *self, const pq_vector *vectors, size_t rows,
                               pq_error *err)
 {
-    if (!self->is_planned)
-        PQ_TRY(plan_variant(self, err));
-    for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next) {
-        leaf->vector = &vectors[leaf->vector_index];
-        leaf->start = (pq_leaf_place){0};
-    }
-    for (size_t step = VARIANT_ROWS; rows;) {
-        step = PQ_MIN(step, rows);
-        uint64_t limit = self->plan->limit_bytes;
-        pq_workspace_reset(&self->work, step == 1 ? limit : PQ_MIN(limit, VARIANT_BYTES));
-        pq_status status =
-            pq_render_node_render_children(&self->work, &self->variant.row, step, false, err);
-        if (status == PQ_LIMIT && step > 1) {
-            step /= 2;
-            continue;
-        }
-        PQ_TRY(status);
-        self->work.left_bytes = PQ_MIN(limit, UINT32_MAX); /* for compacting what is found */
-        pq_slots slots = self->variant.row.children->slots;
+    pq_variant_texts *texts = &self->variants;
+    PQ_TRY(pq_variant_texts_start(texts, vectors, rows, err));
+    while (texts->rows_left) {
+        pq_slots slots;
+        PQ_TRY(pq_variant_texts_next(texts, &slots, err));
+        self->work.left_bytes = PQ_MIN(self->plan->limit_bytes, UINT32_MAX); /* for compacting */
         for (size_t i = 0; i < slots.count; i++)
             PQ_TRY(add_document(self, pq_cell_bytes(&slots.cells[i]), slots.def[i],
                                 slots.rep ? slots.rep[i] : 0, err));
-        for (pq_leaf *leaf = self->variant.leaves; leaf; leaf = leaf->next)
-            leaf->start = leaf->end;
-        rows -= step;
     }
     return PQ_OK;
 }

@@ -1,7 +1,7 @@
 /* search/: one test for each column, of which any may hold. */
 #include "parquet/media.h"
 #include "query/predicate.h"
-#include "query/reach.h"
+#include "query/reach_private.h"
 
 static void add_test(pq_predicate *search, const pq_field *column)
 {
@@ -31,15 +31,38 @@ static pq_status add_variants(pq_predicate *search, const pq_field *field, const
     return PQ_OK;
 }
 
+static bool is_binary(const pq_field *field)
+{
+    return field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_BINARY;
+}
+
+static bool holds_binary(const pq_field *field)
+{
+    for (uint32_t i = 0; field->shape != PQ_SHAPE_VARIANT && i < field->child_count; i++)
+        if (holds_binary(&field->children[i]))
+            return true;
+    return is_binary(field);
+}
+
+/* Whether each of its children gets a test. Binary values need their own, as they may be media. */
+static bool is_split(const pq_field *column)
+{
+    const pq_field *end = pq_field_end(column);
+    if (end->mixed || !end->child_count)
+        return false;
+    return (end->shape == PQ_SHAPE_STRUCT && column == pq_field_base(column)) || holds_binary(end);
+}
+
 static pq_status add_column(pq_predicate *search, const pq_field *column, pq_error *err)
 {
     const pq_field *end = pq_field_end(column);
     pq_media_fields media;
     if (pq_media_fields_find(end, &media))
         return PQ_OK;
-    if (column->shape == PQ_SHAPE_STRUCT && !column->mixed && column == pq_field_base(column)) {
-        for (uint32_t i = 0; i < column->child_count; i++)
-            PQ_TRY(add_column(search, &column->children[i], err));
+    if (is_split(column)) {
+        for (uint32_t i = 0; i < end->child_count; i++)
+            PQ_TRY(add_column(search, pq_way_field(pq_way_of(&end->children[i]), &search->arena),
+                              err));
         return PQ_OK;
     }
     add_test(search, column);
@@ -59,7 +82,7 @@ pq_status pq_predicate_search(const pq_table *table, const pq_field *const *colu
     search->values = pq_arena_alloc(&search->arena, 1, sizeof *search->values);
     pq_predicate_add_value(search, pq_bytes_of(text));
     pq_pattern *pattern;
-    PQ_TRY(pq_pattern_new(PQ_PATTERN_FOLDED_PART, search->values[0], &pattern, err));
+    PQ_TRY(pq_pattern_new(PQ_PATTERN_SEARCH, search->values[0], &pattern, err));
     search->pattern = pattern;
     for (size_t i = 0; i < count; i++)
         PQ_TRY(add_column(search, columns[i], err));
@@ -70,9 +93,9 @@ pq_status pq_predicate_search(const pq_table *table, const pq_field *const *colu
 const pq_field *pq_predicate_possible_media(const pq_predicate *predicate, size_t index)
 {
     const pq_predicate *test = pq_predicate_test(predicate, index);
-    const pq_field *field = pq_field_within_lists(test->column);
-    if (test->op != PQ_SEARCH || test->column != pq_field_base(test->column))
-        return NULL;
-    return field->shape == PQ_SHAPE_LEAF && field->type.kind == PQ_KIND_BINARY ? test->column
-                                                                               : NULL;
+    pq_way way = pq_way_of(test->column);
+    /* The first value of a map says nothing of those under one key. */
+    bool is_possible =
+        test->op == PQ_SEARCH && !way.key_count && is_binary(pq_field_within_lists(way.end));
+    return is_possible ? way.end : NULL;
 }

@@ -155,7 +155,7 @@ static bool is_named(pq_json_scanner *scanner, pq_bytes key, bool has_escapes, s
 }
 
 /* On the path it finds what its member does; at the path's end, its keys. */
-static bool take_object(cursor *c, size_t step)
+static bool take_object(cursor *c, size_t step, pq_json_ending ending)
 {
     pq_json_scanner *scanner = c->scanner;
     size_t first_find = scanner->finds.count;
@@ -178,8 +178,7 @@ static bool take_object(cursor *c, size_t step)
             is_named(scanner, (pq_bytes){key, (size_t)(c->at - key)}, has_escapes, step);
         if (leads_on)
             scanner->finds.count = first_find;
-        if (!take_mark(c, ':') ||
-            !take_value(c, leads_on ? step + 1 : OFF_PATH, scanner->path.ending))
+        if (!take_mark(c, ':') || !take_value(c, leads_on ? step + 1 : OFF_PATH, ending))
             return false;
     } while (take_mark(c, ','));
     return take_mark(c, '}');
@@ -208,10 +207,10 @@ static bool take_value(cursor *c, size_t step, pq_json_ending ending)
     if (first == '{' || first == '[') {
         if (++c->depth > PQ_MAX_JSON_NESTING)
             return false;
-        is_entered = !is_end || ending >= (first == '[' ? PQ_JSON_ELEMENTS : PQ_JSON_CONTENTS);
+        is_entered = !is_end || ending >= (first == '[' ? PQ_JSON_ELEMENTS : PQ_JSON_KEYS);
         size_t inner = is_entered ? step : OFF_PATH;
-        if (first == '{' ? !take_object(c, inner)
-                         : !take_array(c, inner, is_end ? PQ_JSON_ELEMENTS : ending))
+        pq_json_ending in_array = is_end ? PQ_JSON_ELEMENTS : PQ_MIN(ending, PQ_JSON_KEYS);
+        if (first == '{' ? !take_object(c, inner, ending) : !take_array(c, inner, in_array))
             return false;
         c->depth--;
     } else if (!take_scalar(c, first)) {
@@ -272,6 +271,19 @@ pq_bytes pq_json_unquote(pq_bytes string, pq_buffer *scratch)
     }
     pq_buffer_add(scratch, c.at, (size_t)(c.end - c.at));
     return pq_buffer_bytes(scratch);
+}
+
+bool pq_json_take_escaped(pq_bytes *text, pq_bytes *string)
+{
+    cursor c = {.at = text->data, .end = text->data + text->size};
+    for (bool has_escapes = false; !has_escapes;) {
+        const uint8_t *quote = c.at = memchr(c.at, '"', (size_t)(c.end - c.at));
+        if (!quote || !take_string(&c, &has_escapes))
+            return false;
+        *string = (pq_bytes){quote, (size_t)(c.at - quote)};
+    }
+    *text = (pq_bytes){c.at, (size_t)(c.end - c.at)};
+    return true;
 }
 
 pq_status pq_json_compact(pq_workspace *work, pq_bytes value, pq_buffer *out, pq_error *err)

@@ -13,7 +13,8 @@ enum { PQ_MAX_JSON_NESTING = 1000 };
 typedef enum {
     PQ_JSON_WHOLE,
     PQ_JSON_ELEMENTS, /* of an array, at any depth; any other value whole */
-    PQ_JSON_CONTENTS, /* the same of an array, the keys of an object, and nothing of the rest */
+    PQ_JSON_KEYS,     /* the same, but an object gives its keys */
+    PQ_JSON_CONTENTS, /* as that, but a scalar gives nothing unless an array was on the way */
 } pq_json_ending;
 
 /* Each name leads into an object. An array on the way leads into each of its elements. */
@@ -51,6 +52,10 @@ static inline bool pq_json_is_string(pq_bytes value)
 /* The characters of a string, given with its quotes. They lie in it if it has no escape, and
  * otherwise in `scratch`. Half of a surrogate pair becomes U+FFFD. */
 pq_bytes pq_json_unquote(pq_bytes string, pq_buffer *scratch);
+
+/* Takes JSON text up to the end of its next string or name that has an escape, and gives that with
+ * its quotes. False if there is none, or if a string before it is malformed. */
+bool pq_json_take_escaped(pq_bytes *text, pq_bytes *string);
 
 /* Adds a value that was found, as we write JSON: with no spaces, no needless escapes, only UTF-8,
  * and quotes around NaN and the infinities. Numbers keep their digits. */

@@ -2,7 +2,9 @@
 #include "view/media.h"
 
 #include "parquet/media.h"
+#include "parquet/way.h"
 #include "reader/column.h"
+#include "table/derived.h"
 
 enum { MOST_ROWS = 4096 }; /* of nulls before the first value, as for files/ */
 
@@ -70,11 +72,15 @@ static pq_status load(void *context, void **object, size_t *bytes, pq_error *err
 pq_status pq_column_starts_with_file(const pq_table *table, const pq_field *column,
                                      const pq_cancel *cancel, bool *out, pq_error *err)
 {
-    request r = {table, column, cancel, MOST_ROWS, false};
+    *out = false;
+    const pq_field *origin = pq_table_origin(&table, column);
+    if (!origin || pq_way_of(origin).key_count)
+        return PQ_OK;
+    request r = {table, pq_way_of(origin).end, cancel, MOST_ROWS, false};
     PQ_AUTO pq_view *whole = pq_view_of_table(table);
     PQ_AUTO_BUFFER pq_buffer key = {0};
     pq_view_key(whole, "media:", &key);
-    pq_field_tree_path(column, &key);
+    pq_field_tree_path(r.column, &key);
     PQ_AUTO bool *is_file = NULL;
     PQ_TRY(pq_cache_get(pq_table_runtime(table)->cache, pq_buffer_bytes(&key), load, &r, cancel,
                         (void **)&is_file, err));

@@ -2,7 +2,7 @@
 
 #include "view/view.h"
 
-/* Whether a column of binary values, or of lists of them, is media: whether its first value in the
- * table is a known kind of file. It reads that value's page, and remembers the answer. */
+/* Whether a table's field of binary values, or of lists of them, is media: whether its first value
+ * in the source is a known kind of file. It reads that value's page, and remembers the answer. */
 PQ_CHECKED pq_status pq_column_starts_with_file(const pq_table *table, const pq_field *column,
                                                 const pq_cancel *cancel, bool *out, pq_error *err);

@@ -74,6 +74,8 @@ bool fuzz_one(pq_bytes input)
     for (size_t count = 0; count <= PQ_COUNT(names); count++)
         for (pq_json_ending ending = PQ_JSON_WHOLE; ending <= PQ_JSON_CONTENTS; ending++)
             check_path(text, document, (pq_json_path){names, count, ending});
+    for (pq_bytes string; pq_json_take_escaped(&text, &string);)
+        json_decref(parse_find(string));
     return document != NULL;
 }
 

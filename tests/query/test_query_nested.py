@@ -54,7 +54,7 @@ def test_json_values_have_their_own_types(run, tmp_path):
     source = write(tmp_path / "t.parquet", {"doc": cells})
     check_rows(run, source, {f"where/doc{test}": rows for test, rows in {
         ".n=5": [0, 1, 2], ".n=1": [7, 10], ".n=true": [5], ".n:gt:6": [3, 7], ".n:ge:a": [4],
-        ".n:ne:5": [3, 4, 5, 7, 9, 10], ".n:not:eq:1": [0, 1, 2, 3, 4, 5, 8, 9],
+        ".n:ne:5": [3, 4, 5, 7, 9, 10], ".n:not:eq:1": [0, 1, 2, 3, 4, 5, 8, 9, 14],
         ".n:contains:2": [3], ".n:has:7": [7], ".n:has:k": [9], ".n.k=1": [9],
         ".n:null": [6, 11, 12, 13, 14], ":has:n": [*range(11), 14]}.items()})
 
@@ -64,7 +64,30 @@ def test_an_array_on_the_way_is_tested_as_a_list_is(run, tmp_path):
     source = write(tmp_path / "t.parquet", {"list": cells, "doc": list(map(json.dumps, cells))})
     check_rows(run, source, {f"where/{name}.k:{test}": rows for test, rows in {
         "null": [0, 3], "notnull": [0, 2], "not:null": [1, 2], "not:notnull": [1, 3],
+        "not:eq:1": [1, 2, 3], "not:prefix:2": [0, 1, 3], "ne:1": [2],
     }.items() for name in ["list", "doc"]})
+
+
+def test_has_goes_through_an_array_as_through_a_list(run, tmp_path):
+    items = [[{"sku": "A", "tags": ["x"]}, {}, {"sku": "B"}], [{"sku": "Z", "tags": [None]}], [],
+             [{}], None]
+    source = write(tmp_path / "t.parquet", {
+        "real": [{"items": row} for row in items],
+        "doc": [json.dumps({"items": row}) for row in items],
+        "texts": [{"items": row and list(map(json.dumps, row))} for row in items]})
+    variants = tmp_path / "v.parquet"
+    need_module("duckdb").sql(f"copy (select doc::json::variant v from '{source}') to '{variants}'")
+    for path, name in [(source, "real"), (source, "doc"), (source, "texts"), (variants, "v")]:
+        check_rows(run, path, {f"where/{name}.items.{test}": rows for test, rows in {
+            "sku:has:A": [0], "sku:has:B": [0], "sku:not:has:Z": [0, 2, 3], "tags:has:x": [0],
+            "tags:not:has:x": [1, 2, 3]}.items()})
+
+
+def test_has_finds_keys_past_an_array_but_no_lone_value(run, tmp_path):
+    source = write(tmp_path / "t.parquet", {"doc": [
+        '[{"a": {"k": 1}}]', '{"a": "k"}', '[{"a": "k"}]', '{"a": [null]}', '{"a": null}']})
+    check_rows(run, source, {"where/doc.a:has:k": [0, 2], "where/doc.a:not:has:k": [3],
+                             "where/doc.a:not:eq:k": [0, 3]})
 
 
 def test_the_text_of_a_json_number_is_as_it_is_shown(run, tmp_path):
@@ -108,6 +131,18 @@ def test_a_variant_where_other_files_have_a_struct_is_not_taken_for_null(run, tm
     for path in ["where/s.a=1/count.txt", "select/s.a/data.csv"]:
         said = run("cat", tmp_path, f"_all/{path}", status=1).stderr
         assert b"b.parquet: s is of type variant here, so s.a does not" in said
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("other", [
+    ['{"a": 1}'], [[{"a": 1}]], pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8()))],
+    ids=["text", "list", "map"])
+def test_nor_is_anything_else_that_a_name_leads_into(run, tmp_path, order, other):
+    write(tmp_path / f"{order[0]}.parquet", {"s": [{"a": 1}]})
+    write(tmp_path / f"{order[1]}.parquet", {"s": other})
+    for path in ["where/s.a=1/count.txt", "select/s.a/data.csv"]:
+        assert b"b.parquet: s is of type" in run("cat", tmp_path, f"_all/{path}", status=1).stderr
+    assert run("cat", tmp_path, "_all/search/1/count.txt").stdout == b"2\n"
 
 
 def test_files_that_lack_or_widen_the_leaf(run, tmp_path):

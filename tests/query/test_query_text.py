@@ -1,6 +1,7 @@
 """The tests of text, and search/, against Python's own strings."""
 import datetime
 import decimal
+import json
 import random
 import re
 import unicodedata
@@ -156,3 +157,43 @@ def test_search_and_words_take_partition_keys(run, tmp_path):
         "_all/search/PARIS": [15, 5, 6, 25], "_all/search/01": [15, 16], "_all/search/hive": [],
         "_all/where/town:not:suffix:lo": [5, 6], "_all/where/month:matches:^0[02]": [5, 6, 25, 26],
         "_all/where/month:notin:0,1": [25, 26], "_all/where/_file:contains:Oslo": [15, 16]}, "id")
+
+
+def strings_of(value):
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return [text for element in value for text in strings_of(element)]
+    return [value] if isinstance(value, str) else []
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+def test_search_finds_what_json_escapes(run, tmp_path, dictionary):
+    documents = [{"city": "Zürich"}, {"a": [{"b": ["\\", 'say "a"b']}]}, {"a": {"naïve 😀": 1}},
+                 "C:\\tmp", {"a": ["é", "è"]}, {"a": {"b": "one\ttwo"}}, {"a": "Zu\u0308rich"}, {}]
+    texts = pa.array(map(json.dumps, documents), pa.json_())
+    source = write(tmp_path, {"j": texts, "l": pa.ListArray.from_arrays(range(9), texts)},
+                   use_dictionary=dictionary, row_group_size=2)
+    variants = tmp_path / "v.parquet"
+    need_module("duckdb").sql(f"copy (select j::variant v from '{source}') to '{variants}'")
+    decoded = ["\n".join(strings_of(document)) for document in documents]
+    rows = {needle: passing(decoded, lambda s: fold(needle) in fold(s))
+            for needle in ["ZÜRICH", 'a"b', "😀", "ÏVE", ":\\t", "e\tt", "éè", "è"]}
+    check_rows(run, variants, {f"search/{needle}": rows[needle] for needle in rows})
+    check_rows(run, source, {
+        **{f"select/{name}/search/{needle}": rows[needle] for needle in rows for name in "jl"},
+        "search/u00fc": [0], 'search/"city": "Z': [0], 'select/j.a/search/a"b': [1],
+        'search/é", "è': [], "where/j:icontains:zürich": []})
+
+
+def test_search_leaves_out_binary_media_at_any_depth(run, cat, tmp_path):
+    picture, notes = PNG + b"needle", [b"hay", b"needle", b"hay"]
+    source = write(tmp_path, {
+        "turns": [[{"picture": picture, "note": note, "n": n}] for n, note in enumerate(notes, 70)],
+        "files": pa.array([[(name, [picture])] for name in ["a", "b", "needle"]],
+                          pa.map_(pa.string(), pa.list_(pa.binary())))})
+    check_rows(run, source, {
+        "search/needle": [1, 2], "search/72": [2], "search/PNG": [],
+        "select/turns.picture/search/needle": [], "select/turns.note/search/needle": [1],
+        "sort/_row:desc/rows/:2/search/needle": [2, 1]})
+    assert cat(source, "group/turns/search/needle/count.txt") == b"1\n"
