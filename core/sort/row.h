@@ -13,7 +13,7 @@ typedef struct {
 
 /* Leaf n's vector is vectors[n]. Each row is then packed or skipped, in turn. */
 void pq_row_packer_start(pq_row_packer *packer, const pq_vector *vectors, size_t rows);
-void pq_row_pack(pq_row_packer *packer, uint8_t *out); /* which has slack */
+void pq_row_pack(pq_row_packer *packer, uint8_t *at); /* which has slack */
 void pq_row_skip(pq_row_packer *packer);
 void pq_row_packer_free(pq_row_packer *packer);
 
