@@ -116,12 +116,13 @@ static pq_status plan_aggregate(pq_group_plan *plan, size_t number, const pq_vie
     if (is_bound)
         PQ_TRY(pq_codec_rank(&own->codec, view, plan->grouping->own.stage.fields[aggregate->field],
                              true, held, cancel, err));
-    own->size = aggregate->kind == PQ_SUM    ? sizeof(pq_partial_sum)
-                : aggregate->kind == PQ_MEAN ? sizeof(pq_mean_state)
-                : is_bound                   ? pq_key_fixed_bytes(&own->codec)
-                                             : 0;
-    plan->state_bytes += own->size;
-    plan->has_listed |= !own->size;
+    size_t key_bytes = pq_key_fixed_bytes(&own->codec);
+    own->is_listed = aggregate->kind == PQ_DISTINCT ||
+                     (is_bound && (!key_bytes || key_bytes > sizeof(pq_key_prefix)));
+    plan->state_bytes += aggregate->kind == PQ_SUM    ? sizeof(pq_partial_sum)
+                         : aggregate->kind == PQ_MEAN ? sizeof(pq_mean_state)
+                         : is_bound                   ? sizeof(pq_bound_state)
+                                                      : 0;
     return PQ_OK;
 }
 

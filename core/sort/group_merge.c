@@ -10,7 +10,8 @@
 typedef struct {
     pq_exact_sum sum;
     uint64_t values;
-    pq_buffer best; /* the key of a bound; empty if there is no value */
+    pq_key_prefix merit; /* as in the state of a bound */
+    pq_buffer best;      /* the key of a bound; empty if there is no value */
 } total;
 
 typedef struct {
@@ -59,8 +60,19 @@ static void open_group(group *self, pq_bytes key)
     for (total *own = self->totals; own < self->totals + aggregate_count(self); own++) {
         own->sum.small = (pq_partial_sum){0};
         own->sum.is_large = false;
-        own->values = own->best.size = 0;
+        own->merit = own->values = own->best.size = 0;
     }
+}
+
+static void offer_bound(total *own, const pq_key_codec *codec, pq_key_prefix merit)
+{
+    if (merit <= own->merit)
+        return;
+    own->merit = merit;
+    own->best.size = 0;
+    uint64_t words[] = {__builtin_bswap64(~(uint64_t)(merit >> 64)),
+                        __builtin_bswap64(~(uint64_t)merit)};
+    pq_buffer_add(&own->best, words, pq_key_fixed_bytes(codec));
 }
 
 static void add_state(group *self, const uint8_t *state)
@@ -74,9 +86,8 @@ static void add_state(group *self, const uint8_t *state)
             own->values += ((const pq_mean_state *)at)->values;
         if (aggregate->kind == PQ_SUM || aggregate->kind == PQ_MEAN)
             pq_exact_sum_add(&own->sum, *(const pq_partial_sum *)at);
-        else if (aggregate->size && *at &&
-                 (!own->best.size || memcmp(at, own->best.data, aggregate->size) < 0))
-            set(&own->best, (pq_bytes){at, aggregate->size});
+        else if (!aggregate->is_listed)
+            offer_bound(own, &aggregate->codec, ((const pq_bound_state *)at)->merit);
     }
 }
 

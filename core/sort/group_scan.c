@@ -21,6 +21,7 @@ typedef struct {
     const pq_keys *keys; /* of the batch's rows; NULL until they are needed */
     PQ_ARRAY(uint8_t *) states;
     PQ_ARRAY(overflow) overflows;
+    PQ_ARRAY(pq_listed_value) listed_values; /* for the keys in `listed` */
 
     /* Where every key is a boolean or an entry of a small dictionary, a row's code numbers its
      * combination of them, and finds its record with no key made. */
@@ -40,6 +41,7 @@ static void free_worker(worker *w)
     pq_keys_free(&w->listed);
     pq_array_free(&w->states);
     pq_array_free(&w->overflows);
+    pq_array_free(&w->listed_values);
     pq_array_free(&w->codes);
     pq_array_free(&w->state_of_code);
     pq_references_free(&w->dictionaries);
@@ -181,6 +183,7 @@ static void add_sums(worker *w, const pq_aggregate_plan *aggregate)
     const pq_vector vector = *vectors_of(w, &aggregate->codec);
     size_t offset = aggregate->offset;
     bool is_signed = type.kind != PQ_KIND_UINT && type.kind != PQ_KIND_BOOLEAN;
+    bool is_narrow_decimal = type.kind == PQ_KIND_DECIMAL && type.width && type.width <= 16;
     for (size_t row = 0, next = 0, rows = w->rows; row < rows; row++) {
         if (vector.def && vector.def[row] != leaf->def)
             continue;
@@ -193,6 +196,9 @@ static void add_sums(worker *w, const pq_aggregate_plan *aggregate)
             add_term(w, row, offset, pq_partial_of_integer((int64_t)pq_load64(value.data)));
         } else if (type.physical == PQ_INT32 && is_signed) {
             add_term(w, row, offset, pq_partial_of_integer((int32_t)pq_load32(value.data)));
+        } else if (is_narrow_decimal) {
+            __int128 leftmost = (__int128)pq_key_prefix_of(value, 0);
+            add_term(w, row, offset, pq_partial_of_integer(leftmost >> (128 - 8 * type.width)));
         } else {
             pq_partial_sum terms[PQ_MOST_TERMS];
             for (size_t i = 0, count = pq_terms_of_value(&type, value, terms); i < count; i++)
@@ -203,15 +209,38 @@ static void add_sums(worker *w, const pq_aggregate_plan *aggregate)
     }
 }
 
-static pq_status add_bounds(worker *w, const pq_aggregate_plan *aggregate, pq_error *err)
+static void list_value(worker *w, size_t number, size_t row)
 {
+    pq_bytes group = pq_keys_at(w->keys, row), value = pq_keys_at(&w->values, row);
+    pq_buffer *bytes = &w->listed.bytes;
+    uint8_t *at = pq_buffer_room(bytes, group.size + PQ_NUMBER_KEY_BYTES + value.size);
+    at = pq_put_bytes(pq_key_put_number(pq_put_bytes(at, group, 16), number), value, 16);
+    bytes->size = (size_t)(at - bytes->data);
+    pq_keys_end_key(&w->listed);
+    pq_array_push(&w->listed_values, (pq_listed_value)group.size);
+}
+
+/* For a bound, or `distinct`. */
+static pq_status add_keyed(worker *w, size_t number, pq_error *err)
+{
+    const pq_aggregate_plan *aggregate = &w->plan->aggregates[number];
     PQ_TRY(pq_keys_encode(&aggregate->codec, vectors_of(w, &aggregate->codec), w->rows, &w->values,
                           err));
     for (size_t row = 0; row < w->rows; row++) {
         pq_bytes key = pq_keys_at(&w->values, row);
-        uint8_t *best = w->states.items[row] + aggregate->offset;
-        if (*key.data == PQ_KEY_OF_VALUE && (!*best || memcmp(key.data, best, key.size) < 0))
-            memcpy(best, key.data, key.size);
+        if (*key.data == PQ_KEY_OF_NULL)
+            continue;
+        if (aggregate->kind != PQ_DISTINCT) {
+            pq_bound_state *best = (pq_bound_state *)(w->states.items[row] + aggregate->offset);
+            pq_key_prefix merit = ~pq_key_prefix_of(key, 0);
+            if (merit < best->merit)
+                continue;
+            best->merit = merit;
+        }
+        if (aggregate->is_listed) {
+            PQ_TRY(make_keys(w, err));
+            list_value(w, number, row);
+        }
     }
     return PQ_OK;
 }
@@ -231,29 +260,16 @@ static pq_status add_overflows(worker *w, pq_error *err)
     return PQ_OK;
 }
 
-static pq_status add_listed(worker *w, size_t number, pq_error *err)
+static pq_status add_listed(worker *w, pq_error *err)
 {
-    const pq_key_codec *codec = &w->plan->aggregates[number].codec;
-    PQ_TRY(make_keys(w, err));
-    PQ_TRY(pq_keys_encode(codec, vectors_of(w, codec), w->rows, &w->values, err));
-    pq_keys_clear(&w->listed);
-    for (size_t row = 0; row < w->rows; row++) {
-        pq_bytes group = pq_keys_at(w->keys, row), value = pq_keys_at(&w->values, row);
-        if (*value.data == PQ_KEY_OF_NULL)
-            continue;
-        pq_buffer *bytes = &w->listed.bytes;
-        uint8_t *at = pq_buffer_room(bytes, group.size + PQ_NUMBER_KEY_BYTES + value.size);
-        at = pq_put_bytes(pq_key_put_number(pq_put_bytes(at, group, 16), number), value, 16);
-        bytes->size = (size_t)(at - bytes->data);
-        pq_keys_end_key(&w->listed);
-    }
-    uint8_t **values = w->states.items;
+    size_t count = w->listed_values.count;
+    if (!count)
+        return PQ_OK;
+    w->states.count = w->listed_values.count = 0;
+    uint8_t **values = pq_array_extend(&w->states, count);
     PQ_TRY(pq_lane_find(w->fold->lane, &w->listed, sizeof(pq_listed_value), values, err));
-    for (size_t row = 0; row < w->rows; row++) {
-        pq_listed_value size = (pq_listed_value)pq_keys_at(w->keys, row).size;
-        if (*pq_keys_at(&w->values, row).data != PQ_KEY_OF_NULL)
-            memcpy(*values++, &size, sizeof size);
-    }
+    for (size_t i = 0; i < count; i++)
+        memcpy(values[i], &w->listed_values.items[i], sizeof(pq_listed_value));
     return PQ_OK;
 }
 
@@ -266,19 +282,17 @@ static pq_status add_rows(void *workers, const pq_fold_batch *fold, pq_error *er
     w->fold = fold;
     w->rows = fold->batch->rows;
     w->keys = NULL;
+    pq_keys_clear(&w->listed);
     PQ_TRY(find_states(w, err));
     count_rows(w->states.items, w->rows);
     for (size_t i = 0; i < count; i++) {
         if (aggregates[i].kind == PQ_SUM || aggregates[i].kind == PQ_MEAN)
             add_sums(w, &aggregates[i]);
-        else if (aggregates[i].size)
-            PQ_TRY(add_bounds(w, &aggregates[i], err));
+        else
+            PQ_TRY(add_keyed(w, i, err));
     }
     PQ_TRY(add_overflows(w, err));
-    for (size_t i = 0; i < count; i++)
-        if (!aggregates[i].size)
-            PQ_TRY(add_listed(w, i, err));
-    return PQ_OK;
+    return add_listed(w, err);
 }
 
 static size_t group_key_bytes(const pq_record *record)

@@ -28,22 +28,28 @@ typedef struct {
     size_t aggregate_count;
 } pq_grouping;
 
-/* The value of a group's record is its count, and then a state for most aggregates: one of these
- * for a mean, only its sum for a sum, and for a bound of fixed size the best key so far. */
+/* The value of a group's record is its count, and then a state for each aggregate but `distinct`:
+ * one of these for a mean, and only its sum for a sum. */
 typedef struct __attribute__((packed, may_alias)) {
     pq_partial_sum sum;
     uint64_t values;
 } pq_mean_state;
 
-/* Any other aggregate is listed: each of its values has a record of its own, which sorts after the
- * group's. Its key is the group's, the aggregate's number and the value's. Its value is the size of
- * the group's key. */
+/* The state of a bound: the prefix of the best key so far, inverted, so that 0 stands for none. */
+typedef struct __attribute__((packed, may_alias)) {
+    pq_key_prefix merit;
+} pq_bound_state;
+
+/* `distinct`, and a bound whose keys may not fit in that, are listed: each value that may matter
+ * has a record of its own, which sorts after the group's. Its key is the group's, the aggregate's
+ * number and the value's. Its value is the size of the group's key. */
 typedef uint32_t pq_listed_value;
 
 typedef struct {
     pq_aggregate_kind kind;
-    pq_key_codec codec;  /* of its input. That of a maximum falls, so the least key is the best */
-    size_t offset, size; /* of its state; the size is 0 if it is listed */
+    pq_key_codec codec; /* of its input. That of a maximum falls, so the least key is the best */
+    size_t offset;      /* of its state */
+    bool is_listed;
 } pq_aggregate_plan;
 
 typedef struct {
@@ -52,7 +58,6 @@ typedef struct {
     pq_key_codec *keys;
     pq_aggregate_plan *aggregates;
     size_t state_bytes; /* with the count */
-    bool has_listed;
 } pq_group_plan;
 
 /* group_scan.c. `view` is resolved, and has the stage's fields. */

@@ -19,6 +19,19 @@ typedef struct {
     pq_bytes key, value;
 } pq_record;
 
+/* 16 bytes of a key from `depth` on, as a number, with zeros past the key's end. */
+typedef unsigned __int128 pq_key_prefix;
+
+static inline pq_key_prefix pq_key_prefix_of(pq_bytes key, size_t depth)
+{
+    if (key.size <= depth)
+        return 0;
+    pq_key_prefix prefix = (pq_key_prefix)__builtin_bswap64(pq_load64(key.data + depth)) << 64 |
+                           __builtin_bswap64(pq_load64(key.data + depth + 8));
+    size_t spare_bits = 8 * (sizeof prefix - PQ_MIN(key.size - depth, sizeof prefix));
+    return prefix >> spare_bits << spare_bits;
+}
+
 typedef struct {
     pq_runtime *runtime;
     pq_disk_cache *disk_cache; /* beside which runs are written; may be NULL */

@@ -20,19 +20,6 @@ static inline pq_bytes pq_record_stored(const pq_record *record)
                       PQ_RECORD_HEADER_BYTES + record->key.size + record->value.size};
 }
 
-/* 16 bytes of a key from `depth` on, as a number, with zeros past the key's end. */
-typedef unsigned __int128 pq_key_prefix;
-
-static inline pq_key_prefix pq_key_prefix_of(pq_bytes key, size_t depth)
-{
-    if (key.size <= depth)
-        return 0;
-    pq_key_prefix prefix = (pq_key_prefix)__builtin_bswap64(pq_load64(key.data + depth)) << 64 |
-                           __builtin_bswap64(pq_load64(key.data + depth + 8));
-    size_t spare_bits = 8 * (sizeof prefix - PQ_MIN(key.size - depth, sizeof prefix));
-    return prefix >> spare_bits << spare_bits;
-}
-
 /* What is sorted in a record's place: 12 bytes of its key, above 4 of its offset in the lane. */
 typedef unsigned __int128 pq_sort_entry;
 

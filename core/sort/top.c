@@ -37,8 +37,9 @@ static void add_literal(const pq_type *type, pq_bytes value, bool as_hex, pq_buf
         pq_buffer_printf(out, isalnum(text.data[i]) ? "%c" : "%%%02X", text.data[i]);
 }
 
-/* The pass's view, less the rows whose first key is known to come after the cutoff's. */
-static pq_view *narrow_to_cutoff(const pq_sort_pass *pass, pq_bytes cutoff)
+/* The pass's view, less the rows whose first key is known to come after the cutoff's. With
+ * `ties_lose`, so are those whose first key equals it. */
+static pq_view *narrow_to_cutoff(const pq_sort_pass *pass, pq_bytes cutoff, bool ties_lose)
 {
     const pq_sort_key *key = pass->stage->stage.keys;
     const pq_type *type = &key->field->type;
@@ -48,7 +49,11 @@ static pq_view *narrow_to_cutoff(const pq_sort_pass *pass, pq_bytes cutoff)
         return pq_retain(pass->view);
 
     /* NaN is above every number, and passes not:lt but not ge. */
-    const char *words = !key->descending ? ":le:" : pq_type_is_float(type) ? ":not:lt:" : ":ge:";
+    const char *words = ties_lose ? ":lt:" : ":le:";
+    if (key->descending && pq_type_is_float(type))
+        words = ties_lose ? ":not:le:" : ":not:lt:";
+    else if (key->descending)
+        words = ties_lose ? ":gt:" : ":ge:";
     const pq_runtime *runtime = pq_sorter_options_of(pass->sorter)->runtime;
     PQ_AUTO_BUFFER pq_buffer test = {0};
     pq_field_tree_path(key->field, &test);
@@ -97,9 +102,12 @@ static pq_status read_keys(pq_sort_pass *pass, uint64_t rows, const pq_cancel *c
     pq_array_push(&zones, (pq_span){end, end});
     qsort(zones.items, zones.count, sizeof *zones.items, by_start);
 
-    PQ_AUTO pq_view *narrowed = narrow_to_cutoff(pass, pq_sorter_cutoff(pass->sorter));
     for (size_t i = 0; i < zones.count; i++) {
         pq_span gap = {i ? zones.items[i - 1].end : (pq_position){0}, zones.items[i].first};
+        pq_bytes cutoff = pq_sorter_cutoff(pass->sorter);
+        bool ties_lose = cutoff.data && pass->stage->stage.key_count == 1 &&
+                         pq_position_before(pq_sort_key_position(cutoff), gap.first);
+        PQ_AUTO pq_view *narrowed = narrow_to_cutoff(pass, cutoff, ties_lose);
         PQ_TRY(read_within(pass, narrowed, gap, cancel, err));
     }
     return PQ_OK;

@@ -40,6 +40,16 @@ def test_the_first_rows_of_a_sort_skip_what_cannot_hold_them(run, source):
         assert read < ROWS * 8 / 4, key  # A quarter of the narrowest key's column.
 
 
+def test_later_rows_that_only_tie_are_skipped(run, tmp_path):
+    values = [1, 2] * (ROWS // 2)
+    pq.write_table(pa.table({"v": values, "w": values[1:] + [0]}), tmp_path / "t.parquet",
+                   row_group_size=10_000, use_dictionary=False, compression="none")
+    check_rows(run, tmp_path / "t.parquet", {"sort/v/rows/:3": [0, 2, 4],
+                                             "sort/w/rows/:3": [ROWS - 1, 1, 3],
+                                             "sort/v:desc,w/rows/:2": [ROWS - 1, 1]})
+    assert read_counting(run, tmp_path / "t.parquet", "sort/v/rows/:3/select/v")[1] < ROWS * 8 / 4
+
+
 def test_the_other_columns_are_read_only_for_the_rows_that_are_kept(run, source):
     assert read_counting(run, source, "sort/tie/rows/:5/data.csv")[1] < source.stat().st_size / 5
 
