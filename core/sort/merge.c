@@ -7,7 +7,7 @@ typedef struct {
     pq_record record; /* its key has no data at the end */
     const pq_run *run;
     uint64_t next; /* entry of the lane, or offset of what the buffer lacks */
-    pq_buffer buffer;
+    pq_buffer buffer, key;
     size_t used; /* of the buffer */
 } source;
 
@@ -42,16 +42,31 @@ static pq_status refill(const pq_merge *merge, source *from, size_t wanted, pq_e
                           err);
 }
 
-static pq_status read_record(const pq_merge *merge, source *from, pq_error *err)
+static inline size_t take_varint(const uint8_t **at)
 {
-    if (from->buffer.size - from->used < PQ_RECORD_HEADER_BYTES)
-        PQ_TRY(refill(merge, from, PQ_RECORD_HEADER_BYTES, err));
-    const uint8_t *header = from->buffer.data + from->used;
-    size_t size = PQ_RECORD_HEADER_BYTES + (size_t)pq_load32(header) + pq_load32(header + 4);
-    if (from->buffer.size - from->used < size)
-        PQ_TRY(refill(merge, from, size, err));
-    from->record = pq_record_at(from->buffer.data + from->used);
-    from->used += size;
+    size_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        number |= (size_t)(**at & 0x7F) << shift;
+        if (*(*at)++ < 0x80)
+            return number;
+    }
+}
+
+static inline pq_status read_record(const pq_merge *merge, source *from, pq_error *err)
+{
+    if (from->buffer.size - from->used < PQ_MOST_RUN_HEADER_BYTES)
+        PQ_TRY(refill(merge, from, PQ_MOST_RUN_HEADER_BYTES, err));
+    const uint8_t *at = from->buffer.data + from->used;
+    from->key.size = take_varint(&at);
+    size_t rest = take_varint(&at), value_size = take_varint(&at);
+    from->used = (size_t)(at - from->buffer.data);
+    if (from->buffer.size - from->used < rest + value_size)
+        PQ_TRY(refill(merge, from, rest + value_size, err));
+
+    at = from->buffer.data + from->used;
+    pq_put_bytes(pq_buffer_extend(&from->key, rest), (pq_bytes){at, rest}, 32);
+    from->record = (pq_record){pq_buffer_bytes(&from->key), {at + rest, value_size}};
+    from->used += rest + value_size;
     return PQ_OK;
 }
 
@@ -142,8 +157,10 @@ pq_status pq_merge_open(pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *
 
 void pq_merge_close(pq_merge *merge)
 {
-    for (size_t i = 0; i < merge->plan.run_count; i++)
+    for (size_t i = 0; i < merge->plan.run_count; i++) {
         pq_buffer_free(&merge->sources[i].buffer);
+        pq_buffer_free(&merge->sources[i].key);
+    }
     free(merge->sources);
     free(merge->losers);
     free(merge);

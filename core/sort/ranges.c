@@ -91,7 +91,7 @@ static pq_status merge_oldest(const ending *self, size_t count, pq_error *err)
     pq_run *runs = sorter->runs.items;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += runs[i].end - runs[i].first;
+        bytes += runs[i].lane_bytes;
     __attribute__((cleanup(pq_run_writer_free))) pq_run_writer writer =
         pq_run_writer_start(sorter, bytes);
     pq_merge *merge;

@@ -2,7 +2,7 @@
  * range of keys starts in it. */
 #include "sort/sorter_private.h"
 
-enum { MARKS = 512, LEAST_MARK_GAP_BYTES = 8192, WRITE_BYTES = 256 * 1024 };
+enum { MARKS = 512, LEAST_MARK_GAP_BYTES = 8192, WRITE_BYTES = 256 * 1024, USUAL_KEY_BYTES = 32 };
 
 static void add_mark(const pq_sorter *sorter, pq_run *run, const pq_record *record, uint64_t offset)
 {
@@ -32,10 +32,11 @@ pq_run pq_run_of_lane(pq_lane *lane)
     return run;
 }
 
-pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t most_bytes)
+pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t lane_bytes)
 {
-    uint64_t first = pq_scratch_reserve(sorter->scratch, most_bytes);
-    return (pq_run_writer){sorter, {.first = first, .end = first}, mark_gap(most_bytes), {0}};
+    uint64_t first = pq_scratch_reserve(sorter->scratch, 2 * lane_bytes); /* for longer headers */
+    return (pq_run_writer){
+        sorter, {.first = first, .end = first}, .mark_every = mark_gap(lane_bytes)};
 }
 
 static pq_status flush(pq_run_writer *writer, pq_error *err)
@@ -45,17 +46,50 @@ static pq_status flush(pq_run_writer *writer, pq_error *err)
     return pq_scratch_write(writer->sorter->scratch, writer->run.end - pending.size, pending, err);
 }
 
+/* Both have slack. */
+static size_t shared_bytes(pq_bytes a, pq_bytes b)
+{
+    size_t most = PQ_MIN(a.size, b.size);
+    for (size_t at = 0; at < most; at += sizeof(uint64_t)) {
+        uint64_t differences = pq_load64(a.data + at) ^ pq_load64(b.data + at);
+        if (differences)
+            return PQ_MIN(at + (size_t)__builtin_ctzll(differences) / 8, most);
+    }
+    return most;
+}
+
+static inline uint8_t *put_varint(uint8_t *at, size_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (uint8_t)(number | 0x80);
+    *at = (uint8_t)number;
+    return at + 1;
+}
+
 pq_status pq_run_writer_add(pq_run_writer *writer, const pq_record *record, pq_error *err)
 {
     pq_run *run = &writer->run;
-    pq_bytes stored = pq_record_stored(record);
+    pq_bytes key = record->key, value = record->value;
     if (!run->marks.count ||
-        run->marks.items[run->marks.count - 1].bytes_after >= writer->mark_every)
+        run->marks.items[run->marks.count - 1].bytes_after >= writer->mark_every) {
         add_mark(writer->sorter, run, record, run->end);
-    run->marks.items[run->marks.count - 1].bytes_after += stored.size;
-    run->longest_bytes = PQ_MAX(run->longest_bytes, stored.size);
-    run->end += stored.size;
-    pq_put_bytes(pq_buffer_extend(&writer->pending, stored.size), stored, PQ_SLACK);
+        writer->last_key.size = 0;
+    }
+    size_t shared = shared_bytes(key, pq_buffer_bytes(&writer->last_key));
+    writer->last_key.size = 0;
+    pq_put_bytes(pq_buffer_extend(&writer->last_key, key.size), key, USUAL_KEY_BYTES);
+
+    size_t size = PQ_RECORD_HEADER_BYTES + key.size + value.size;
+    uint8_t *start = pq_buffer_room(&writer->pending, PQ_MOST_RUN_HEADER_BYTES + size);
+    uint8_t *at = put_varint(put_varint(put_varint(start, shared), key.size - shared), value.size);
+    at = pq_put_bytes(at, (pq_bytes){key.data + shared, key.size - shared}, USUAL_KEY_BYTES);
+    at = pq_put_bytes(at, value, USUAL_KEY_BYTES);
+    writer->pending.size += (size_t)(at - start);
+    run->end += (size_t)(at - start);
+
+    run->marks.items[run->marks.count - 1].bytes_after += size;
+    run->lane_bytes += size;
+    run->longest_bytes = PQ_MAX(run->longest_bytes, size);
     return writer->pending.size >= WRITE_BYTES ? flush(writer, err) : PQ_OK;
 }
 
@@ -72,4 +106,5 @@ void pq_run_writer_free(pq_run_writer *writer)
 {
     pq_array_free(&writer->run.marks);
     pq_buffer_free(&writer->pending);
+    pq_buffer_free(&writer->last_key);
 }

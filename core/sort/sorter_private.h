@@ -5,7 +5,7 @@
 #include "store/scratch.h"
 #include "text/cell.h"
 
-/* In a lane and in a run, a record is the sizes of its key and its value, and then those. */
+/* In a lane, a record is the sizes of its key and its value, and then those. */
 enum { PQ_RECORD_HEADER_BYTES = 8 };
 
 static inline pq_record pq_record_at(const uint8_t *at)
@@ -38,10 +38,15 @@ typedef struct {
     uint8_t key[38];
 } pq_run_mark;
 
+/* On disk, a record is three varints and then bytes: how much its key shares with the one before,
+ * which is nothing at a mark; the size of the rest of it; and that of its value. */
+enum { PQ_MOST_RUN_HEADER_BYTES = 15 };
+
 /* Sorted records: on disk, or still in their lane. */
 typedef struct {
     uint64_t first, end;  /* offsets in the scratch file, or numbers of the lane's entries */
     const pq_lane *lane;  /* NULL if it is on disk */
+    uint64_t lane_bytes;  /* what its records would take in a lane */
     size_t longest_bytes; /* of its records */
     PQ_ARRAY(pq_run_mark) marks;
 } pq_run;
@@ -109,15 +114,15 @@ static inline pq_record pq_lane_record(const pq_lane *lane, size_t entry)
     return pq_record_at(lane->records.data + (uint32_t)lane->sorted[entry]);
 }
 
-/* run.c: writes a run whose size is known to be at most `most_bytes`. */
+/* run.c: writes a run of records that would take at most `lane_bytes` in a lane. */
 typedef struct {
     pq_sorter *sorter;
     pq_run run;
     uint64_t mark_every;
-    pq_buffer pending;
+    pq_buffer pending, last_key;
 } pq_run_writer;
 
-pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t most_bytes);
+pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t lane_bytes);
 PQ_CHECKED pq_status pq_run_writer_add(pq_run_writer *writer, const pq_record *record,
                                        pq_error *err);
 PQ_CHECKED pq_status pq_run_writer_finish(pq_run_writer *writer, pq_error *err);
