@@ -1,10 +1,8 @@
 /* Adding rows up. Each row is first given the record of its group, and each aggregate then runs
  * down its own column. */
 #include "sort/combiner.h"
-#include "sort/grouping.h"
+#include "sort/group_codes.h"
 #include "text/cell.h"
-
-enum { MOST_CODES = 1 << 16 };
 
 /* What did not fit in the sum of a row's group, and gets a record of its own. */
 typedef struct {
@@ -22,13 +20,7 @@ typedef struct {
     PQ_ARRAY(uint8_t *) states;
     PQ_ARRAY(overflow) overflows;
     PQ_ARRAY(pq_listed_value) listed_values; /* for the keys in `listed` */
-
-    /* Where every key is a boolean or an entry of a small dictionary, a row's code numbers its
-     * combination of them, and finds its record with no key made. */
-    PQ_ARRAY(uint32_t) codes;
-    PQ_ARRAY(uint8_t *) state_of_code; /* NULL for one that has not been met */
-    pq_references dictionaries;        /* that those are good for, */
-    uint64_t epoch;                    /* in this epoch of the lane */
+    pq_group_codes codes;
 } worker;
 
 static void free_worker(worker *w)
@@ -42,9 +34,7 @@ static void free_worker(worker *w)
     pq_array_free(&w->states);
     pq_array_free(&w->overflows);
     pq_array_free(&w->listed_values);
-    pq_array_free(&w->codes);
-    pq_array_free(&w->state_of_code);
-    pq_references_free(&w->dictionaries);
+    pq_group_codes_free(&w->codes);
 }
 
 static const pq_vector *vectors_of(const worker *w, const pq_key_codec *codec)
@@ -68,94 +58,15 @@ static pq_status make_keys(worker *w, pq_error *err)
     return PQ_OK;
 }
 
-/* How many values a key can have in this batch, with the null; over MOST_CODES if too many. */
-static size_t choices_of(const pq_key_codec *codec, const pq_vector *vector)
-{
-    if (codec->field->shape != PQ_SHAPE_LEAF)
-        return MOST_CODES + 1;
-    if (vector->indices && vector->dictionary)
-        return PQ_MIN(vector->dictionary->count, MOST_CODES) + 1;
-    return codec->field->type.physical == PQ_BOOLEAN && !vector->indices ? 3 : MOST_CODES + 1;
-}
-
-static void add_digit(const pq_field *leaf, pq_vector vector, uint32_t choices, uint32_t *codes)
-{
-    const uint8_t *booleans = vector.values;
-    if (vector.indices && vector.count == vector.entries) {
-        for (size_t row = 0; row < vector.entries; row++)
-            codes[row] = codes[row] * choices + vector.indices[row];
-        return;
-    }
-    for (size_t row = 0, value = 0; row < vector.entries; row++) {
-        uint32_t digit = choices - 1;
-        if (!vector.def || vector.def[row] == leaf->def)
-            digit = vector.indices ? vector.indices[value++] : booleans[value++] != 0;
-        codes[row] = codes[row] * choices + digit;
-    }
-}
-
-/* Gives how many codes there can be, or 0 if the rows have none. */
-static size_t make_codes(worker *w)
-{
-    size_t all = 1, key_count = w->plan->grouping->key_count;
-    bool is_new = w->dictionaries.count != key_count;
-    for (size_t i = 0; i < key_count; i++) {
-        const pq_key_codec *codec = &w->plan->keys[i];
-        all *= choices_of(codec, vectors_of(w, codec));
-        if (all > MOST_CODES)
-            return 0;
-        is_new = is_new || w->dictionaries.items[i] != vectors_of(w, codec)->dictionary;
-    }
-    if (is_new) {
-        w->state_of_code.count = 0;
-        pq_references_clear(&w->dictionaries);
-    }
-    w->codes.count = 0;
-    uint32_t *codes = memset(pq_array_extend(&w->codes, w->rows), 0, w->rows * sizeof *codes);
-    for (size_t i = 0; i < key_count; i++) {
-        const pq_key_codec *codec = &w->plan->keys[i];
-        const pq_vector *vector = vectors_of(w, codec);
-        add_digit(codec->field, *vector, (uint32_t)choices_of(codec, vector), codes);
-        if (is_new)
-            pq_references_add(&w->dictionaries, vector->dictionary);
-    }
-    return all;
-}
-
-static bool find_by_codes(worker *w, uint8_t **restrict states)
-{
-    if (!w->state_of_code.count || w->epoch != pq_lane_epoch(w->fold->lane))
-        return false;
-    uint8_t *const *state_of_code = w->state_of_code.items;
-    const uint32_t *codes = w->codes.items;
-    for (size_t row = 0, rows = w->rows; row < rows; row++) {
-        states[row] = state_of_code[codes[row]];
-        if (!states[row])
-            return false;
-    }
-    return true;
-}
-
 static pq_status find_states(worker *w, pq_error *err)
 {
     w->states.count = 0;
     uint8_t **states = pq_array_extend(&w->states, w->rows);
-    size_t code_count = make_codes(w);
-    if (code_count && find_by_codes(w, states))
+    if (pq_group_codes_find(&w->codes, w->plan, w->fold, states))
         return PQ_OK;
     PQ_TRY(make_keys(w, err));
     PQ_TRY(pq_lane_find(w->fold->lane, w->keys, w->plan->state_bytes, states, err));
-    if (!code_count)
-        return PQ_OK;
-
-    if (!w->state_of_code.count || w->epoch != pq_lane_epoch(w->fold->lane)) {
-        w->state_of_code.count = 0;
-        memset((void *)pq_array_extend(&w->state_of_code, code_count), 0,
-               code_count * sizeof *states);
-        w->epoch = pq_lane_epoch(w->fold->lane);
-    }
-    for (size_t row = 0; row < w->rows; row++)
-        w->state_of_code.items[w->codes.items[row]] = states[row];
+    pq_group_codes_note(&w->codes, w->fold->lane, states);
     return PQ_OK;
 }
 
@@ -333,7 +244,7 @@ pq_status pq_groups_scan(const pq_group_plan *plan, const pq_view *view, bool *p
                     sorter,
                     add_rows,
                     workers,
-                    .worker_bytes = MOST_CODES * sizeof(uint8_t *),
+                    .worker_bytes = PQ_MOST_CODES * sizeof(uint8_t *),
                     .parts_read = parts_read};
     pq_status status = pq_stage_fold(&grouping->own, view, fold, &(uint64_t){0}, cancel, err);
     for (unsigned i = 0; i < threads; i++)

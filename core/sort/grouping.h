@@ -1,4 +1,4 @@
-/* What follows group/, parsed, and one run of it. For group.c, group_scan.c and group_merge.c.
+/* What follows group/, parsed, and one run of it. For the files of groups.
  *
  * The scan adds rows up into records, whose key is the group's. The merge adds up each group's
  * records, and a second sort puts the groups in order of their counts. */

@@ -3,6 +3,7 @@ core_sources += files(
   'exact_sum.c',
   'fold.c',
   'group.c',
+  'group_codes.c',
   'group_merge.c',
   'group_scan.c',
   'group_table.c',
