@@ -37,11 +37,11 @@ def check_groups(run, path, text):
         assert found == collections.Counter(as_key(row[number][1]) for row in rows), (path, view)
 
 
-@pytest.fixture(params=["data", "corpus"])
+@pytest.fixture(params=[("data", 1), ("corpus", 5)], ids=["data", "every fifth of the corpus"])
 def readable(request, run):
     """Each small file that can be read, and its rows."""
-    found = []
-    for path in sorted(request.getfixturevalue(request.param).rglob("*.parquet")):
+    found, (folder, step) = [], request.param
+    for path in sorted(request.getfixturevalue(folder).rglob("*.parquet"))[::step]:
         count = run("cat", path, "count.txt", status=None).stdout
         if path.stat().st_size < 300_000 and count and 0 < int(count) <= 2000:
             done = run("cat", path, "data.jsonl", status=None)

@@ -98,4 +98,4 @@ def test_a_mount_opens_no_file_and_lists_no_all(mount, many):
     assert set(os.listdir(mounted / "_all")) == {
         "files.txt", "schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns",
         "row_groups", "where", "select", "rows", "sample", "search", "head.txt", "schema.txt",
-        "profile.txt", ".rgignore"}
+        "profile.txt", "sort", "group", ".rgignore"}

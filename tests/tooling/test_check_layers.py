@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = """core/base core/store core/parquet core/text core/reader core/table core/query core/view
-    core/inspect core/writer fs/textfile fs/tree fs/fuse fs/cli""".split()
+    core/writer core/sort core/inspect fs/textfile fs/tree fs/fuse fs/cli""".split()
 HEADERS = {
     **{f"{layer}/api.h": "" for layer in LAYERS},
     "core/store/http/transfer.h": "#include <curl/curl.h>",
