@@ -18,7 +18,6 @@ typedef struct {
 } player;
 
 struct pq_merge {
-    pq_scratch *scratch;
     pq_merge_plan plan;
     uint64_t end_high; /* as a player's */
     const pq_cancel *cancel;
@@ -38,8 +37,8 @@ static pq_status refill(const pq_merge *merge, source *from, size_t wanted, pq_e
     size_t more = PQ_MAX(wanted, merge->plan.buffer_bytes) - buffer->size;
     more = PQ_MIN(more, from->run->end - from->next);
     from->next += more;
-    return pq_scratch_get(merge->scratch, from->next - more, more, pq_buffer_extend(buffer, more),
-                          err);
+    return pq_scratch_get(from->run->scratch, from->next - more, more,
+                          pq_buffer_extend(buffer, more), err);
 }
 
 static inline size_t take_varint(const uint8_t **at)
@@ -111,13 +110,9 @@ static inline void match(const pq_merge *merge, player *winner, player *loser)
                        winner->source ^ change.source};
 }
 
-/* `first` is no longer than a mark's key, so a mark that seems to be before it truly is. */
 static pq_status seek(const pq_merge *merge, source *from, pq_bytes first, pq_error *err)
 {
-    from->next = from->run->first;
-    PQ_EACH (mark, &from->run->marks)
-        if (pq_bytes_compare((pq_bytes){mark->key, mark->size}, first) < 0)
-            from->next = mark->offset;
+    from->next = pq_run_find(from->run, first);
     do
         PQ_TRY(advance(merge, from, err));
     while (from->record.key.data && pq_bytes_compare(from->record.key, first) < 0);
@@ -134,12 +129,11 @@ static player play(pq_merge *merge, size_t node)
     return winner;
 }
 
-pq_status pq_merge_open(pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *cancel,
+pq_status pq_merge_open(const pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *cancel,
                         pq_merge **out, pq_error *err)
 {
     pq_merge *merge = *out = pq_alloc(1, sizeof *merge + PQ_SLACK);
     *merge = (pq_merge){
-        .scratch = sorter->scratch,
         .plan = plan,
         .end_high = plan.end.data ? (uint64_t)(pq_key_prefix_of(plan.end, 0) >> 64) : UINT64_MAX,
         .cancel = cancel,

@@ -2,7 +2,7 @@
 #include "sort/sorter_private.h"
 
 enum { LEAST_BUFFER_BYTES = 16 * 1024, MOST_BUFFER_BYTES = 128 * 1024, LEAST_FAN_IN = 4 };
-enum { RANGES_PER_THREAD = 8 };
+enum { RANGES_PER_THREAD = 8, RANGES_DROPPED_AT_ONCE = 12 };
 #define LEAST_RANGE_BYTES (256 * PQ_KIB)
 #define USUAL_RANGE_BYTES (32 * PQ_MIB)
 #define LITTLE_BYTES (2 * PQ_MIB)
@@ -20,6 +20,10 @@ typedef struct {
     size_t range_count;
     atomic_size_t next_range;
     atomic_bool has_failed;
+
+    /* Under the sorter's lock. */
+    bool is_read[PQ_MOST_RANGES];
+    size_t first_unread, first_kept;
 } ending;
 
 static uint64_t bytes_in_lanes(const pq_sorter *sorter)
@@ -93,7 +97,7 @@ static pq_status merge_oldest(const ending *self, size_t count, pq_error *err)
     for (size_t i = 0; i < count; i++)
         bytes += runs[i].lane_bytes;
     __attribute__((cleanup(pq_run_writer_free))) pq_run_writer writer =
-        pq_run_writer_start(sorter, bytes);
+        pq_run_writer_start(sorter->lanes[0], bytes);
     pq_merge *merge;
     pq_status status = pq_merge_open(sorter, plan_of(self, runs, count), self->cancel, &merge, err);
     if (status == PQ_OK)
@@ -102,7 +106,7 @@ static pq_status merge_oldest(const ending *self, size_t count, pq_error *err)
     PQ_TRY(status);
 
     for (size_t i = 0; i < count; i++) {
-        pq_scratch_drop(sorter->scratch, runs[i].first, runs[i].end - runs[i].first);
+        pq_scratch_drop(runs[i].scratch, runs[i].first, runs[i].end - runs[i].first);
         pq_array_free(&runs[i].marks);
     }
     sorter->runs.count -= count;
@@ -161,6 +165,27 @@ static pq_status read_range(ending *self, size_t range, unsigned worker, pq_erro
     return status;
 }
 
+/* Gives back the disk space of the ranges that have all been read, so that the runs shrink as the
+ * reader's result grows. */
+static void drop_read_ranges(ending *self, size_t range)
+{
+    pthread_mutex_lock(&self->sorter->lock);
+    self->is_read[range] = true;
+    while (self->first_unread < self->range_count && self->is_read[self->first_unread])
+        self->first_unread++;
+    size_t end = self->first_unread;
+    bool is_due = end < self->range_count && end - self->first_kept >= RANGES_DROPPED_AT_ONCE;
+    self->first_kept = is_due ? end : self->first_kept;
+    pthread_mutex_unlock(&self->sorter->lock);
+
+    for (size_t i = 0; is_due && i < self->sorter->runs.count; i++) {
+        const pq_run *run = &self->sorter->runs.items[i];
+        uint64_t size = pq_run_find(run, unit_of(&self->starts[end])) - run->first;
+        if (!run->lane && size >= PQ_SCRATCH_BLOCK_BYTES)
+            pq_scratch_drop(run->scratch, run->first, size - size % PQ_SCRATCH_BLOCK_BYTES);
+    }
+}
+
 /* Runs that are in memory cannot be given up, but are soon read. */
 static bool must_give_way(ending *self)
 {
@@ -176,6 +201,7 @@ static pq_status read_ranges(void *context, size_t worker, pq_error *err)
             self->has_failed = true;
             return pq_error_status(err);
         }
+        drop_read_ranges(self, range);
         if (must_give_way(self))
             break;
     }

@@ -32,18 +32,30 @@ pq_run pq_run_of_lane(pq_lane *lane)
     return run;
 }
 
-pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t lane_bytes)
+/* A mark's key may be cut short, but one that seems to be before `first` truly is. */
+uint64_t pq_run_find(const pq_run *run, pq_bytes first)
 {
-    uint64_t first = pq_scratch_reserve(sorter->scratch, 2 * lane_bytes); /* for longer headers */
+    uint64_t offset = run->first;
+    PQ_EACH (mark, &run->marks) {
+        if (pq_bytes_compare((pq_bytes){mark->key, mark->size}, first) >= 0)
+            break;
+        offset = mark->offset;
+    }
+    return offset;
+}
+
+pq_run_writer pq_run_writer_start(pq_lane *lane, uint64_t lane_bytes)
+{
+    uint64_t first = pq_scratch_reserve(lane->scratch, 2 * lane_bytes); /* for longer headers */
     return (pq_run_writer){
-        sorter, {.first = first, .end = first}, .mark_every = mark_gap(lane_bytes)};
+        lane->sorter, {first, first, .scratch = lane->scratch}, .mark_every = mark_gap(lane_bytes)};
 }
 
 static pq_status flush(pq_run_writer *writer, pq_error *err)
 {
     pq_bytes pending = pq_buffer_bytes(&writer->pending);
     writer->pending.size = 0;
-    return pq_scratch_write(writer->sorter->scratch, writer->run.end - pending.size, pending, err);
+    return pq_scratch_write(writer->run.scratch, writer->run.end - pending.size, pending, err);
 }
 
 /* Both have slack. */

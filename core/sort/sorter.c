@@ -21,13 +21,13 @@ static void destroy(void *object)
         pq_lane *lane = sorter->lanes[i];
         pq_buffer_free(&lane->records);
         pq_buffer_free(&lane->cutoff);
+        pq_release(lane->scratch);
         free(lane);
     }
     free((void *)sorter->lanes);
     PQ_EACH (run, &sorter->runs)
         pq_array_free(&run->marks);
     pq_array_free(&sorter->runs);
-    pq_release(sorter->scratch);
 }
 
 pq_sorter *pq_sorter_new(pq_sorter_options options)
@@ -37,7 +37,6 @@ pq_sorter *pq_sorter_new(pq_sorter_options options)
     pq_sorter *sorter = pq_shared_new(sizeof *sorter, destroy);
     pthread_mutex_init(&sorter->lock, NULL);
     sorter->options = options;
-    sorter->scratch = pq_scratch_new(options.disk_cache);
     sorter->lane_count = options.runtime->settings.threads;
     sorter->lane_bytes = PQ_MIN(PQ_MAX(options.memory_bytes / sorter->lane_count, LEAST_LANE_BYTES),
                                 MOST_LANE_BYTES);
@@ -46,6 +45,7 @@ pq_sorter *pq_sorter_new(pq_sorter_options options)
         /* The slack keeps two threads' lanes out of one cache line. */
         sorter->lanes[i] = pq_alloc(1, sizeof(pq_lane) + PQ_SLACK);
         sorter->lanes[i]->sorter = sorter;
+        sorter->lanes[i]->scratch = pq_scratch_new(options.disk_cache);
     }
     return sorter;
 }
@@ -83,7 +83,7 @@ pq_status pq_lane_spill(pq_lane *lane, pq_error *err)
     }
     pq_lane_sort(lane);
     __attribute__((cleanup(pq_run_writer_free))) pq_run_writer writer =
-        pq_run_writer_start(lane->sorter, lane->records.size);
+        pq_run_writer_start(lane, lane->records.size);
     for (size_t i = 0; i < lane->count; i++) {
         pq_record record = pq_lane_record(lane, i);
         PQ_TRY(pq_run_writer_add(&writer, &record, err));

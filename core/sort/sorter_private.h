@@ -44,7 +44,8 @@ enum { PQ_MOST_RUN_HEADER_BYTES = 15 };
 
 /* Sorted records: on disk, or still in their lane. */
 typedef struct {
-    uint64_t first, end;  /* offsets in the scratch file, or numbers of the lane's entries */
+    uint64_t first, end; /* offsets in the scratch file, or numbers of the lane's entries */
+    pq_scratch *scratch;
     const pq_lane *lane;  /* NULL if it is on disk */
     uint64_t lane_bytes;  /* what its records would take in a lane */
     size_t longest_bytes; /* of its records */
@@ -54,6 +55,7 @@ typedef struct {
 /* `sorted` and `slots` take turns at the far end of `records`, so that no run maps fresh pages. */
 struct pq_lane {
     pq_sorter *sorter;
+    pq_scratch *scratch; /* its own, since writers to one file wait for each other */
     pq_buffer records;
     size_t count;
     pq_sort_entry *sorted; /* once it has been sorted */
@@ -70,7 +72,6 @@ struct pq_sorter {
     uint64_t lane_bytes;
     unsigned lane_count;
     pq_lane **lanes;
-    pq_scratch *scratch;
 
     pthread_mutex_t lock;
     PQ_ARRAY(pq_run) runs;
@@ -122,12 +123,15 @@ typedef struct {
     pq_buffer pending, last_key;
 } pq_run_writer;
 
-pq_run_writer pq_run_writer_start(pq_sorter *sorter, uint64_t lane_bytes);
+pq_run_writer pq_run_writer_start(pq_lane *lane, uint64_t lane_bytes);
 PQ_CHECKED pq_status pq_run_writer_add(pq_run_writer *writer, const pq_record *record,
                                        pq_error *err);
 PQ_CHECKED pq_status pq_run_writer_finish(pq_run_writer *writer, pq_error *err);
 void pq_run_writer_free(pq_run_writer *writer);
 pq_run pq_run_of_lane(pq_lane *lane); /* which has been sorted */
+
+/* Where to start reading a run for its keys from `first` on, which is no longer than a mark's. */
+uint64_t pq_run_find(const pq_run *run, pq_bytes first);
 
 /* merge.c: the records of some runs whose keys are from `first` up to `end`. An end with no data
  * is open. */
@@ -138,6 +142,6 @@ typedef struct {
     size_t buffer_bytes; /* for each run on disk */
 } pq_merge_plan;
 
-PQ_CHECKED pq_status pq_merge_open(pq_sorter *sorter, pq_merge_plan plan, const pq_cancel *cancel,
-                                   pq_merge **out, pq_error *err);
+PQ_CHECKED pq_status pq_merge_open(const pq_sorter *sorter, pq_merge_plan plan,
+                                   const pq_cancel *cancel, pq_merge **out, pq_error *err);
 void pq_merge_close(pq_merge *merge); /* also one that failed to open */

@@ -23,7 +23,9 @@ uint64_t pq_scratch_size(const pq_scratch *scratch); /* with all that has been d
 PQ_CHECKED pq_status pq_scratch_get(pq_scratch *scratch, uint64_t offset, size_t size, void *out,
                                     pq_error *err);
 
-/* Gives back the disk space of what one call stored, where the file system can. */
+/* Gives back the disk space of what one call stored, or of whole blocks at the start of that, where
+ * the file system can. */
+enum { PQ_SCRATCH_BLOCK_BYTES = 4096 };
 void pq_scratch_drop(pq_scratch *scratch, uint64_t offset, size_t size);
 
 /* All that it has now, to be read as a local file is. `name` is for messages. */

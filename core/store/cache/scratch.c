@@ -13,8 +13,7 @@ struct pq_scratch {
 /* What is stored has whole blocks to itself, since only those can be given back. */
 static size_t in_blocks(size_t size)
 {
-    enum { BLOCK_BYTES = 4096 };
-    return (size + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    return (size + PQ_SCRATCH_BLOCK_BYTES - 1) / PQ_SCRATCH_BLOCK_BYTES * PQ_SCRATCH_BLOCK_BYTES;
 }
 
 static void destroy(void *object)
