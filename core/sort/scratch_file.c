@@ -1,5 +1,7 @@
 #include "sort/scratch_file.h"
 
+#include <lz4.h>
+
 #include "store/scratch.h"
 #include "writer/choose.h"
 #include "writer/describe.h"
@@ -26,39 +28,51 @@ typedef struct {
     group_list ranges[PQ_MOST_RANGES];
 } writer;
 
-static void add_page(const pq_field *leaf, const pq_page_builder *builder, pq_buffer *out)
+/* Text is most of what a sort writes, and is worth compressing unless it proves to be noise. */
+static bool compress(const pq_field *leaf, const pq_buffer *body, pq_buffer *out)
 {
-    PQ_AUTO_BUFFER pq_buffer start = {0};
-    pq_bytes values = pq_buffer_bytes(&builder->values);
+    int size = (int)body->size, most = size - size / 4;
+    if (leaf->type.physical != PQ_BYTE_ARRAY || body->size > LZ4_MAX_INPUT_SIZE)
+        return false;
+    char *at = (char *)pq_buffer_room(out, (size_t)most);
+    out->size = (size_t)LZ4_compress_default((const char *)body->data, at, size, most);
+    return out->size > 0;
+}
+
+static pq_plain_chunk add_page(const pq_field *leaf, const pq_page_builder *builder, pq_buffer *out)
+{
+    PQ_AUTO_BUFFER pq_buffer body = {0};
+    PQ_AUTO_BUFFER pq_buffer compressed = {0};
     if (leaf->rep)
-        pq_encode_levels(pq_buffer_bytes(&builder->rep), leaf->rep, &start);
+        pq_encode_levels(pq_buffer_bytes(&builder->rep), leaf->rep, &body);
     if (leaf->def)
-        pq_encode_levels(pq_buffer_bytes(&builder->def), leaf->def, &start);
-    if (leaf->type.physical == PQ_BOOLEAN) {
-        pq_encode_booleans(values, &start);
-        values.size = 0;
-    }
-    uint32_t size = (uint32_t)(start.size + values.size);
+        pq_encode_levels(pq_buffer_bytes(&builder->def), leaf->def, &body);
+    pq_encode_direct(PQ_PLAIN, &leaf->type, pq_buffer_bytes(&builder->values), &body);
+    const pq_buffer *stored = compress(leaf, &body, &compressed) ? &compressed : &body;
+
+    size_t start = out->size;
     pq_put_page_header(&(pq_page_header){.type = PQ_DATA_PAGE,
                                          .encoding = PQ_PLAIN,
                                          .values = (uint32_t)builder->entries,
-                                         .compressed_bytes = size,
-                                         .uncompressed_bytes = size},
+                                         .compressed_bytes = (uint32_t)stored->size,
+                                         .uncompressed_bytes = (uint32_t)body.size},
                        out);
-    pq_buffer_add(out, start.data, start.size);
-    pq_buffer_add(out, values.data, values.size);
+    uint64_t uncompressed_bytes = out->size - start + body.size;
+    pq_buffer_add(out, stored->data, stored->size);
+    return (pq_plain_chunk){stored == &body ? PQ_UNCOMPRESSED : PQ_LZ4_RAW,
+                            builder->entries,
+                            uncompressed_bytes,
+                            {(int64_t)start, (int64_t)(out->size - start)}};
 }
 
 static pq_status write_group(const writer *w, pq_page_builder *builders, uint64_t rows,
                              pq_buffer *pages, group_list *list, pq_error *err)
 {
     size_t leaves = w->schema->root.leaf_count;
-    PQ_AUTO_FREE size_t *starts = pq_alloc(leaves + 1, sizeof *starts);
+    PQ_AUTO_FREE pq_plain_chunk *chunks = pq_alloc(leaves, sizeof *chunks);
     pages->size = 0;
-    for (size_t i = 0; i < leaves; i++) {
-        add_page(w->schema->leaves[i], &builders[i], pages);
-        starts[i + 1] = pages->size;
-    }
+    for (size_t i = 0; i < leaves; i++)
+        chunks[i] = add_page(w->schema->leaves[i], &builders[i], pages);
     uint64_t offset;
     PQ_TRY(pq_scratch_put(w->scratch, pq_buffer_bytes(pages), &offset, err));
 
@@ -66,9 +80,9 @@ static pq_status write_group(const writer *w, pq_page_builder *builders, uint64_
     pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
     pq_thrift_put_list(&t, 1, PQ_PUT_STRUCT, leaves);
     for (size_t i = 0; i < leaves; i++) {
-        pq_extent page = {(int64_t)(offset + starts[i]), (int64_t)(starts[i + 1] - starts[i])};
+        chunks[i].page.offset += (int64_t)offset;
         pq_thrift_put_struct(&t, PQ_THRIFT_ITEM);
-        pq_put_plain_chunk(&t, 3, w->schema->leaves[i], builders[i].entries, page);
+        pq_put_plain_chunk(&t, 3, w->schema->leaves[i], &chunks[i]);
         pq_thrift_put_end(&t);
 
         /* The bytes may lie in another leaf in the next row group. */
@@ -173,7 +187,7 @@ pq_status pq_scratch_file_write(pq_sorter *sorter, const pq_out_schema *schema,
                 .builders = (pq_page_builder **)pq_alloc(threads, sizeof(pq_page_builder *))};
     for (unsigned i = 0; i < threads; i++)
         w.builders[i] = pq_alloc(leaves + 1, sizeof(pq_page_builder));
-    pq_merge_reader reader = {write_range, &w, .worker_bytes = 3 * w.group_bytes};
+    pq_merge_reader reader = {write_range, &w, .worker_bytes = 4 * w.group_bytes};
     pq_status status = pq_sorter_merge(sorter, reader, cancel, err);
     PQ_AUTO pq_blob *encoded = encode_footer(&w);
     free_writer(&w, threads);

@@ -1,5 +1,5 @@
 /* The sorted rows of a merge, as Parquet in a scratch file. It is written for speed: each chunk is
- * one PLAIN page with no compression or statistics, and the footer stays in memory. */
+ * one PLAIN page with no statistics, and the footer stays in memory. */
 #pragma once
 
 #include "reader/file.h"

@@ -157,18 +157,18 @@ void pq_put_chunk(pq_thrift_writer *t, int id, const pq_chunk_writer *chunk, pq_
     pq_thrift_put_end(t);
 }
 
-void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf, uint64_t entries,
-                        pq_extent page)
+void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf,
+                        const pq_plain_chunk *chunk)
 {
     pq_thrift_put_struct(t, id);
     pq_thrift_put_i32(t, 1, leaf->type.physical);
     pq_thrift_put_list(t, 2, PQ_PUT_I32, 1);
     pq_thrift_put_i32(t, PQ_THRIFT_ITEM, PQ_PLAIN);
-    pq_thrift_put_i32(t, 4, PQ_UNCOMPRESSED);
-    pq_thrift_put_i64(t, 5, (int64_t)entries);
-    pq_thrift_put_i64(t, 6, page.size);
-    pq_thrift_put_i64(t, 7, page.size);
-    pq_thrift_put_i64(t, 9, page.offset);
+    pq_thrift_put_i32(t, 4, chunk->codec);
+    pq_thrift_put_i64(t, 5, (int64_t)chunk->entries);
+    pq_thrift_put_i64(t, 6, (int64_t)chunk->uncompressed_bytes);
+    pq_thrift_put_i64(t, 7, chunk->page.size);
+    pq_thrift_put_i64(t, 9, chunk->page.offset);
     pq_thrift_put_end(t);
 }
 

@@ -17,8 +17,15 @@ typedef struct {
 void pq_put_chunk(pq_thrift_writer *t, int id, const pq_chunk_writer *chunk, pq_codec codec,
                   const pq_chunk_place *place);
 
-/* The least of one that our own reader needs, for a chunk that is one uncompressed page. */
-void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf, uint64_t entries,
-                        pq_extent page);
+/* A chunk that is one PLAIN page. */
+typedef struct {
+    pq_codec codec;
+    uint64_t entries, uncompressed_bytes;
+    pq_extent page;
+} pq_plain_chunk;
+
+/* The least of a ColumnMetaData that our own reader needs. */
+void pq_put_plain_chunk(pq_thrift_writer *t, int id, const pq_field *leaf,
+                        const pq_plain_chunk *chunk);
 
 void pq_put_page_header(const pq_page_header *header, pq_buffer *out);
