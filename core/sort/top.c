@@ -5,6 +5,7 @@
  * that pruning passes over the row groups and pages that hold none. */
 #include <ctype.h>
 
+#include "query/key_type.h"
 #include "query/order.h"
 #include "query/reach.h"
 #include "sort/sort_private.h"
@@ -84,6 +85,16 @@ static pq_status read_within(pq_sort_pass *pass, const pq_view *view, pq_span sp
     return pq_sort_pass_read(pass, part, NULL, cancel, err);
 }
 
+/* Whether rows that where/ finds equal in the first key are ordered by position alone. It finds
+ * the partition keys 01 and 1 equal, but a sort puts 01 first. */
+static bool equals_are_ties(const pq_sort_pass *pass)
+{
+    const pq_stage *stage = &pass->stage->stage;
+    pq_key_type key;
+    return stage->key_count == 1 &&
+           !pq_key_type_find(pq_view_shape_of(pass->view)->table, stage->keys->field, &key);
+}
+
 static pq_status read_keys(pq_sort_pass *pass, uint64_t rows, const pq_cancel *cancel,
                            pq_error *err)
 {
@@ -102,10 +113,11 @@ static pq_status read_keys(pq_sort_pass *pass, uint64_t rows, const pq_cancel *c
     pq_array_push(&zones, (pq_span){end, end});
     qsort(zones.items, zones.count, sizeof *zones.items, by_start);
 
+    bool skips_ties = equals_are_ties(pass);
     for (size_t i = 0; i < zones.count; i++) {
         pq_span gap = {i ? zones.items[i - 1].end : (pq_position){0}, zones.items[i].first};
         pq_bytes cutoff = pq_sorter_cutoff(pass->sorter);
-        bool ties_lose = cutoff.data && pass->stage->stage.key_count == 1 &&
+        bool ties_lose = cutoff.data && skips_ties &&
                          pq_position_before(pq_sort_key_position(cutoff), gap.first);
         PQ_AUTO pq_view *narrowed = narrow_to_cutoff(pass, cutoff, ties_lose);
         PQ_TRY(read_within(pass, narrowed, gap, cancel, err));

@@ -160,6 +160,18 @@ def test_partition_keys_order_as_what_they_spell(cat, export, tmp_path):
     assert not pq.read_metadata(export(tmp_path, "_all/sort/month")).row_group(0).sorting_columns
 
 
+@pytest.mark.parametrize("key, best, other", [("m", "01", "1"), ("m:desc", "1", "01")])
+def test_the_first_rows_of_a_sort_tell_a_keys_spellings_apart(cat, tmp_path, key, best, other):
+    for folder, ids, group_rows in [(f"a/m={best}", range(16), 1),
+                                    (f"b/m={other}", range(100, 200), 100),
+                                    (f"c/m={best}", range(200, 240), 1)]:
+        (tmp_path / folder).mkdir(parents=True)
+        pq.write_table(pa.table({"id": ids}), tmp_path / folder / "f.parquet",
+                       row_group_size=group_rows)
+    text = cat(tmp_path, f"_all/sort/{key}/rows/:50/select/id/data.csv", "noheader")
+    assert [int(line) for line in text.split()] == [*range(16), *range(200, 234)]
+
+
 def test_a_sorted_frame_keeps_its_index(export, tmp_path):
     pd = need_module("pandas")
     frame = pd.DataFrame({"v": [3, 1, 2], "wait": pd.to_timedelta([1, 2, 3], "s")})
