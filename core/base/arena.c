@@ -29,6 +29,12 @@ void *pq_arena_alloc(pq_arena *arena, size_t count, size_t size)
     return block->data + block->used - bytes;
 }
 
+void *pq_arena_copy_array(pq_arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = pq_arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
 char *pq_arena_copy(pq_arena *arena, pq_bytes bytes)
 {
     char *copy = pq_arena_alloc(arena, bytes.size + 1, 1);

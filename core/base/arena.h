@@ -12,6 +12,7 @@ typedef struct {
 
 /* Zeroed, aligned for any type, and with PQ_SLACK readable bytes after it. */
 PQ_FRESH void *pq_arena_alloc(pq_arena *arena, size_t count, size_t size);
+PQ_FRESH void *pq_arena_copy_array(pq_arena *arena, const void *items, size_t count, size_t size);
 PQ_FRESH char *pq_arena_copy(pq_arena *arena, pq_bytes bytes); /* with a NUL after it */
 void pq_arena_free(pq_arena *arena);                           /* and leaves it empty */
 

@@ -1,23 +1,17 @@
 /* The tree of fields that a way gives. */
 #include "query/reach_private.h"
 
-static void *copy_of(const void *items, size_t count, size_t size, pq_arena *arena)
-{
-    void *copy = pq_arena_alloc(arena, count, size);
-    return count ? memcpy(copy, items, count * size) : copy;
-}
-
 static const pq_way *keep_way(pq_way way, pq_arena *arena)
 {
-    pq_way_key *keys = copy_of(way.keys, way.key_count, sizeof *keys, arena);
+    pq_way_key *keys = pq_arena_copy_array(arena, way.keys, way.key_count, sizeof *keys);
     for (size_t i = 0; i < way.key_count; i++)
         keys[i].text = pq_arena_keep(arena, keys[i].text);
-    pq_bytes *members = copy_of(way.members, way.member_count, sizeof *members, arena);
+    pq_bytes *members = pq_arena_copy_array(arena, way.members, way.member_count, sizeof *members);
     for (size_t i = 0; i < way.member_count; i++)
         members[i] = pq_arena_keep(arena, members[i]);
     way.keys = keys;
     way.members = members;
-    return copy_of(&way, 1, sizeof way, arena);
+    return pq_arena_copy_array(arena, &way, 1, sizeof way);
 }
 
 pq_field *pq_field_add_children(pq_field *parent, uint32_t count, pq_arena *arena)
@@ -52,11 +46,11 @@ void pq_field_number_leaves(pq_field *field, uint32_t first)
 static void copy_children(pq_field *field, pq_arena *arena)
 {
     const pq_field *own = field->children;
-    field->children = copy_of(own, field->child_count, sizeof *own, arena);
+    field->children = pq_arena_copy_array(arena, own, field->child_count, sizeof *own);
     for (uint32_t i = 0; i < field->child_count; i++) {
         pq_way way = *field->way;
         way.end = &own[i];
-        field->children[i].way = copy_of(&way, 1, sizeof way, arena);
+        field->children[i].way = pq_arena_copy_array(arena, &way, 1, sizeof way);
         field->children[i].parent = field;
         copy_children(&field->children[i], arena);
     }

@@ -2,12 +2,6 @@
 
 #include "table/table_private.h"
 
-static const void *copy(pq_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *kept = pq_arena_alloc(arena, count, size);
-    return count ? memcpy(kept, items, count * size) : kept;
-}
-
 pq_table *pq_table_of_columns(const pq_table *source, const pq_field *root,
                               const pq_field *const *origins, pq_arena *arena, pq_version version)
 {
@@ -24,8 +18,8 @@ pq_table *pq_table_of_columns(const pq_table *source, const pq_field *root,
 
     pq_file_schema *schema = pq_shared_new(sizeof *schema, NULL);
     schema->schema.root = *root;
-    table->schemas = (const pq_file_schema **)copy(&table->arena, (const void *)&schema, 1,
-                                                   sizeof(pq_file_schema *));
+    table->schemas = (const pq_file_schema **)pq_arena_copy_array(
+        &table->arena, (const void *)&schema, 1, sizeof(pq_file_schema *));
     table->schema_count = 1;
     return table;
 }
@@ -47,12 +41,12 @@ pq_table *pq_table_derive(const pq_table *model, pq_derived_rows rows)
     table->model = pq_retain(model);
     table->source = pq_retain(pq_table_source(model));
     table->file = pq_retain(rows.file);
-    table->stored =
-        (const pq_field *const *)copy(&table->arena, (const void *)rows.columns,
-                                      footer->schema.root.child_count, sizeof(pq_field *));
-    table->parts_read =
-        copy(&table->arena, rows.source->file ? rows.source->parts_read : rows.parts_read,
-             table->source->part_count, sizeof(bool));
+    table->stored = (const pq_field *const *)pq_arena_copy_array(
+        &table->arena, (const void *)rows.columns, footer->schema.root.child_count,
+        sizeof(pq_field *));
+    table->parts_read = pq_arena_copy_array(
+        &table->arena, rows.source->file ? rows.source->parts_read : rows.parts_read,
+        table->source->part_count, sizeof(bool));
 
     pq_manifest_file *item = pq_arena_alloc(&table->arena, 1, sizeof *item);
     *item = (pq_manifest_file){.name = rows.file->name, .stat.size = rows.file->size};

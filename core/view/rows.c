@@ -41,8 +41,8 @@ pq_status pq_view_rows(const pq_view *parent, const char *text, pq_view **out, p
     pq_view *view = *out = slice(parent, "rows", text, choice.first, choice.end);
     view->stride = choice.stride;
     if (choice.list.count) {
-        pq_row_bound *list = pq_arena_alloc(&view->arena, choice.list.count, sizeof *list);
-        view->list = memcpy(list, choice.list.items, choice.list.count * sizeof *list);
+        view->list = pq_arena_copy_array(&view->arena, choice.list.items, choice.list.count,
+                                         sizeof *view->list);
         view->list_count = choice.list.count;
     }
     if (view->list_count || view->stride > 1)
@@ -81,9 +81,7 @@ pq_view *pq_view_at_positions(const pq_view *parent, const pq_position *rising, 
     PQ_AUTO_FREE char *text = pq_format("%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
     pq_view *view = mask_step(parent, "positions", text);
     view->step = PQ_POSITIONS_STEP;
-    if (count)
-        view->positions =
-            memcpy(pq_arena_alloc(&view->arena, count, sizeof *rising), rising, bytes);
+    view->positions = pq_arena_copy_array(&view->arena, rising, count, sizeof *rising);
     view->position_count = count;
     return view;
 }

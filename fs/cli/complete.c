@@ -11,6 +11,7 @@
 #include "cli/operand.h"
 #include "parquet/way.h"
 #include "query/predicate.h"
+#include "query/reach.h"
 #include "tree/node.h"
 
 /* Past either there is no answer, since a shell would take a part of one for the whole. */
@@ -76,8 +77,7 @@ static void offer_field(offers *self, const char *front, const pq_field *field)
     pq_way way = pq_way_of(field);
     pq_way_name(&way, true, &path);
     offer(self, front, pq_buffer_text(&path), "");
-    while (field->shape == PQ_SHAPE_LIST)
-        field = field->children;
+    field = pq_field_within_lists(field);
     for (uint32_t i = 0; field->shape == PQ_SHAPE_STRUCT && i < field->child_count; i++)
         offer_field(self, front, &field->children[i]);
 }
