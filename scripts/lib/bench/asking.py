@@ -1,9 +1,10 @@
-"""Suites for searching, grouping, sorting, sampling and profiling, beside DuckDB."""
+"""Suites for counting, searching, grouping, sorting, sampling and profiling."""
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from bench import check, report
-from bench.measure import Bench, Sample, peers, timed
+from bench.clickhouse import clickhouse
+from bench.measure import Bench, peers, timed
 from bench.peer import Job
 from bench.report import MIB, Row
 
@@ -12,6 +13,7 @@ MEMORY_MIB = 256
 MEMORY_LIMIT = (MEMORY_MIB + 64) * MIB
 OPTIONS = ("nocache", f"memory={MEMORY_MIB}M")
 SAMPLE_ROWS = 1000
+POLARS = ("Polars", "Polars eager")
 
 
 class Question(NamedTuple):
@@ -31,7 +33,7 @@ GROUPS = ("SELECT user_id, count(*) AS count, sum(fare){} AS fare_sum FROM sourc
           " GROUP BY user_id ORDER BY count DESC, user_id LIMIT 10")
 SAMPLE = Question(f"sample/{SAMPLE_ROWS}/data.csv", 2,
                   f"FROM source USING SAMPLE {SAMPLE_ROWS} ROWS")
-SORT = Question("sort/user_id/data.csv", 1, "FROM source ORDER BY user_id",
+SORT = Question("sort/user_id/data.csv", 1, "SELECT * FROM source ORDER BY user_id",
                 "FROM source ORDER BY user_id, id")
 PROFILE = Question("profile.txt", 1, "FROM (SUMMARIZE source)")
 QUESTIONS = [
@@ -67,18 +69,33 @@ def check_answer(bench: Bench, question: Question, source: Path) -> None:
     check.text(bench, f"{header}'{question.path}'", Job(str(source), sql=sql), in_order=True)
 
 
-def rows_for(work: str, ours: Sample, base: Sample, limit: float, base_name: str) -> Iterator[Row]:
-    yield report.ratio_row(work, ours.seconds, base.seconds, limit, base_name)
-    yield report.memory_row(work, ours, MEMORY_LIMIT, {base_name: base})
-
-
 def ask(bench: Bench) -> Iterator[Row]:
     for question in QUESTIONS:
         source = bench.table(question.table)
         check_answer(bench, question, source)
-        ours, others = bench.race(bench.ours(source, f"cat '{question.path}'", options=OPTIONS),
-                                  peers(Job(str(source), sql=question.sql), ["DuckDB"]))
-        yield from rows_for(f"`{question.path}`", ours, others["DuckDB"], question.limit, "DuckDB")
+        job = Job(str(source), sql=question.sql)
+        ours, others = bench.race(
+            bench.ours(source, f"cat '{question.path}'", options=OPTIONS),
+            peers(job, ["DuckDB"]) | (clickhouse(bench, job) if question is SORT else {}))
+        duckdb, work = others.pop("DuckDB"), f"`{question.path}`"
+        yield report.ratio_row(work, ours.seconds, duckdb.seconds, question.limit,
+                               "DuckDB")._replace(peers=report.times(others))
+        yield report.memory_row(work, ours, MEMORY_LIMIT, {"DuckDB": duckdb, **others})
+
+
+def counts(bench: Bench) -> Iterator[Row]:
+    """The target is set against Polars, and the other peers are shown."""
+    source, key = bench.table(EVENTS), f"M-{bench.rows * 42 // 50}"
+    for question in (count("score:gt:0.999", 1, "score > 0.999"),
+                     count("status=FAIL", 1, "status = 'FAIL'"),
+                     count(f"message_id={key}", 1, f"message_id = '{key}'")):
+        check_answer(bench, question, source)
+        job = Job(str(source), sql=question.sql)
+        ours, others = bench.race(bench.ours(source, f"cat '{question.path}'"),
+                                  peers(job, [*POLARS, "DuckDB"]) | clickhouse(bench, job))
+        polars = min((others[name] for name in POLARS), key=lambda sample: sample.seconds)
+        row = report.speed_row(f"`{question.path}`", ours, {"Polars": polars}, question.limit)
+        yield row._replace(peers=report.times(others))
 
 
 def ask_scale(bench: Bench) -> Iterator[Row]:
@@ -88,5 +105,6 @@ def ask_scale(bench: Bench) -> Iterator[Row]:
         small, large = bench.medians({
             source.name: bench.ours(source, f"cat '{question.path}'", options=OPTIONS)
             for source in sources}).values()
-        yield from rows_for(f"`{question.path}`, {bench.rows * 10:,} rows", large, small, 13,
-                            f"{bench.rows:,} rows")
+        work, base = f"`{question.path}`, {bench.rows * 10:,} rows", f"{bench.rows:,} rows"
+        yield report.ratio_row(work, large.seconds, small.seconds, 13, base)
+        yield report.memory_row(work, large, MEMORY_LIMIT, {base: small})

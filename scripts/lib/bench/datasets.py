@@ -2,6 +2,7 @@
 from typing import Iterator
 
 from bench import check, report
+from bench.clickhouse import clickhouse
 from bench.measure import Bench, peers
 from bench.peer import Job
 from bench.report import MIB, Row
@@ -19,10 +20,10 @@ def dataset(bench: Bench) -> Iterator[Row]:
     check.text(bench, "cat _all/data.csv", Job(str(many)))
     check.text(bench, "(echo count; cat _all/count.txt)", Job(str(many), column="count(*)"))
     for name, output in (("count.txt", "count"), ("data.csv", "csv")):
-        command = f"cat _all/{name}"
+        command, job = f"cat _all/{name}", Job(str(many), output)
         ours, others = bench.race(bench.ours(many, command),
                                   {"few": bench.ours(few, command),
-                                   **peers(Job(str(many), output), ["DuckDB"])})
+                                   **peers(job, ["DuckDB"]), **clickhouse(bench, job)})
         work, with_few = f"{files}: `{command}`", others.pop("few")
         yield report.speed_row(work, ours, others, 1)
         yield report.ratio_row(work, ours.seconds, with_few.seconds, 12, few_files)

@@ -1,4 +1,4 @@
-"""Measure parquetfs beside DuckDB, Polars and pyarrow, and print a Markdown table.
+"""Measure parquetfs beside ClickHouse, DuckDB, Polars and pyarrow, and print a Markdown table.
 Exits with 1 if a target is missed."""
 import argparse
 import importlib.metadata
@@ -17,7 +17,8 @@ SUITES = {suite.__name__: suite for suite in (
     streaming.csv, streaming.shapes, streaming.jsonl, streaming.columns, streaming.seek,
     streaming.start, streaming.scale, reading.browse, reading.lookup, reading.remote,
     reading.latency, datasets.dataset, footers.footers, sharing.large_pages, sharing.turns,
-    writing.export, cells.pictures, cells.listing, asking.ask, asking.ask_scale, lake)}
+    writing.export, cells.pictures, cells.listing, asking.counts, asking.ask, asking.ask_scale,
+    lake)}
 
 
 def positive(text: str) -> int:

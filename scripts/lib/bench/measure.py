@@ -61,14 +61,19 @@ def usage_of(mount: Mount) -> Sample:
                   status["bytes_read"], status["requests"])
 
 
-def peer(name: str, job: Job,
-         program: Sequence[str | Path] = (sys.executable, "-P", "-m", "bench.peer")) -> Trial:
+def self_timed(command: Sequence[str | Path], cwd: Path | None = None) -> Trial:
+    """The command prints its seconds and the bytes that it read."""
     def trial() -> Sample:
-        process, output = timed([*program, name, json.dumps(job)])
+        process, output = timed(command, cwd)
         seconds, bytes_read = map(float, output.split())
         return Sample(seconds, process.peak_bytes, bytes_read)
 
     return trial
+
+
+def peer(name: str, job: Job,
+         program: Sequence[str | Path] = (sys.executable, "-P", "-m", "bench.peer")) -> Trial:
+    return self_timed([*program, name, json.dumps(job)])
 
 
 def peers(job: Job, names: Sequence[str]) -> dict[str, Trial]:

@@ -18,7 +18,7 @@ class Job(NamedTuple):
     column: str | None = None
     where: tuple[str, Any] | None = None  # a column, and the value that it equals
     limit: int | None = None
-    sql: str | None = None  # for DuckDB alone, in place of the last three: a query of `source`
+    sql: str | None = None  # in place of the last three: a query of `source`
 
 
 Worker = Callable[[Job, BinaryIO], object]
@@ -51,6 +51,8 @@ def load_polars(eager: bool) -> Worker:
 
     def work(job: Job, out: BinaryIO) -> None:
         frame = pl.scan_parquet(job.source)
+        if job.sql:
+            frame = pl.SQLContext(source=frame).execute(job.sql)
         if job.where:
             frame = frame.filter(pl.col(job.where[0]) == job.where[1])
         if job.limit:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from bench import report
+from bench.clickhouse import clickhouse
 from bench.measure import (FULL_ROWS, Bench, Sample, Trial, chunk_bytes, duckdb_command, peer,
                            peers, shell, usage_of)
 from bench.peer import Job
@@ -72,7 +73,8 @@ def lookup(bench: Bench) -> Iterator[Row]:
     for item in lookups(bench):
         job, readers = Job(str(path), where=item.where), {}
         if item.where:
-            readers = {name: trial() for name, trial in peers(job, ["DuckDB", "pyarrow"]).items()}
+            trials = peers(job, ["DuckDB", "pyarrow"]) | clickhouse(bench, job)
+            readers = {name: trial() for name, trial in trials.items()}
             # Polars maps a local file, so only a server can count its reads.
             with served(path) as (server, url):
                 readers["Polars"] = at_server(server, peer("Polars", job._replace(source=url)))()

@@ -6,7 +6,8 @@ import time
 from typing import Iterator
 
 from bench import check, report
-from bench.measure import Bench, Sample, duckdb_command, peers, shell
+from bench.clickhouse import clickhouse
+from bench.measure import Bench, Sample, duckdb_command, peers, shell, timed
 from bench.peer import PEERS, Job
 from bench.report import MIB, Row
 
@@ -21,30 +22,34 @@ def checked_race(bench: Bench, command: str, job: Job,
                  with_mounting: bool = False) -> tuple[Sample, dict[str, Sample]]:
     check.text(bench, command, job)
     return bench.race(bench.ours(job.source, command, with_mounting=with_mounting),
-                      peers(job, EVERY_PEER if job.output == "csv" else JSON_PEERS))
+                      peers(job, EVERY_PEER if job.output == "csv" else JSON_PEERS)
+                      | clickhouse(bench, job))
 
 
-def whole_table(bench: Bench, name: str, output: str) -> Iterator[Row]:
+def whole_table(bench: Bench, name: str, output: str, factor: float) -> Iterator[Row]:
     ours, others = checked_race(bench, f"cat data.{output}", Job(str(bench.table(name)), output))
     work = f"`cat data.{output}`, {name}"
-    yield report.speed_row(work, ours, others, 2)
-    if name == EVENTS and output == "csv":
-        yield report.memory_row(work, ours, 200 * MIB, others)
+    yield report.speed_row(work, ours, others, factor)
+    yield report.memory_row(work, ours, 200 * MIB, others)
 
 
 def csv(bench: Bench) -> Iterator[Row]:
-    for name in (EVENTS, "events.indexed.parquet", "events.one-group.parquet"):
-        yield from whole_table(bench, name, "csv")
+    for name, factor in {EVENTS: 3, "events.indexed.parquet": 2,
+                         "events.one-group.parquet": 2}.items():
+        yield from whole_table(bench, name, "csv", factor)
 
 
 def shapes(bench: Bench) -> Iterator[Row]:
-    for name in ("lineitem.parquet", "taxi.parquet", "long-text.parquet"):
-        yield from whole_table(bench, name, "csv")
+    for name, factor in {"lineitem.parquet": 3, "taxi.parquet": 2, "taxi.polars.parquet": 2.5,
+                         "long-text.parquet": 2, "documents.parquet": 1, "integers.parquet": 1.5,
+                         "wide.parquet": 1.5}.items():
+        yield from whole_table(bench, name, "csv", factor)
 
 
 def jsonl(bench: Bench) -> Iterator[Row]:
-    for name in (EVENTS, "nested.parquet"):
-        yield from whole_table(bench, name, "jsonl")
+    for name, factor in {EVENTS: 2, "nested.parquet": 2, "documents.parquet": 1,
+                         "embeddings.parquet": 1.5}.items():
+        yield from whole_table(bench, name, "jsonl", factor)
 
 
 def columns(bench: Bench) -> Iterator[Row]:
@@ -61,11 +66,15 @@ def columns(bench: Bench) -> Iterator[Row]:
 
 def seek(bench: Bench) -> Iterator[Row]:
     path = bench.table(EVENTS)
+    with bench.mounted(path) as mount:
+        size = int(timed(["sh", "-c", "cat data.csv | wc -c"], mount.path)[1])
     counted = bench.medians({
         "cat": bench.ours(path, "cat data.csv"),
-        "wc": bench.ours(path, f"wc -l data.csv | grep '^{bench.rows + 1} '")})
-    yield report.ratio_row("first `wc -l data.csv`", counted["wc"].seconds, counted["cat"].seconds,
-                           2, "our `cat`")
+        "wc -l": bench.ours(path, f"wc -l data.csv | grep '^{bench.rows + 1} '"),
+        "wc -c": bench.ours(path, f"wc -c data.csv | grep '^{size} '")})
+    for command, limit in (("wc -l", 2), ("wc -c", 0.5)):
+        yield report.ratio_row(f"first `{command} data.csv`", counted[command].seconds,
+                               counted["cat"].seconds, limit, "our `cat`")
 
     tails, reads, rng = [], [], random.Random(1)
     for _ in range(bench.runs):
@@ -75,10 +84,10 @@ def seek(bench: Bench) -> Iterator[Row]:
             for _ in range(10):
                 offset = rng.randrange(file.seek(0, os.SEEK_END) - 4096)
                 started = time.perf_counter()
-                size = len(os.pread(file.fileno(), 4096, offset))
+                got = len(os.pread(file.fileno(), 4096, offset))
                 reads.append(time.perf_counter() - started)
-                if size != 4096:
-                    raise RuntimeError(f"a read of 4096 bytes at {offset} gave {size}")
+                if got != 4096:
+                    raise RuntimeError(f"a read of 4096 bytes at {offset} gave {got}")
     yield report.time_row("`tail data.csv`, once measured", statistics.median(tails), 0.02)
     yield report.time_row("4 KiB at a random offset, once measured", statistics.median(reads), 0.02)
 

@@ -5,6 +5,7 @@ from typing import Any, Callable
 
 import duckdb
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -17,6 +18,7 @@ GROUP_ROWS = 500_000
 PARTITIONS = 100
 ROWS_IN_A_PART = 100
 PICTURE_BYTES = 30_000
+EMBEDDING_FLOATS = 384
 
 
 def choose(rng: Any, values: list[Any], rows: int, weights: list[float] | None = None) -> pa.Array:
@@ -126,6 +128,27 @@ def long_text(rows: int) -> pa.Table:
                      "text": sentences(rng, PROSE, rng.integers(20, 640, rows))})
 
 
+def documents(rows: int) -> pa.Table:
+    """A corpus of about 800 bytes a document."""
+    rng = np.random.default_rng(16)
+    return pa.table({"id": np.arange(rows), "title": sentences(rng, WORDS, np.full(rows, 3)),
+                     "text": sentences(rng, PROSE, rng.integers(20, 240, rows))})
+
+
+def integers(rows: int) -> pa.Table:
+    rng = np.random.default_rng(17)
+    return pa.table({f"c{i}": rng.integers(-2 ** 63, 2 ** 63, rows) for i in range(6)})
+
+
+def embeddings(rows: int) -> pa.Table:
+    """Vectors of unit length, as a sentence encoder gives them."""
+    vectors = np.random.default_rng(18).standard_normal((rows, EMBEDDING_FLOATS), np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    offsets = np.arange(rows + 1, dtype=np.int32) * EMBEDDING_FLOATS
+    return pa.table({"id": np.arange(rows),
+                     "embedding": pa.ListArray.from_arrays(offsets, vectors.ravel())})
+
+
 def pictures(rows: int) -> pa.Table:
     """In Hugging Face's layout. They are noise after a JPEG's first bytes, so do not compress."""
     rng = np.random.default_rng(14)
@@ -170,8 +193,17 @@ def write_two_tables(path: Path, rows: int) -> None:
     path.mkdir()
     pq.write_table(events(rows // 2), path / "events.parquet", row_group_size=rows // 10)
     rng = np.random.default_rng(13)
-    integers = {f"c{i}": rng.integers(0, 2 ** 40, rows * 2 // 5) for i in range(60)}
-    pq.write_table(pa.table(integers), path / "integers.parquet", max_rows_per_page=2 ** 20)
+    columns = {f"c{i}": rng.integers(0, 2 ** 40, rows * 2 // 5) for i in range(60)}
+    pq.write_table(pa.table(columns), path / "integers.parquet", max_rows_per_page=2 ** 20)
+
+
+def write_taxi_by_polars(path: Path, rows: int) -> None:
+    pl.DataFrame(taxi(max(1, rows // 2))).write_parquet(path)
+
+
+def write_documents(path: Path, rows: int) -> None:
+    """DuckDB's defaults put the text in pages of 100 MiB."""
+    duckdb.from_arrow(documents(max(1, rows * 3 // 50))).to_parquet(str(path))
 
 
 def file(table: Callable[[int], pa.Table], divisor: int = 1, group_rows: int = GROUP_ROWS,
@@ -192,6 +224,10 @@ WRITERS: dict[str, Callable[[Path, int], None]] = {
     "wide.parquet": file(wide, 250, group_rows=200),
     "lineitem.parquet": file(lineitem, 2),
     "taxi.parquet": file(taxi, 2, compression="zstd"),
+    "taxi.polars.parquet": write_taxi_by_polars,
+    "documents.parquet": write_documents,
+    "integers.parquet": file(integers),
+    "embeddings.parquet": file(embeddings, 125),
     "long-text.parquet": file(long_text, 40, group_rows=20_000),
     "pictures.parquet": file(pictures, 500, group_rows=100),
     "captions.few.parquet": file(captions, 50),

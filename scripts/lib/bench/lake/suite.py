@@ -1,28 +1,18 @@
 """Delta Lake and Iceberg tables: beside their own readers, and beside plain files."""
 import csv
-import subprocess
 import sys
 from pathlib import Path
 from typing import Iterator, Sequence
 
 from bench import check, report
+from bench.clickhouse import clickhouse
 from bench.measure import Bench, Sample, Trial, peer
 from bench.peer import Job
 from bench.report import MIB, Row
 
-CHDB = "chdb@3.4.0"
 DELETES = {"Delta": {"deletion vectors": "delta-vectors"},
            "Iceberg": {"position deletes": "iceberg-positions",
                        "deletion vectors": "iceberg-vectors"}}
-
-
-def clickhouse(bench: Bench) -> list[str | Path]:
-    """Installs it unless it is there, and gives its command."""
-    prefix = bench.data / CHDB
-    if not (prefix / "package-lock.json").exists():
-        subprocess.run(["npm", "install", "--prefix", prefix, "--ignore-scripts", "--no-audit",
-                        "--no-fund", "--no-update-notifier", CHDB], stdout=sys.stderr, check=True)
-    return ["node", Path(__file__).with_name("clickhouse.js"), prefix / "node_modules/chdb"]
 
 
 def readers(bench: Bench, kind: str, job: Job) -> dict[str, Trial]:
@@ -31,11 +21,11 @@ def readers(bench: Bench, kind: str, job: Job) -> dict[str, Trial]:
     if kind == "Delta":
         return {**{name: peer(name, job, program) for name in ("deltalake", "deltalake SQL")},
                 "Polars": peer("Polars on Delta", job, program),
-                "ClickHouse": peer("deltaLakeLocal", job, clickhouse(bench))}
+                **clickhouse(bench, job, "deltaLakeLocal")}
     named = job._replace(source=str(next(Path(job.source).glob("metadata/*.metadata.json"))))
     return {"pyiceberg": peer("pyiceberg", named, program),
             "Polars": peer("Polars on Iceberg", named, program),
-            "ClickHouse": peer("icebergLocal", job, clickhouse(bench))}
+            **clickhouse(bench, job, "icebergLocal")}
 
 
 def checked(name: str, trial: Trial, answer: Path, wanted: set[str]) -> Trial:
