@@ -100,11 +100,13 @@ static void run_kernel(pq_workspace *work, pq_kernel *kernel, pq_values_run run,
     size_t bytes = run.count * PQ_KERNEL_BYTES;
     /* Room for the worst case would be many times the text of a huge list. */
     if (sizes_only || bytes > PQ_MIB)
-        kernel(style, run.values, run.count, NULL, cells);
+        pq_kernel_best(kernel)(style, run.values, run.count, NULL, cells);
     if (sizes_only)
         return;
     if (bytes > PQ_MIB)
         bytes = pq_cells_sum(cells, run.count).bytes;
+    else
+        kernel = pq_kernel_best(kernel);
     kernel(style, run.values, run.count, pq_workspace_array(work, bytes, 1), cells);
 }
 

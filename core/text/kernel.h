@@ -31,6 +31,10 @@ pq_kernel pq_render_float16, pq_render_float, pq_render_double;
 pq_kernel pq_render_date, pq_render_time32, pq_render_time64, pq_render_timestamp, pq_render_int96,
     pq_render_interval, pq_render_duration, pq_render_period;
 
+/* The twin of a kernel that is quickest on this processor, which may be the kernel itself. Its
+ * cells may have gaps between them, so it needs all of its room. */
+pq_kernel *pq_kernel_best(pq_kernel *plain);
+
 /* Defines a kernel from `uint8_t *put(uint8_t *at, pq_cell_style *style, const uint8_t *value)`.
  *
  * To measure, it writes each value to an array that nothing reads. The compiler drops those stores

@@ -11,6 +11,7 @@ core_sources += files(
   'json_scan.c',
   'leaf.c',
   'nested.c',
+  'numbers_avx2.c',
   'plan.c',
   'plan_variant.c',
   'rows.c',

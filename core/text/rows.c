@@ -11,6 +11,7 @@
 #include "text/plan.h"
 
 enum { STRIP_ROWS = 256, STRIP_CELLS = 32768, STRIP_BYTES = 512 * 1024 };
+enum { GOAL_BYTES = 64 * 1024, GOAL_LEAF_BYTES = 256 }; /* a wide strip still needs some rows */
 
 struct pq_renderer {
     pq_workspace work;
@@ -23,7 +24,7 @@ struct pq_renderer {
     pq_text_plan plan;
     bool planned;
     uint64_t generation;
-    size_t strip_rows, max_strip_rows;
+    size_t strip_rows, max_strip_rows, goal_bytes;
 };
 
 pq_renderer *pq_renderer_new(pq_text_format format, const pq_text_options *options,
@@ -96,6 +97,7 @@ static pq_status prepare(pq_renderer *self, const pq_batch *batch, pq_error *err
         self->generation = batch->generation;
         self->max_strip_rows = PQ_MIN(STRIP_ROWS, STRIP_CELLS / (plan->leaf_count + 1) + 4);
         self->strip_rows = self->max_strip_rows;
+        self->goal_bytes = PQ_MIN(GOAL_BYTES + GOAL_LEAF_BYTES * plan->leaf_count, STRIP_BYTES / 2);
     }
     for (pq_leaf *leaf = plan->leaves; leaf; leaf = leaf->next) {
         leaf->vector = &batch->columns[leaf->column].vectors[leaf->vector_index];
@@ -134,8 +136,10 @@ static pq_status render_strips(pq_renderer *self, const pq_batch *batch, size_t 
         if (render_strip(self, rows, out, &bytes, err) == PQ_OK) {
             *done += rows;
             *added += bytes;
-            if (rows == self->strip_rows && bytes < self->work.limit_bytes / 4 &&
-                bytes < STRIP_BYTES / 4)
+            uint64_t goal = PQ_MIN(self->work.limit_bytes / 2, self->goal_bytes);
+            if (bytes > goal)
+                self->strip_rows = rows / 2 + 1;
+            else if (rows == self->strip_rows && bytes < goal / 2)
                 self->strip_rows = PQ_MIN(2 * rows, self->max_strip_rows);
         } else if (rows > 1) {
             self->strip_rows = rows / 2;

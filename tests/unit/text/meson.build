@@ -1,2 +1,3 @@
-units = ['search', 'numbers', 'dates', 'strings', 'wkt', 'variant', 'levels', 'rows', 'measure']
+units = ['search', 'numbers', 'twins', 'dates', 'strings', 'wkt', 'variant', 'levels', 'rows',
+         'measure']
 unit_sources = files('rendering.c')
