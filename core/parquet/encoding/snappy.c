@@ -1,12 +1,11 @@
 /* An element is a tag, then either literal bytes or how far back to copy from. Most are a few bytes
- * long, and which kind comes next is unpredictable, so the usual ones share one short path:
- * choose a source, and move a whole block, which the slack allows. */
+ * long, so the usual ones take a short path that moves a whole block, which the slack allows. */
 #include "parquet/encoding/snappy.h"
 
 #include "parquet/encoding/lz_output.h"
 
 enum { LITERAL, NEAR_COPY, COPY, FAR_COPY };
-enum { LONGEST_SHORT_LITERAL = 60, TAGS = 256 };
+enum { LONGEST_SHORT_LITERAL = 60, WORD_BYTES = 8 };
 
 typedef struct {
     const uint8_t *in, *in_end;
@@ -55,36 +54,76 @@ static bool decode_one(decoder *d)
     return true;
 }
 
-/* Elements that fit a block and do not overlap themselves, until either buffer is used up. One that
- * overruns its buffer stays within the slack, and the caller sees that it did. */
-static inline void decode_usual(decoder *d, const uint16_t *shapes)
+/* What the tag of a copy says. Its distance is `base` plus the bytes that follow, under `mask`.
+ * That makes 0 for one that is longer than a block, or far. */
+typedef struct {
+    uint32_t mask;
+    uint16_t base, length;
+} shape;
+
+/* The four tags whose upper six bits are `n`, by kind. */
+#define SHAPES(n)                                                                                  \
+    {0, 0, 0}, {0xFF, (n) / 8 << 8, (n) % 8 + 4}, {(n) < PQ_MOVE_BYTES ? 0xFFFF : 0, 0, (n) + 1},  \
+    {                                                                                              \
+        0, 0, (n) + 1                                                                              \
+    }
+#define SHAPES_4(n) SHAPES(n), SHAPES((n) + 1), SHAPES((n) + 2), SHAPES((n) + 3)
+#define SHAPES_16(n) SHAPES_4(n), SHAPES_4((n) + 4), SHAPES_4((n) + 8), SHAPES_4((n) + 12)
+static const shape shapes[256] = {SHAPES_16(0), SHAPES_16(16), SHAPES_16(32), SHAPES_16(48)};
+
+/* The next two go on until either buffer is used up. An element that overruns its buffer stays
+ * within the slack, and the caller sees that it did. */
+
+/* Ids and times are words of which only the low bytes change: a short literal, and a copy of the
+ * rest. To load what was only just stored would stall, so the last word stays in a register. */
+static inline void decode_words(decoder *d)
 {
-    static const uint16_t distance_masks[4] = {[NEAR_COPY] = 0xFF, [COPY] = 0xFFFF};
-    const uint8_t *in = d->in;
-    uint8_t *out = d->out;
-    for (size_t tag = *in; in < d->in_end && out < d->out_end;) {
-        size_t kind = tag & 3, length = shapes[tag] & 0xFF;
-        size_t distance = (pq_load32(in + 1) & distance_masks[kind]) | (shapes[tag] & 0xFF00);
-        size_t reach = kind ? distance : length;
-        if (reach < length || length > PQ_MOVE_BYTES || distance > (size_t)(out - d->start))
+    const uint8_t *in = d->in, *in_end = d->in_end;
+    uint8_t *out = d->out, *out_end = d->out_end;
+    if (out - d->start < WORD_BYTES)
+        return;
+    for (uint64_t word = pq_load64(out - WORD_BYTES); in < in_end && out < out_end;) {
+        size_t fresh = (*in >> 2) + 1;
+        if (*in % 4 != LITERAL || fresh > 4 ||
+            (uint16_t)pq_load32(in + 1 + fresh) != (WORD_BYTES << 8 | (4 - fresh) << 2 | NEAR_COPY))
             break;
-        pq_move_block(out, kind ? out - distance : in + 1);
-        out += length;
-        size_t if_literal = (tag >> 2) + 2, if_copy = kind + 1;
-        in += kind ? if_copy : if_literal;
-        tag = *in;
+        uint64_t kept = UINT64_MAX << 8 * fresh;
+        word = (word & kept) | (pq_load64(in + 1) & ~kept);
+        memcpy(out, &word, sizeof word);
+        out += sizeof word;
+        in += fresh + 3;
     }
     d->in = in;
     d->out = out;
 }
 
-/* For each tag: its length, and above that what it adds to the distance. */
-static void find_shapes(uint16_t *shapes)
+/* Elements that fit a block and do not overlap themselves. It stops at a copy from one word back,
+ * after which decode_words() may apply. */
+static inline void decode_usual(decoder *d)
 {
-    for (unsigned tag = 0; tag < TAGS; tag++)
-        shapes[tag] = (tag & 3) == FAR_COPY    ? UINT8_MAX
-                      : (tag & 3) == NEAR_COPY ? (tag >> 2 & 7) + 4 + (tag >> 5 << 8)
-                                               : (tag >> 2) + 1;
+    decode_words(d);
+    const uint8_t *in = d->in, *in_end = d->in_end, *start = d->start;
+    uint8_t *out = d->out, *out_end = d->out_end;
+    while (in < in_end && out < out_end) {
+        size_t tag = *in, kind = tag & 3;
+        if (kind == LITERAL) {
+            if (tag >> 2 >= PQ_MOVE_BYTES)
+                break;
+            pq_move_block(out, in + 1);
+            out += (tag >> 2) + 1;
+            in += (tag >> 2) + 2;
+            continue;
+        }
+        const shape *copy = &shapes[tag];
+        size_t distance = (pq_load32(in + 1) & copy->mask) + (size_t)copy->base;
+        if (distance < copy->length || distance > (size_t)(out - start) || distance == WORD_BYTES)
+            break;
+        pq_move_block(out, out - distance);
+        out += copy->length;
+        in += kind + 1;
+    }
+    d->in = in;
+    d->out = out;
 }
 
 bool pq_snappy_decode(pq_bytes in, uint8_t *out, size_t size)
@@ -92,11 +131,9 @@ bool pq_snappy_decode(pq_bytes in, uint8_t *out, size_t size)
     uint64_t stated;
     if (!pq_take_varint(&in, &stated) || stated != size)
         return false;
-    uint16_t shapes[TAGS];
-    find_shapes(shapes);
     decoder d = {in.data, in.data + in.size, out, out, out + size};
     for (;;) {
-        decode_usual(&d, shapes);
+        decode_usual(&d);
         if (d.in >= d.in_end || d.out >= d.out_end)
             return d.in == d.in_end && d.out == d.out_end;
         if (!decode_one(&d))
@@ -107,14 +144,12 @@ bool pq_snappy_decode(pq_bytes in, uint8_t *out, size_t size)
 bool pq_snappy_fill(pq_lz_output *output, pq_bytes *in)
 {
     enum { MARGIN = 2 * PQ_MOVE_BYTES }; /* so that decode_usual() overruns neither buffer */
-    uint16_t shapes[TAGS];
-    find_shapes(shapes);
     while (pq_lz_output_drain(output, in)) {
         if (in->size > MARGIN && output->end - output->out > MARGIN) {
             const uint8_t *in_end = in->data + in->size;
             decoder d = {in->data, in_end - MARGIN, output->start, output->out,
                          output->end - MARGIN};
-            decode_usual(&d, shapes);
+            decode_usual(&d);
             *in = (pq_bytes){d.in, (size_t)(in_end - d.in)};
             output->out = d.out;
         }

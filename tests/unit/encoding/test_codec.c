@@ -85,13 +85,24 @@ static void draw_text(uint64_t *seed, pq_buffer *text)
     }
 }
 
+/* As ids and times are stored: each differs from the last in up to six of its low bytes. */
+static void draw_rising_words(uint64_t *seed, pq_buffer *text)
+{
+    uint64_t word = test_random(seed), shift = 16 + test_random(seed) % 48;
+    for (uint64_t left = 1 + test_random(seed) % 200; left--;) {
+        word += test_random(seed) >> shift;
+        pq_buffer_add(text, &word, sizeof word);
+    }
+    text->size -= test_random(seed) % sizeof word;
+}
+
 static void our_snappy_agrees_with_the_librarys_on_good_and_damaged_input(void **state)
 {
     pq_error err;
     for (uint64_t trial = 0; trial < 5000; trial++) {
         uint64_t seed = trial;
         PQ_AUTO_BUFFER pq_buffer text = {0};
-        draw_text(&seed, &text);
+        (trial % 3 ? draw_text : draw_rising_words)(&seed, &text);
         char packed[4096];
         size_t size = sizeof packed, made = text.size;
         assert_int_equal(snappy_compress((char *)text.data, text.size, packed, &size), SNAPPY_OK);
