@@ -2,27 +2,19 @@
  * rows only look their verdicts up. */
 #include "query/judge.h"
 
+#include "query/key_ranges.h"
 #include "text/cells.h"
 
-enum { KEYS_AT_ONCE = 512, FEW_RANGES = 4 };
 enum { TEXTS_AT_ONCE = 1024, TEXT_BYTES_AT_ONCE = 64 * 1024 };
-
-/* A value of 4 or 8 bytes is compared as an unsigned key: its rank minus the lowest possible
- * rank. */
-typedef struct {
-    uint64_t least, most;
-} key_range;
 
 struct pq_judge {
     const pq_criterion *criterion;
     pq_judge_scratch *scratch;
     bool keyed;
-    PQ_ARRAY(key_range) ranges; /* if so, the criterion's values */
+    pq_key_ranges ranges; /* if so, the criterion's values */
     const pq_dictionary *dictionary;
     pq_buffer dictionary_verdicts;
 };
-
-#define SIGN_BIT ((uint64_t)1 << 63)
 
 void pq_judge_scratch_init(pq_judge_scratch *scratch, bool binary_hex)
 {
@@ -45,20 +37,9 @@ pq_judge *pq_judge_new(const pq_criterion *criterion, pq_judge_scratch *scratch)
     pq_judge *judge = pq_alloc(1, sizeof *judge);
     judge->criterion = criterion;
     judge->scratch = scratch;
-
-    const pq_type *type = criterion->stored;
-    judge->keyed = (type->physical == PQ_INT32 && !pq_type_is_bool8(type)) ||
-                   type->physical == PQ_INT64 || type->physical == PQ_FLOAT ||
-                   type->physical == PQ_DOUBLE;
-    pq_set values = criterion->condition.values;
-    pq_rank zero = type->kind == PQ_KIND_UINT ? 0 : INT64_MIN;
-    for (size_t i = 0; judge->keyed && i < values.count; i++) {
-        pq_rank_range ranks = {zero, zero + UINT64_MAX};
-        if (!pq_interval_clamp(&values.intervals[i], &ranks))
-            continue;
-        key_range keys = {(uint64_t)(ranks.least - zero), (uint64_t)(ranks.most - zero)};
-        pq_array_push(&judge->ranges, keys);
-    }
+    judge->keyed = pq_type_has_keys(criterion->stored);
+    if (judge->keyed)
+        judge->ranges = pq_key_ranges_of(criterion->stored, criterion->condition.values);
     return judge;
 }
 
@@ -70,59 +51,24 @@ void pq_judge_free(pq_judge *judge)
     free(judge);
 }
 
-static uint64_t float_key(uint64_t magnitude, uint64_t negative)
+/* The last eight bytes, or all of fewer. Keys tend to share their starts. */
+static uint64_t ending_of(pq_bytes value)
 {
-    return ((magnitude ^ (0 - negative)) + negative) ^ SIGN_BIT;
+    if (value.size >= 8)
+        return pq_load64(value.data + value.size - 8);
+    return pq_load64(value.data) & ~(UINT64_MAX << 8 * value.size);
 }
 
-/* The fast twin of pq_value_rank(). */
-static void load_keys(const pq_type *type, const uint8_t *values, size_t count, uint64_t *keys)
+static void judge_equal(const pq_type *type, const void *values, size_t count, pq_bytes wanted,
+                        uint8_t *restrict verdicts)
 {
-    uint64_t flip = type->kind == PQ_KIND_UINT ? 0 : SIGN_BIT;
-    uint64_t mask = type->kind == PQ_KIND_UINT ? UINT64_MAX >> (64 - type->bits) : UINT64_MAX;
-    if (type->physical == PQ_INT32) {
-        for (size_t i = 0; i < count; i++)
-            keys[i] = ((uint64_t)(int32_t)pq_load32(values + 4 * i) & mask) ^ flip;
-    } else if (type->physical == PQ_INT64) {
-        for (size_t i = 0; i < count; i++)
-            keys[i] = (pq_load64(values + 8 * i) & mask) ^ flip;
-    } else if (type->physical == PQ_FLOAT) {
-        for (size_t i = 0; i < count; i++)
-            keys[i] =
-                float_key(pq_load32(values + 4 * i) & INT32_MAX, pq_load32(values + 4 * i) >> 31);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            keys[i] =
-                float_key(pq_load64(values + 8 * i) & INT64_MAX, pq_load64(values + 8 * i) >> 63);
+    uint64_t ending = 0; /* `wanted` has no slack */
+    for (size_t i = wanted.size; i-- > wanted.size - PQ_MIN(wanted.size, 8);)
+        ending = ending << 8 | wanted.data[i];
+    for (size_t i = 0; i < count; i++) {
+        pq_bytes value = pq_values_at(type, values, i);
+        verdicts[i] = ending_of(value) == ending && pq_bytes_equal(value, wanted);
     }
-}
-
-static bool within(key_range range, uint64_t key)
-{
-    return key - range.least <= range.most - range.least;
-}
-
-static bool within_any(const key_range *ranges, size_t count, uint64_t key)
-{
-    for (; count > 1; count -= count / 2)
-        ranges += ranges[count / 2].least <= key ? count / 2 : 0;
-    return within(*ranges, key);
-}
-
-static void judge_keys(const pq_judge *judge, const uint64_t *restrict keys, size_t count,
-                       uint8_t *restrict verdicts)
-{
-    const key_range *ranges = judge->ranges.items;
-    size_t range_count = judge->ranges.count;
-    if (range_count > FEW_RANGES) {
-        for (size_t i = 0; i < count; i++)
-            verdicts[i] = within_any(ranges, range_count, keys[i]);
-        return;
-    }
-    memset(verdicts, 0, count);
-    for (size_t r = 0; r < range_count; r++)
-        for (size_t i = 0; i < count; i++)
-            verdicts[i] |= within(ranges[r], keys[i]);
 }
 
 static void judge_values(const pq_judge *judge, const void *values, size_t count, uint8_t *verdicts)
@@ -132,21 +78,14 @@ static void judge_values(const pq_judge *judge, const void *values, size_t count
     if (!set.count || pq_set_is_everything(set)) {
         memset(verdicts, set.count != 0, count);
     } else if (judge->keyed) {
-        uint64_t keys[KEYS_AT_ONCE];
-        for (size_t done = 0; done < count; done += KEYS_AT_ONCE) {
-            size_t now = PQ_MIN(count - done, KEYS_AT_ONCE);
-            load_keys(type, (const uint8_t *)values + done * type->width, now, keys);
-            judge_keys(judge, keys, now, verdicts + done);
-        }
+        pq_key_ranges_judge(&judge->ranges, type, values, count, verdicts);
     } else if (type->physical == PQ_BOOLEAN) {
         const uint8_t passes[2] = {pq_set_holds(set, pq_point_at_rank(0)),
                                    pq_set_holds(set, pq_point_at_rank(1))};
         for (size_t i = 0; i < count; i++)
             verdicts[i] = passes[((const uint8_t *)values)[i] != 0];
     } else if (set.count == 1 && pq_interval_is_one_string(set.intervals)) {
-        pq_bytes wanted = set.intervals->first.bytes;
-        for (size_t i = 0; i < count; i++)
-            verdicts[i] = pq_bytes_equal(pq_values_at(type, values, i), wanted);
+        judge_equal(type, values, count, set.intervals->first.bytes, verdicts);
     } else {
         for (size_t i = 0; i < count; i++)
             verdicts[i] = pq_set_holds(set, pq_point_of(type, pq_values_at(type, values, i)));
@@ -241,7 +180,9 @@ pq_status pq_judge_run(pq_judge *judge, const pq_vector *vector, const pq_cancel
     }
     const uint8_t *of_entry = judge->dictionary_verdicts.data;
     const uint32_t *indices = vector->indices;
-    for (size_t i = 0, count = vector->count; i < count; i++)
+    size_t count = vector->count;
+    PQ_UNROLLED
+    for (size_t i = 0; i < count; i++)
         verdicts[i] = of_entry[indices[i]];
     return PQ_OK;
 }

@@ -68,8 +68,10 @@ static void mark_values(const pq_vector *vector, uint8_t present, const uint8_t 
 {
     const uint8_t *def = vector->def;
     size_t count = vector->entries;
-    for (size_t row = 0; row < count;) {
-        if (row + 8 <= count && (!def || pq_load64(def + row) == present * 0x0101010101010101u)) {
+    for (size_t row = 0; !def && row < count; row++)
+        rows[row] |= verdicts[row];
+    for (size_t row = 0; def && row < count;) {
+        if (row + 8 <= count && pq_load64(def + row) == present * 0x0101010101010101u) {
             uint64_t marks = pq_load64(rows + row) | pq_load64(verdicts);
             memcpy(rows + row, &marks, sizeof marks);
             row += 8;
@@ -77,7 +79,7 @@ static void mark_values(const pq_vector *vector, uint8_t present, const uint8_t 
             continue;
         }
         for (size_t end = PQ_MIN(row + 8, count); row < end; row++) {
-            bool has_value = !def || def[row] == present;
+            bool has_value = def[row] == present;
             rows[row] |= has_value & *verdicts;
             verdicts += has_value;
         }

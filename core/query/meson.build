@@ -9,6 +9,7 @@ core_sources += files(
   'habits.c',
   'json_condition.c',
   'judge.c',
+  'key_ranges.c',
   'key_type.c',
   'labels.c',
   'literal.c',

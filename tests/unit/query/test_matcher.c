@@ -1,5 +1,6 @@
 /* The matcher's kernels, against asking the set about each value in turn. */
 #include "query/filter_private.h"
+#include "query/key_ranges.h"
 #include "support/unit.h"
 #include "types.h"
 
@@ -42,6 +43,15 @@ static void check(pq_matcher *matcher, const pq_criterion *criterion, const pq_v
     }
 }
 
+static void check_twins(const pq_type *type, pq_set set, const pq_vector *vector)
+{
+    PQ_AUTO_ARRAY pq_key_ranges ranges = pq_key_ranges_of(type, set);
+    uint8_t plain[ROWS], best[ROWS];
+    pq_key_ranges_judge_plain(&ranges, type, vector->values, vector->count, plain);
+    pq_key_ranges_judge(&ranges, type, vector->values, vector->count, best);
+    assert_memory_equal(plain, best, vector->count);
+}
+
 static pq_set draw_set(uint64_t *seed, const pq_type *type, const uint64_t *pool, pq_arena *arena)
 {
     pq_interval intervals[12];
@@ -80,6 +90,7 @@ static void kernels_agree_with_the_set(void **state)
         sample made;
         fill(&seed, &field.type, pool, round % 5 < 3, &made);
         check(matcher, &criterion, &made.vector);
+        check_twins(&field.type, criterion.condition.values, &made.vector);
 
         /* The second dictionary must not get the verdicts of the first. */
         for (size_t shift = 0; shift < 2; shift++) {
@@ -94,8 +105,39 @@ static void kernels_agree_with_the_set(void **state)
     }
 }
 
+/* Strings of a few zeros and ones, so that many share a length, a start or an end. */
+static void one_string_is_told_from_its_likenesses(void **state)
+{
+    uint64_t seed = 2;
+    uint8_t text[ROWS + PQ_SLACK];
+    pq_bytes strings[ROWS];
+    for (size_t i = 0; i < sizeof text; i++)
+        text[i] = test_random(&seed) % 8 == 0;
+    for (size_t i = 0; i < ROWS; i++)
+        strings[i] = (pq_bytes){text + i, test_random(&seed) % 20};
+    for (size_t i = 0; i < 200; i++) {
+        uint8_t next[21] = {0};
+        memcpy(next, strings[i].data, strings[i].size);
+        pq_interval only = {pq_point_at_bytes(strings[i]),
+                            pq_point_at_bytes((pq_bytes){next, strings[i].size + 1})};
+        assert_true(pq_interval_is_one_string(&only));
+        pq_field field = {.type = STRING, .def = 2};
+        pq_criterion criterion = {.field = &field, .stored = &field.type, .shown = &field.type};
+        criterion.condition = (pq_condition){.values = {1, &only}, .texts = pq_set_everything()};
+        pq_test test = {.criteria = &criterion, .criterion_count = 1};
+        PQ_AUTO pq_filter *filter = pq_shared_new(sizeof *filter, NULL);
+        filter->tests = (pq_tests){&test, 1, 1};
+        pq_matcher *matcher = pq_matcher_new(filter);
+        check(matcher, &criterion, &(pq_vector){.entries = ROWS, .count = ROWS, .values = strings});
+        pq_matcher_free(matcher);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(kernels_agree_with_the_set)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(kernels_agree_with_the_set),
+        cmocka_unit_test(one_string_is_told_from_its_likenesses),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
