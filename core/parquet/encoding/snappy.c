@@ -104,23 +104,26 @@ static inline void decode_usual(decoder *d)
     decode_words(d);
     const uint8_t *in = d->in, *in_end = d->in_end, *start = d->start;
     uint8_t *out = d->out, *out_end = d->out_end;
-    while (in < in_end && out < out_end) {
-        size_t tag = *in, kind = tag & 3;
+    for (size_t tag = *in; in < in_end && out < out_end;) {
+        size_t kind = tag & 3;
         if (kind == LITERAL) {
             if (tag >> 2 >= PQ_MOVE_BYTES)
                 break;
             pq_move_block(out, in + 1);
             out += (tag >> 2) + 1;
             in += (tag >> 2) + 2;
+            tag = *in;
             continue;
         }
         const shape *copy = &shapes[tag];
-        size_t distance = (pq_load32(in + 1) & copy->mask) + (size_t)copy->base;
+        uint32_t after = pq_load32(in + 1);
+        size_t distance = (after & copy->mask) + (size_t)copy->base;
         if (distance < copy->length || distance > (size_t)(out - start) || distance == WORD_BYTES)
             break;
         pq_move_block(out, out - distance);
         out += copy->length;
         in += kind + 1;
+        tag = (uint8_t)(after >> 8 * kind); /* sooner than a load from `in` could give it */
     }
     d->in = in;
     d->out = out;
