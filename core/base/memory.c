@@ -66,7 +66,8 @@ static void *share(header *head, void (*destroy)(void *))
 
 void *pq_shared_new(size_t size, void (*destroy)(void *))
 {
-    return share(pq_alloc(1, sizeof(header) + size), destroy);
+    /* Not calloc, which in glibc passes over the thread's own cache of small blocks. */
+    return memset(share(must(malloc(sizeof(header) + size)), destroy), 0, size);
 }
 
 void *pq_retain(const void *object)

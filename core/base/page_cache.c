@@ -196,9 +196,8 @@ pq_status pq_page_cache_pin(pq_page_cache *cache, pq_bytes key, pq_page_load *lo
 
 pq_pin *pq_pin_uncached(const void *object)
 {
-    pq_pin *pin = pq_alloc(1, sizeof *pin);
-    pin->object = pq_retain(object);
-    atomic_init(&pin->count, 1);
+    pq_pin *pin = pq_realloc(NULL, 1, sizeof *pin);
+    *pin = (pq_pin){.object = pq_retain(object), .count = 1};
     return pin;
 }
 

@@ -135,17 +135,49 @@ static pq_status read_blob(pq_chunk *chunk, uint64_t offset, uint64_t size, pq_b
     return PQ_OK;
 }
 
-/* Gives the stored bytes of a chunk that is read in one piece, and NULL for any other. */
-static pq_status read_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_blob **out,
-                               pq_error *err)
+static bool is_read_whole(const pq_chunk *chunk)
 {
-    uint64_t size = chunk->end - chunk->start;
-    if (pq_chunk_index(chunk) || size > PQ_SMALL_CHUNK_BYTES ||
-        (*out = pq_chunk_kept(chunk, chunk->start, PQ_STORED_BYTES)))
+    return !pq_chunk_index(chunk) && chunk->end - chunk->start <= PQ_SMALL_CHUNK_BYTES;
+}
+
+/* Gives stored bytes from `*start` on that hold all of a small chunk, and NULL for any other. */
+static pq_status read_if_small(pq_chunk *chunk, const pq_cancel *cancel, pq_blob **out,
+                               uint64_t *start, pq_error *err)
+{
+    if (!is_read_whole(chunk) || (*out = pq_chunk_kept(chunk, PQ_STORED_BYTES, start)))
         return PQ_OK;
-    PQ_TRY(read_blob(chunk, chunk->start, size, (pq_bytes){0}, cancel, out, err));
-    pq_chunk_keep(chunk, chunk->start, PQ_STORED_BYTES, *out);
+    *start = chunk->start;
+    PQ_TRY(read_blob(chunk, *start, chunk->end - *start, (pq_bytes){0}, cancel, out, err));
+    pq_chunk_keep(chunk, *start, PQ_STORED_BYTES, *out);
     return PQ_OK;
+}
+
+static bool awaits_reading(pq_chunk *chunk)
+{
+    if (!chunk->keeps_own_pages || !is_read_whole(chunk))
+        return false;
+    uint64_t start;
+    PQ_AUTO void *stored = pq_chunk_kept(chunk, PQ_STORED_BYTES, &start);
+    return !stored;
+}
+
+void pq_chunks_read_together(pq_chunk *const *chunks, size_t count, const pq_cancel *cancel)
+{
+    for (size_t first = 0, end; first < count; first = PQ_MAX(end, first + 1)) {
+        uint64_t start = chunks[first]->start, reached = start;
+        for (end = first;
+             end < count && chunks[end]->start == reached &&
+             chunks[end]->end - start <= PQ_SMALL_CHUNK_BYTES && awaits_reading(chunks[end]);
+             end++)
+            reached = chunks[end]->end;
+        PQ_AUTO pq_blob *stored = NULL;
+        pq_error ignored; /* whoever reads a chunk will meet the fault */
+        if (end - first < 2 || read_blob(chunks[first], start, reached - start, (pq_bytes){0},
+                                         cancel, &stored, &ignored) != PQ_OK)
+            continue;
+        for (size_t i = first; i < end; i++)
+            pq_chunk_keep(chunks[i], start, PQ_STORED_BYTES, stored);
+    }
 }
 
 pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const pq_cancel *cancel,
@@ -156,14 +188,15 @@ pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const 
         return pq_fail(err, PQ_CORRUPT, "%llu bytes from there run past the file's data",
                        (unsigned long long)size);
     pq_blob *blob = NULL;
+    uint64_t start = 0;
     if (offset + size <= chunk->end)
-        PQ_TRY(read_if_small(chunk, cancel, &blob, err));
-    uint64_t start = blob ? offset - chunk->start : 0;
+        PQ_TRY(read_if_small(chunk, cancel, &blob, &start, err));
+    uint64_t skipped = blob ? offset - start : 0;
     if (!blob)
         PQ_TRY(read_blob(chunk, offset, size, *out, cancel, &blob, err));
     pq_release(*owner);
     *owner = blob;
-    *out = (pq_bytes){blob->data + start, size};
+    *out = (pq_bytes){blob->data + skipped, size};
     return PQ_OK;
 }
 

@@ -59,6 +59,9 @@ void pq_chunk_ask_for(pq_chunk *chunk, uint64_t first, uint64_t end, pq_ranges *
 /* With no offset index, a chunk up to this size is read in one piece: fetch none just for it. */
 enum { PQ_SMALL_CHUNK_BYTES = 64 * 1024 };
 
+/* Reads now, with one call, each run of small chunks that lie end to end. They are of one file. */
+void pq_chunks_read_together(pq_chunk *const *chunks, size_t count, const pq_cancel *cancel);
+
 /* Whether it is small enough to keep its pages itself, and not in the page cache. */
 bool pq_chunk_keeps_own_pages(const pq_chunk *chunk);
 

@@ -8,10 +8,11 @@ bool pq_chunk_keeps_own_pages(const pq_chunk *chunk)
     return chunk->keeps_own_pages;
 }
 
-void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item)
+void *pq_chunk_kept(pq_chunk *chunk, pq_chunk_item item, uint64_t *offset)
 {
     PQ_LOCK(&chunk->lock);
-    return chunk->kept[item].offset == offset ? pq_retain(chunk->kept[item].object) : NULL;
+    *offset = chunk->kept[item].offset;
+    return pq_retain(chunk->kept[item].object);
 }
 
 void pq_chunk_keep(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, const void *object)
@@ -32,9 +33,11 @@ void pq_chunk_forget(pq_chunk *chunk)
 static pq_status pin_own(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, pq_page_load *load,
                          void *context, pq_pin **out, pq_error *err)
 {
-    PQ_AUTO void *object = pq_chunk_kept(chunk, offset, item);
+    uint64_t kept_offset;
+    PQ_AUTO void *object = pq_chunk_kept(chunk, item, &kept_offset);
     *out = NULL;
-    if (!object) {
+    if (!object || kept_offset != offset) {
+        pq_release(PQ_STEAL(object));
         PQ_TRY(load(context, NULL, &object, err));
         pq_chunk_keep(chunk, offset, item, object);
     }

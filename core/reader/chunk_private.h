@@ -94,8 +94,8 @@ PQ_CHECKED pq_status pq_chunk_pin(pq_chunk *chunk, uint64_t offset, uint64_t ite
                                   pq_page_load *load, void *context, const pq_cancel *cancel,
                                   pq_pin **out, pq_error *err);
 
-/* What the chunk keeps for itself. The first gives a reference, or NULL. */
-void *pq_chunk_kept(pq_chunk *chunk, uint64_t offset, pq_chunk_item item);
+/* What the chunk keeps for itself. The first gives a reference, or NULL, and where it is from. */
+void *pq_chunk_kept(pq_chunk *chunk, pq_chunk_item item, uint64_t *offset);
 void pq_chunk_keep(pq_chunk *chunk, uint64_t offset, pq_chunk_item item, const void *object);
 void pq_chunk_forget(pq_chunk *chunk);
 

@@ -4,7 +4,7 @@
 #include "view/media.h"
 #include "view/plan.h"
 
-enum { BATCH_VALUES = 64 * 1024, LEAST_BATCH_ROWS = 16, MOST_BATCH_ROWS = 1024 };
+enum { BATCH_VALUES = 256 * 1024, LEAST_BATCH_ROWS = 16, MOST_BATCH_ROWS = 1024 };
 
 static void destroy(void *object)
 {

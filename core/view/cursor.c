@@ -19,6 +19,7 @@ struct pq_cursor {
     uint64_t starting_ms;
 
     pq_bound_part *part;
+    size_t group; /* whose small chunks have been read, or SIZE_MAX */
     uint64_t generation;
     pq_batch_column *columns;
     column_maker *makers;
@@ -113,6 +114,7 @@ static void bind(pq_cursor *cursor, pq_bound_part *part)
     }
     pq_release(cursor->part);
     cursor->part = pq_retain(part);
+    cursor->group = SIZE_MAX;
     cursor->generation++;
 }
 
@@ -144,6 +146,17 @@ static void ask_for_pages(const pq_cursor *cursor, const pq_segment *segment, ui
     pq_bound_part_prefetch(segment->part, &ranges);
 }
 
+/* A system call for each small chunk would cost more than decoding it. */
+static void read_small_chunks(pq_cursor *cursor, const pq_segment *segment, const pq_cancel *cancel)
+{
+    PQ_AUTO_ARRAY PQ_ARRAY(pq_chunk *) chunks = {0};
+    for (size_t i = 0; i < cursor->reader_count; i++)
+        if (cursor->readers[i].column)
+            pq_array_push(&chunks, segment->chunks[cursor->readers[i].slot]);
+    pq_chunks_read_together(chunks.items, chunks.count, cancel);
+    cursor->group = segment->group;
+}
+
 typedef struct {
     const pq_cursor *cursor;
     const pq_segment *segment;
@@ -172,6 +185,8 @@ static pq_status seek(pq_cursor *cursor, const pq_segment *segment, uint64_t row
     const pq_file *file = segment->part->file;
     if (file->io.round_trips && segment->part->filter_slot_count)
         ask_for_pages(cursor, segment, row);
+    if (!file->io.round_trips && cursor->group != segment->group)
+        read_small_chunks(cursor, segment, cancel);
 
     destination to = {cursor, segment, row, cancel};
     uint64_t since_ms = cursor->started ? 0 : pq_clock_ms();
