@@ -49,6 +49,7 @@ static void fill_cache(pq_workspace *work, pq_leaf *leaf)
         return;
     leaf->cache = (pq_entry_cache){
         .dictionary = pq_retain(dictionary),
+        .count = count,
         .cells = keep_cells(cells, count, count * sizeof *cells + text_bytes),
         .memory_bytes = fixed_bytes + text_bytes,
     };
@@ -60,13 +61,13 @@ static const pq_cell *cached_entries(pq_workspace *work, pq_leaf *leaf, size_t u
 {
     pq_entry_cache *cache = &leaf->cache;
     const pq_dictionary *dictionary = leaf->vector->indices ? leaf->vector->dictionary : NULL;
-    if (cache->dictionary != dictionary) {
+    size_t count = dictionary ? dictionary->count : 0;
+    if (cache->dictionary != dictionary || cache->count != count) {
         pq_leaf_drop_cache(work, leaf);
-        cache->dictionary = dictionary;
+        *cache = (pq_entry_cache){.dictionary = dictionary, .count = count};
     }
     cache->uses += uses;
-    if (dictionary && !cache->cells && !cache->refused &&
-        cache->uses >= USES_PER_ENTRY * dictionary->count)
+    if (dictionary && !cache->cells && !cache->refused && cache->uses >= USES_PER_ENTRY * count)
         fill_cache(work, leaf);
     return cache->cells;
 }

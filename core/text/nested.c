@@ -54,31 +54,38 @@ PQ_INLINE uint8_t *put_slot(uint8_t *at, const pq_slots *slots, size_t slot)
 }
 
 /* Rows with one byte between their cells, and one at the end. */
-static void put_delimited(uint8_t *at, const pq_render_node *join, size_t count)
+static void put_delimited(uint8_t *at, const pq_render_node *join, size_t count, pq_cell *places)
 {
     const pq_render_node *first = join->children, *end = first + join->child_count;
     uint8_t delimiter = end[-1].prefix.data[0], last = join->suffix.data[0];
     for (size_t i = 0; i < count; i++) {
+        const uint8_t *start = at;
         for (const pq_render_node *child = first; child != end; child++)
             at = pq_put_byte(put_slot(at, &child->slots, i), delimiter);
         at[-1] = last;
+        if (places)
+            places[i] = (pq_cell){start, (uint32_t)(at - start), 0};
     }
 }
 
-void pq_join_write(const pq_render_node *join, size_t count, const pq_cell *wanted, uint8_t *at)
+void pq_join_write(const pq_render_node *join, size_t count, const pq_cell *wanted, uint8_t *at,
+                   pq_cell *places)
 {
     const pq_render_node *first = join->children, *end = first + join->child_count;
     pq_bytes suffix = join->suffix;
     if (join->delimited) {
-        put_delimited(at, join, count);
+        put_delimited(at, join, count, places);
         return;
     }
     for (size_t i = 0; i < count; i++) {
         if (wanted && !wanted[i].size)
             continue;
+        const uint8_t *start = at;
         for (const pq_render_node *child = first; child != end; child++)
             at = put_slot(pq_put_bytes(at, child->prefix, 32), &child->slots, i);
         at = pq_put_bytes(at, suffix, 8);
+        if (places)
+            places[i] = (pq_cell){start, (uint32_t)(at - start), 0};
     }
 }
 
@@ -100,7 +107,7 @@ static pq_status assemble_join(pq_workspace *work, pq_render_node *node, pq_buff
     }
     PQ_TRY(pq_workspace_allow(work, bytes, err));
     if (text)
-        pq_join_write(node, slots.count, slots.cells, pq_buffer_extend(text, bytes));
+        pq_join_write(node, slots.count, slots.cells, pq_buffer_extend(text, bytes), NULL);
     return PQ_OK;
 }
 

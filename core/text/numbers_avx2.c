@@ -1,110 +1,24 @@
-/* The kernels of integers and floats with AVX2, four values to a vector. Each value is spelled with
- * leading zeros in a slot of its own, and its cell points at the part that is wanted.
- *
- * A block of values goes through one step after another. In a single loop, each vector would wait
- * for the long chain of multiplications of the one before. */
+/* The kernels of integers, decimals and floats with AVX2. */
 #include "text/kernel.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
+#include "text/digits_avx2.h"
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,fma")))
-
-enum { LANES = 4, BLOCK_VALUES = 64, VECTORS = BLOCK_VALUES / LANES };
-enum { DIGITS = 24, SLOT_BYTES = 32 };
-
-typedef uint64_t words __attribute__((vector_size(32)));
-typedef int64_t signed_words __attribute__((vector_size(32)));
-typedef double reals __attribute__((vector_size(32)));
-typedef uint16_t pairs __attribute__((vector_size(32)));
-typedef int8_t bytes __attribute__((vector_size(32)));
+typedef enum { INTEGER, DECIMAL, REAL } number_kind;
 
 typedef struct {
     size_t vectors;
-    reals exact[VECTORS];              /* a float's magnitude, */
-    reals reach[VECTORS];              /* and how far from that a decimal still reads back */
-    words high[VECTORS], low[VECTORS]; /* a magnitude is high * 10^8 + low, */
-    words decimals[VECTORS];           /* and for a float, over ten to this power */
-    words negative[VECTORS];           /* 1 or 0 */
-    bytes digits[BLOCK_VALUES];        /* from 0 to 9, not yet text */
+    reals exact[VECTORS];       /* a float's magnitude, */
+    reals reach[VECTORS];       /* and how far from that a decimal still reads back */
+    division halves[VECTORS];   /* the digits as an integer, divided by 10^8 */
+    words decimals[VECTORS];    /* how many of them come after the point */
+    words negative[VECTORS];    /* 1 or 0 */
+    bytes digits[BLOCK_VALUES]; /* from 0 to 9, not yet text */
 } block;
-
-/* Of the low 32 bits. */
-AVX2 PQ_INLINE words times(words value, uint32_t factor)
-{
-    return (words)_mm256_mul_epu32((__m256i)value, _mm256_set1_epi64x(factor));
-}
-
-/* The high 16 bits of the product. */
-AVX2 PQ_INLINE pairs times_fraction(pairs value, uint16_t factor)
-{
-    return (pairs)_mm256_mulhi_epu16((__m256i)value, _mm256_set1_epi16((short)factor));
-}
-
-AVX2 PQ_INLINE bool is_zero(words value)
-{
-    return _mm256_testz_si256((__m256i)value, (__m256i)value);
-}
-
-/* A byte for each digit of two values under 10^4. It divides by multiplying, and puts each
- * remainder beside its quotient. */
-AVX2 PQ_INLINE words four_digits_twice(words fours)
-{
-    pairs hundreds = times_fraction((pairs)fours, 5243) >> 3;
-    words rest = fours - (words)_mm256_madd_epi16((__m256i)hundreds, _mm256_set1_epi16(100));
-    pairs twos = (pairs)((words)hundreds | rest << 16), tens = times_fraction(twos, 6554);
-    pairs ones = twos - (pairs)_mm256_maddubs_epi16((__m256i)tens, _mm256_set1_epi8(10));
-    return (words)(tens | ones << 8);
-}
-
-/* The same for one value under 10^8. */
-AVX2 PQ_INLINE words eight_digits(words value)
-{
-    words upper = times(value, 109951163) >> 40;
-    return four_digits_twice(upper | (value - times(upper, PQ_E4)) << 32);
-}
-
-AVX2 static void spell(block *self)
-{
-    for (size_t i = 0; i < self->vectors; i++) {
-        words first = {0}, middle = self->high[i], last = eight_digits(self->low[i]);
-        if (!is_zero(middle)) {
-            words top = times(middle >> 8, 1441151881) >> 49; /* over 10^8 */
-            first = four_digits_twice(top << 32);
-            middle = eight_digits(middle - times(top, PQ_E8));
-        }
-        __m256i even = _mm256_unpacklo_epi64((__m256i)first, (__m256i)middle);
-        __m256i odd = _mm256_unpackhi_epi64((__m256i)first, (__m256i)middle);
-        __m256i even_end = _mm256_unpacklo_epi64((__m256i)last, _mm256_setzero_si256());
-        __m256i odd_end = _mm256_unpackhi_epi64((__m256i)last, _mm256_setzero_si256());
-        bytes *out = self->digits + i * LANES;
-        out[0] = (bytes)_mm256_permute2x128_si256(even, even_end, 0x20);
-        out[1] = (bytes)_mm256_permute2x128_si256(odd, odd_end, 0x20);
-        out[2] = (bytes)_mm256_permute2x128_si256(even, even_end, 0x31);
-        out[3] = (bytes)_mm256_permute2x128_si256(odd, odd_end, 0x31);
-    }
-}
-
-AVX2 PQ_INLINE uint32_t nonzero(bytes digits)
-{
-    return (uint32_t)_mm256_movemask_epi8((__m256i)(digits > 0));
-}
 
 AVX2 PQ_INLINE uint64_t lane(const words *vectors, size_t index)
 {
     return pq_load64((const uint8_t *)vectors + index * sizeof(uint64_t));
-}
-
-/* Adding 2^52 to a double rounds it to an integer, which is then in its low bits. */
-#define ROUNDER 0x1p52
-#define ROUNDER_BITS UINT64_C(0x4330000000000000)
-
-/* `high` was rounded to the nearest, so `low` may be negative. Only its low 32 bits count. */
-AVX2 PQ_INLINE void set_magnitudes(block *self, size_t i, words high, words low)
-{
-    words borrows = (words)((signed_words)(low << 32) < 0);
-    self->high[i] = high + borrows;
-    self->low[i] = (low + (borrows & PQ_E8)) & UINT32_MAX;
 }
 
 AVX2 PQ_INLINE signed_words load_integers(const uint8_t *values, size_t width, size_t i)
@@ -114,15 +28,23 @@ AVX2 PQ_INLINE signed_words load_integers(const uint8_t *values, size_t width, s
                                      : _mm256_loadu_si256(from));
 }
 
-/* Most integers are from 0 to 10^8, and need a slot of only one word. False if these are not. */
-AVX2 PQ_INLINE bool put_small_integers(const uint8_t *values, size_t width, size_t vectors,
-                                       uint8_t *text, pq_cell *cells)
+AVX2 PQ_INLINE bool are_small(const uint8_t *values, size_t width, size_t vectors)
+{
+    signed_words outside = {0};
+    for (size_t i = 0; i < vectors; i++) {
+        signed_words value = load_integers(values, width, i);
+        outside |= value | (PQ_E8 - 1 - value);
+    }
+    return !_mm256_movemask_pd((reals)outside);
+}
+
+/* Most integers are from 0 to 10^8 - 1, and need a slot of only one word. */
+AVX2 PQ_INLINE void put_small(const uint8_t *values, size_t width, size_t vectors, uint8_t *text,
+                              pq_cell *cells)
 {
     _Static_assert(offsetof(pq_cell, size) == 8 && sizeof(pq_cell) == 16, "a cell is two words");
     for (size_t i = 0; i < vectors; i++) {
         signed_words value = load_integers(values, width, i);
-        if (!is_zero((words)((value < 0) | (value >= PQ_E8))))
-            return false;
         /* The middle lanes change places, so that the cells can be stored with no more crossing. */
         words digits = eight_digits((words)_mm256_permute4x64_epi64((__m256i)value, 0xD8));
         words marked = digits | UINT64_C(1) << 56;
@@ -137,32 +59,16 @@ AVX2 PQ_INLINE bool put_small_integers(const uint8_t *values, size_t width, size
         _mm256_storeu_si256(out, _mm256_unpacklo_epi64((__m256i)starts, (__m256i)sizes));
         _mm256_storeu_si256(out + 1, _mm256_unpackhi_epi64((__m256i)starts, (__m256i)sizes));
     }
-    return true;
 }
 
-AVX2 PQ_INLINE void put_integers(block *self, const uint8_t *values, size_t width, uint8_t *text,
-                                 pq_cell *cells)
+AVX2 PQ_INLINE void take_integers(block *self, const uint8_t *values, size_t width, uint64_t scale)
 {
-    if (put_small_integers(values, width, self->vectors, text, cells))
-        return;
     for (size_t i = 0; i < self->vectors; i++) {
         signed_words value = load_integers(values, width, i);
-        words signs = (words)(value < 0), magnitude = ((words)value ^ signs) - signs;
-        reals coarse = (reals)(magnitude >> 12 | ROUNDER_BITS) - ROUNDER;
-        words high = (words)(coarse * (4096.0 / PQ_E8) + ROUNDER) ^ ROUNDER_BITS;
-        set_magnitudes(self, i, high, magnitude - times(high, PQ_E8));
+        words signs = (words)(value < 0);
+        self->halves[i] = divide(((words)value ^ signs) - signs, PQ_E8);
+        self->decimals[i] = (words){scale, scale, scale, scale};
         self->negative[i] = signs >> 63;
-    }
-    spell(self);
-    for (size_t i = 0, count = self->vectors * LANES; i < count; i++) {
-        unsigned first = _tzcnt_u32(nonzero(self->digits[i]) | 1U << (DIGITS - 1));
-        size_t start = first - lane(self->negative, i);
-        uint8_t *slot = text ? text + i * SLOT_BYTES : NULL;
-        if (slot) {
-            _mm256_storeu_si256((void *)slot, (__m256i)(self->digits[i] + '0'));
-            slot[first - 1] = '-';
-        }
-        cells[i] = (pq_cell){slot ? slot + start : NULL, (uint32_t)(DIGITS - start), 0};
     }
 }
 
@@ -220,90 +126,103 @@ AVX2 static void find_shortest(block *self)
         reals ten = nearest((low + error) * 0.1) * 10;
         reals ten_fits = (reals)(magnitude_of(low - ten + error) <= self->reach[i] * power);
         low = _mm256_blendv_pd(nearest(low) + nearest(error), ten, ten_fits);
-        set_magnitudes(self, i, (words)(high + ROUNDER) ^ ROUNDER_BITS,
-                       (words)(low + 1.5 * ROUNDER));
+        self->halves[i] =
+            round_down((words)(high + ROUNDER) ^ ROUNDER_BITS, (words)(low + 1.5 * ROUNDER), PQ_E8);
     }
 }
 
-AVX2 PQ_INLINE void put_reals(block *self, uint8_t *text, pq_cell *cells)
+AVX2 static void spell(block *self)
+{
+    for (size_t i = 0; i < self->vectors; i++) {
+        words first = {0}, middle = self->halves[i].quotient;
+        if (!is_zero(middle)) {
+            words top = times(middle >> 8, 1441151881) >> 49; /* over 10^8 */
+            first = four_digits_twice(top << 32);
+            middle = eight_digits(middle - times(top, PQ_E8));
+        }
+        line_up(first, middle, eight_digits(self->halves[i].remainder), self->digits + i * LANES);
+    }
+}
+
+/* Moves up the digits from `point` on, to make room for it. It reads the byte before them all. */
+AVX2 PQ_INLINE bytes make_room(const bytes *digits, size_t point)
 {
     static const int8_t window[2 * SLOT_BYTES] = {[SLOT_BYTES... 2 * SLOT_BYTES - 1] = -1};
-    find_shortest(self);
-    spell(self);
+    return (bytes)_mm256_blendv_epi8(
+        (__m256i)*digits, _mm256_loadu_si256((const void *)((const int8_t *)digits - 1)),
+        _mm256_loadu_si256((const void *)(window + SLOT_BYTES - point)));
+}
+
+AVX2 PQ_INLINE void put_spelled(const block *self, number_kind kind, uint8_t *text, pq_cell *cells)
+{
     for (size_t i = 0, count = self->vectors * LANES; i < count; i++) {
-        size_t point = DIGITS - lane(self->decimals, i);
-        uint32_t shown = nonzero(self->digits[i]) | 3U << (point - 1); /* a digit on each side */
+        size_t point = kind == INTEGER ? DIGITS : DIGITS - lane(self->decimals, i);
+        /* A digit stays on each side of the point, and only a float drops zeros at its end. */
+        uint32_t shown = (uint32_t)_mm256_movemask_epi8((__m256i)(self->digits[i] > 0));
+        shown |= 3U << (point - 1);
         size_t first = _tzcnt_u32(shown), start = first - lane(self->negative, i);
+        size_t end = (kind == REAL ? 32 - _lzcnt_u32(shown) : DIGITS) + (kind != INTEGER);
         uint8_t *slot = text ? text + i * SLOT_BYTES : NULL;
         if (slot) {
-            /* The digits after the point move up by one, to make room for it. */
-            __m256i moved = _mm256_loadu_si256((void *)((int8_t *)&self->digits[i] - 1));
-            __m256i is_after = _mm256_loadu_si256((const void *)(window + SLOT_BYTES - point));
-            bytes digits = (bytes)_mm256_blendv_epi8((__m256i)self->digits[i], moved, is_after);
+            bytes digits = kind == INTEGER ? self->digits[i] : make_room(&self->digits[i], point);
             _mm256_storeu_si256((void *)slot, (__m256i)(digits + '0'));
-            slot[point] = '.';
             slot[first - 1] = '-';
+            if (kind != INTEGER)
+                slot[point] = '.';
         }
-        cells[i] =
-            (pq_cell){slot ? slot + start : NULL, (uint32_t)(33 - _lzcnt_u32(shown) - start), 0};
+        cells[i] = (pq_cell){slot ? slot + start : NULL, (uint32_t)(end - start), 0};
     }
 }
 
 /* The plain kernel does what is unusual, the last few values, and all that is left once most are
  * unusual. */
-AVX2 PQ_INLINE void render(pq_kernel *plain, bool is_real, size_t width, pq_cell_style style,
+AVX2 PQ_INLINE void render(pq_kernel *plain, number_kind kind, size_t width, pq_cell_style style,
                            const uint8_t *values, size_t count, uint8_t *text, pq_cell *cells)
 {
     block self;
+    if (kind == DECIMAL && !style.digits)
+        kind = INTEGER;
     while ((self.vectors = PQ_MIN(count / LANES, VECTORS))) {
-        uint64_t unusual = is_real ? take_reals(&self, values, width) : 0;
+        uint64_t unusual = kind == REAL ? take_reals(&self, values, width) : 0;
         if (__builtin_popcountll(unusual) > BLOCK_VALUES / 2)
             break;
-        if (is_real)
-            put_reals(&self, text, cells);
-        else
-            put_integers(&self, values, width, text, cells);
+        size_t done = self.vectors * LANES;
+        bool is_small = kind == INTEGER && are_small(values, width, self.vectors);
+        if (is_small) {
+            put_small(values, width, self.vectors, text, cells);
+        } else {
+            if (kind == REAL)
+                find_shortest(&self);
+            else
+                take_integers(&self, values, width, style.digits);
+            spell(&self);
+            put_spelled(&self, kind, text, cells);
+        }
         for (; unusual; unusual &= unusual - 1) {
             size_t i = _tzcnt_u64(unusual);
             uint8_t aside[PQ_KERNEL_BYTES + PQ_SLACK]; /* it may spoil bytes past a slot */
             plain(style, values + i * width, 1, aside, cells + i);
             cells[i].data = text ? memcpy(text + i * SLOT_BYTES, aside, SLOT_BYTES) : NULL;
         }
-        size_t done = self.vectors * LANES;
         values += done * width;
         count -= done;
         cells += done;
-        text = text ? text + done * SLOT_BYTES : NULL;
+        text = text ? text + done * (is_small ? sizeof(uint64_t) : SLOT_BYTES) : NULL;
     }
     plain(style, values, count, text, cells);
 }
 
-#define DEFINE_TWIN(name, plain, is_real, width)                                                   \
-    AVX2 static void name(pq_cell_style style, const void *values, size_t count, uint8_t *text,    \
-                          pq_cell *cells)                                                          \
+#define DEFINE_TWIN(plain, kind, width)                                                            \
+    AVX2 void plain##_avx2(pq_cell_style style, const void *values, size_t count, uint8_t *text,   \
+                           pq_cell *cells)                                                         \
     {                                                                                              \
-        render(plain, is_real, width, style, values, count, text, cells);                          \
+        render(plain, kind, width, style, values, count, text, cells);                             \
     }
 
-DEFINE_TWIN(render_int32, pq_render_int32, false, 4)
-DEFINE_TWIN(render_int64, pq_render_int64, false, 8)
-DEFINE_TWIN(render_float, pq_render_float, true, 4)
-DEFINE_TWIN(render_double, pq_render_double, true, 8)
+DEFINE_TWIN(pq_render_int32, INTEGER, 4)
+DEFINE_TWIN(pq_render_int64, INTEGER, 8)
+DEFINE_TWIN(pq_render_decimal32, DECIMAL, 4)
+DEFINE_TWIN(pq_render_decimal64, DECIMAL, 8)
+DEFINE_TWIN(pq_render_float, REAL, 4)
+DEFINE_TWIN(pq_render_double, REAL, 8)
 #endif
-
-pq_kernel *pq_kernel_best(pq_kernel *plain)
-{
-#ifdef __x86_64__
-    static const struct {
-        pq_kernel *plain, *avx2;
-    } twins[] = {{pq_render_int32, render_int32},
-                 {pq_render_int64, render_int64},
-                 {pq_render_float, render_float},
-                 {pq_render_double, render_double}};
-    for (size_t i = 0; i < PQ_COUNT(twins); i++)
-        if (twins[i].plain == plain && __builtin_cpu_supports("avx2") &&
-            __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma"))
-            return twins[i].avx2;
-#endif
-    return plain;
-}

@@ -68,8 +68,9 @@ PQ_CHECKED pq_status pq_render_node_render_children(pq_workspace *work, pq_rende
 size_t pq_join_fixed_bytes(const pq_render_node *join);
 
 /* Writes the slots of a join whose children have been rendered, but for those where `wanted`, if it
- * is not NULL, has an empty cell. */
-void pq_join_write(const pq_render_node *join, size_t count, const pq_cell *wanted, uint8_t *at);
+ * is not NULL, has an empty cell. `places`, unless it is NULL, gets the text of each. */
+void pq_join_write(const pq_render_node *join, size_t count, const pq_cell *wanted, uint8_t *at,
+                   pq_cell *places);
 
 /* Adds the text of each slot of a shredded node whose children have been rendered, and sets the
  * size of its cell: 0 where the value is missing. */

@@ -8,10 +8,10 @@
 
 #include <inttypes.h>
 
-#include "text/plan.h"
+#include "text/strip.h"
 
-enum { STRIP_ROWS = 256, STRIP_CELLS = 32768, STRIP_BYTES = 512 * 1024 };
-enum { GOAL_BYTES = 64 * 1024, GOAL_LEAF_BYTES = 256 }; /* a wide strip still needs some rows */
+enum { STRIP_ROWS = 256, STRIP_CELLS = 32768, STRIP_BYTES = 1024 * 1024 };
+enum { GOAL_BYTES = 64 * 1024, GOAL_LEAF_BYTES = 1024 }; /* a wide strip still needs some rows */
 
 struct pq_renderer {
     pq_workspace work;
@@ -85,6 +85,15 @@ void pq_renderer_header(pq_renderer *renderer, pq_buffer *out)
     pq_buffer_add_byte(out, '\n');
 }
 
+/* At most how many leaves have their cells made before any are joined. */
+static size_t leaves_in_a_band(const pq_text_plan *plan, const pq_batch *batch)
+{
+    size_t most = 0;
+    for (size_t i = 0; i < batch->column_count; i++)
+        most = PQ_MAX(most, batch->columns[i].field->leaf_count);
+    return PQ_MIN(most * PQ_BAND_COLUMNS, plan->leaf_count);
+}
+
 static pq_status prepare(pq_renderer *self, const pq_batch *batch, pq_error *err)
 {
     pq_text_plan *plan = &self->plan;
@@ -95,7 +104,8 @@ static pq_status prepare(pq_renderer *self, const pq_batch *batch, pq_error *err
         PQ_TRY(pq_text_plan_build(&self->work, self->target, batch, self->labels, plan, err));
         self->planned = true;
         self->generation = batch->generation;
-        self->max_strip_rows = PQ_MIN(STRIP_ROWS, STRIP_CELLS / (plan->leaf_count + 1) + 4);
+        self->max_strip_rows =
+            PQ_MIN(STRIP_ROWS, STRIP_CELLS / (leaves_in_a_band(plan, batch) + 1) + 4);
         self->strip_rows = self->max_strip_rows;
         self->goal_bytes = PQ_MIN(GOAL_BYTES + GOAL_LEAF_BYTES * plan->leaf_count, STRIP_BYTES / 2);
     }
@@ -106,22 +116,12 @@ static pq_status prepare(pq_renderer *self, const pq_batch *batch, pq_error *err
     return PQ_OK;
 }
 
-/* Adds the next rows to `out`, unless it is NULL, and gives their length. */
 static pq_status render_strip(pq_renderer *self, size_t rows, pq_buffer *out, uint64_t *bytes,
                               pq_error *err)
 {
-    pq_workspace *work = &self->work;
-    pq_render_node *row = &self->plan.row;
-    pq_workspace_reset(work, rows == 1 ? self->max_row_bytes
-                                       : PQ_MIN(self->max_row_bytes, (uint64_t)STRIP_BYTES));
-    PQ_TRY(pq_render_node_render_children(work, row, rows, !out, err));
-    *bytes = rows * pq_join_fixed_bytes(row);
-    for (size_t i = 0; i < row->child_count; i++)
-        *bytes += row->children[i].slots.total.bytes;
-    if (*bytes > work->limit_bytes)
-        return pq_workspace_refuse(work, err);
-    if (out)
-        pq_join_write(row, rows, NULL, pq_buffer_extend(out, *bytes));
+    pq_workspace_reset(&self->work, rows == 1 ? self->max_row_bytes
+                                              : PQ_MIN(self->max_row_bytes, (uint64_t)STRIP_BYTES));
+    PQ_TRY(pq_strip_render(&self->work, &self->plan.row, rows, out, bytes, err));
     for (pq_leaf *leaf = self->plan.leaves; leaf; leaf = leaf->next)
         leaf->start = leaf->end;
     return PQ_OK;

@@ -15,10 +15,9 @@ typedef struct {
     memcpy((self)->values + (self)->count++ * sizeof(value), &(__typeof__(value)){value},          \
            sizeof(value))
 
-static void check(pq_kernel *plain, const sample *self)
+static void check(pq_kernel *plain, pq_cell_style style, const sample *self)
 {
     pq_kernel *best = pq_kernel_best(plain);
-    pq_cell_style style = {.json = true};
     size_t room = self->count * PQ_KERNEL_BYTES + PQ_SLACK;
     PQ_AUTO_FREE uint8_t *plain_text = pq_alloc(room, 1), *text = pq_alloc(room, 1);
     pq_cell expected[MOST_VALUES], written[MOST_VALUES], measured[MOST_VALUES];
@@ -33,7 +32,7 @@ static void check(pq_kernel *plain, const sample *self)
 }
 
 /* A round has its own greatest size, since a twin chooses its way for many values at once. */
-static void integers_of_every_size(void **state)
+static void integers_decimals_and_times_of_every_size(void **state)
 {
     uint64_t seed = 1;
     for (int round = 0; round < ROUNDS; round++) {
@@ -48,8 +47,25 @@ static void integers_of_every_size(void **state)
             ADD(&wide, bits);
             ADD(&narrow, (uint32_t)bits);
         }
-        check(pq_render_int64, &wide);
-        check(pq_render_int32, &narrow);
+        pq_cell_style style = {.digits = (unsigned)round % (PQ_KERNEL_SCALE + 1)};
+        check(pq_render_int64, style, &wide);
+        check(pq_render_int32, style, &narrow);
+        check(pq_render_decimal64, style, &wide);
+        check(pq_render_decimal32, style, &narrow);
+        for (style.digits = 3; style.digits <= 9; style.digits += 3) {
+            style.utc = round % 2, style.quoted = round % 5 == 0;
+            check(pq_render_timestamp, style, &wide);
+        }
+    }
+}
+
+static void every_day_and_second_to_beyond_the_year_9999(void **state)
+{
+    for (int64_t day = 0; day < 2933000;) {
+        sample millis = {0};
+        for (; millis.count < MOST_VALUES / 4 * 4; day++)
+            ADD(&millis, (day * 86400 + day % 86400) * 1000 + day / 86400 % 2 * 999);
+        check(pq_render_timestamp, (pq_cell_style){.digits = 3}, &millis);
     }
 }
 
@@ -60,8 +76,8 @@ static void check_floats(const double *values, size_t count)
         ADD(&wide, values[i]);
         ADD(&narrow, (float)values[i]);
     }
-    check(pq_render_double, &wide);
-    check(pq_render_float, &narrow);
+    check(pq_render_double, (pq_cell_style){.json = true}, &wide);
+    check(pq_render_float, (pq_cell_style){.json = true}, &narrow);
 }
 
 /* Few bits at either end of the fraction make ties, and short decimals. */
@@ -102,7 +118,8 @@ static void powers_and_what_is_not_finite(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(integers_of_every_size),
+        cmocka_unit_test(integers_decimals_and_times_of_every_size),
+        cmocka_unit_test(every_day_and_second_to_beyond_the_year_9999),
         cmocka_unit_test(floats_of_every_size),
         cmocka_unit_test(powers_and_what_is_not_finite),
     };
