@@ -2,148 +2,69 @@
  * give a wrong answer. So in doubt a program is PQ_ROLE_UNKNOWN. */
 #include "fuse/role.h"
 
-#include <fnmatch.h>
-
 #include "fuse/caller.h"
+#include "fuse/command.h"
 
 #define STREAMERS "cat:grep:head"
 #define LISTERS "ls:dir:vdir:tree:find:mc:exa:eza:lsd"
-#define SHELLS "sh:bash:dash:ash:zsh:fish"
-#define MULTI_CALL "busybox:coreutils:toybox" /* their first argument names the program */
 
 enum { SHORT_COMMAND_BYTES = 4096 };
 
-typedef struct {
-    const char *name;   /* with no directory */
-    pq_bytes arguments; /* after the name */
-    bool arguments_known;
-} command;
-
-/* Gives "" at the end. */
-static const char *take_word(pq_bytes *words)
-{
-    const uint8_t *end = words->size ? memchr(words->data, '\0', words->size) : NULL;
-    pq_bytes word;
-    if (end && pq_take(words, (size_t)(end - words->data) + 1, &word))
-        return (const char *)word.data;
-    words->size = 0;
-    return "";
-}
-
-static bool matches(const char *pattern, const char *word)
-{
-    return fnmatch(pattern, word, 0) == 0;
-}
-
-static bool has_argument(const command *c, const char *pattern)
-{
-    for (pq_bytes rest = c->arguments; rest.size;)
-        if (matches(pattern, take_word(&rest)))
-            return true;
-    return false;
-}
-
-/* `names` has colons between. `is_cut` says that `name` is the kernel's. */
-static bool is_among(const char *name, bool is_cut, const char *names)
-{
-    while (*names) {
-        pq_bytes listed = {(const uint8_t *)names, strcspn(names, ":")};
-        if (listed.size && (is_cut ? pq_caller_name_is(name, listed) : pq_bytes_is(listed, name)))
-            return true;
-        names += listed.size + (names[listed.size] == ':');
-    }
-    return false;
-}
-
-static bool is_named_for(const char *thread_name, const char *path)
-{
-    return pq_caller_name_is(thread_name, pq_bytes_of(basename(path)));
-}
-
-/* The kernel names a script's process for the script, whose path follows the interpreter's and at
- * most one option. */
-static bool runs_script(const char *thread_name, pq_bytes arguments)
-{
-    const char *first = take_word(&arguments);
-    bool is_option = first[0] == '-' && strcmp(first, "-c") != 0;
-    return is_named_for(thread_name, is_option ? take_word(&arguments) : first);
-}
-
-static command identify(const char *thread_name, pq_bytes words)
-{
-    const char *first = take_word(&words);
-    first += *first == '-'; /* a login shell */
-    command c = {basename(first), words, true};
-    bool is_own_name = is_named_for(thread_name, first) || runs_script(thread_name, words);
-    if (is_among(c.name, false, MULTI_CALL)) {
-        const char *word = take_word(&c.arguments);
-        if (matches("--coreutils-prog-shebang=*", word))
-            word = take_word(&c.arguments);
-        c.name = basename(word);
-        is_own_name |= is_named_for(thread_name, word);
-    }
-    /* People call their own programs test. */
-    if (matches("*/test", first) && !matches("/*bin/*", first))
-        return (command){.name = ""};
-    /* BusyBox's shell runs a command in a fork that has the new name but the old arguments. In any
-     * other program, a thread's name proves nothing. */
-    if (!is_own_name)
-        return (command){.name = is_among(c.name, false, SHELLS) ? thread_name : ""};
-    return c;
-}
-
 /* As in head -n -5 or --bytes=-1, for which uutils' head seeks by the size. */
-static bool head_counts_from_end(const command *c)
+static bool head_counts_from_end(const pq_command *c)
 {
     bool after_option = false;
     for (pq_bytes rest = c->arguments; rest.size;) {
-        const char *word = take_word(&rest);
-        if (matches("-?*-[0-9]*", word) || (after_option && word[strspn(word, " \t")] == '-'))
+        const char *word = pq_word_take(&rest);
+        if (pq_word_matches("-?*-[0-9]*", word) ||
+            (after_option && word[strspn(word, " \t")] == '-'))
             return true;
-        after_option = matches("-*[nc]", word) || (matches("--[lb]*", word) && !strchr(word, '='));
+        after_option = pq_word_matches("-*[nc]", word) ||
+                       (pq_word_matches("--[lb]*", word) && !strchr(word, '='));
     }
     return false;
 }
 
-static bool du_counts_bytes(const command *c)
+static bool du_counts_bytes(const pq_command *c)
 {
-    return has_argument(c, "-[bA]*") || has_argument(c, "-[!-]*[bA]*") ||
-           has_argument(c, "--ap*") || has_argument(c, "--by*");
+    return pq_command_has_argument(c, "-[bA]*") || pq_command_has_argument(c, "-[!-]*[bA]*") ||
+           pq_command_has_argument(c, "--ap*") || pq_command_has_argument(c, "--by*");
 }
 
 /* zsh can read a size itself: with zstat, or with a glob's qualifier, as in *(L+100). A script's
  * text is not in the arguments, so it may do either. */
-static bool zsh_reads_sizes(const command *c)
+static bool zsh_reads_sizes(const pq_command *c)
 {
-    bool has_script = has_argument(c, "[!-]*") && !has_argument(c, "-*c");
-    bool sources_script =
-        has_argument(c, ". *") || has_argument(c, "*[ ;&|]. *") || has_argument(c, "*source *");
-    return has_script || sources_script || has_argument(c, "*zsh/stat*") ||
-           has_argument(c, "*(*L*)*");
+    bool has_script = pq_command_has_argument(c, "[!-]*") && !pq_command_has_argument(c, "-*c");
+    bool sources_script = pq_command_has_argument(c, ". *") ||
+                          pq_command_has_argument(c, "*[ ;&|]. *") ||
+                          pq_command_has_argument(c, "*source *");
+    return has_script || sources_script || pq_command_has_argument(c, "*zsh/stat*") ||
+           pq_command_has_argument(c, "*(*L*)*");
 }
 
-static bool arguments_need_sizes(const command *c)
+static bool arguments_need_sizes(const pq_command *c)
 {
     if (strcmp(c->name, "head") == 0)
         return !c->arguments_known || head_counts_from_end(c);
     if (strcmp(c->name, "du") == 0)
         return !c->arguments_known || du_counts_bytes(c);
     return strcmp(c->name, "find") == 0 &&
-           (!c->arguments_known || has_argument(c, "-size") || has_argument(c, "-empty") ||
-            has_argument(c, "-*printf"));
+           (!c->arguments_known || pq_command_has_argument(c, "-size") ||
+            pq_command_has_argument(c, "-empty") || pq_command_has_argument(c, "-*printf"));
 }
 
 /* The user may name a script, which only the thread's name tells. */
-static bool is_chosen(const command *c, const char *thread_name, const char *chosen,
+static bool is_chosen(const pq_command *c, const char *thread_name, const char *chosen,
                       const char *usual)
 {
-    return is_among(c->name, false, chosen ? chosen : usual) ||
-           (chosen && is_among(thread_name, true, chosen));
+    return pq_name_is_among(c->name, false, chosen ? chosen : usual) ||
+           (chosen && pq_name_is_among(thread_name, true, chosen));
 }
 
 pq_role pq_role_of_command(const pq_mount_options *options, const char *thread_name, pq_bytes words)
 {
-    command c = identify(thread_name, words);
+    pq_command c = pq_command_identify(thread_name, words);
     if (arguments_need_sizes(&c))
         return PQ_ROLE_SIZER;
     if (strcmp(c.name, "zsh") == 0 && zsh_reads_sizes(&c))
@@ -154,7 +75,7 @@ pq_role pq_role_of_command(const pq_mount_options *options, const char *thread_n
         return PQ_ROLE_LISTER;
     if (strcmp(c.name, "du") == 0)
         return PQ_ROLE_DU;
-    return is_among(c.name, false, SHELLS ":test:[") ? PQ_ROLE_TESTER : PQ_ROLE_UNKNOWN;
+    return pq_name_is_among(c.name, false, PQ_SHELLS ":test:[") ? PQ_ROLE_TESTER : PQ_ROLE_UNKNOWN;
 }
 
 /* A glob can give a program thousands of files, so its arguments are not read again for each. */
