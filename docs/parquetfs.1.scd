@@ -250,12 +250,18 @@ These apply to the text files of the tree, and to *export* as text.
 	little of it.
 
 *streamers*=_NAME_:_NAME_...
-	The programs known to read front to back and to ignore the size. The
-	default is cat:grep:head.
+	The programs known to read front to back and to ignore the size. They
+	replace the usual ones, or add to them if the list starts with +, as in
+	*streamers=+dd*. The usual ones are cat, grep, head, jq, md5sum, b2sum and
+	sha1sum to sha512sum; with common options wc -l, file, xz, bzip2, lz4, and
+	rg on JSONL; and for a remote source cut, paste, uniq, nl, base64, and simple
+	scripts of sed, gawk and mawk. A program that is named here is a streamer
+	even with options that need the size, as wc -c does.
 
 *listers*=_NAME_:_NAME_...
 	The programs known only to show sizes, which see 4096 for a file that has
 	not been measured. The default is ls:dir:vdir:tree:find:mc:exa:eza:lsd.
+	A list that starts with + adds to those.
 
 *max_measure*=_SIZE_
 	The most that a stat or an open may fetch from a remote source to measure

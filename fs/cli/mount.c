@@ -71,6 +71,7 @@ static int prepare_and_serve(pq_options *options)
         options->no_cache = true;
 
     PQ_AUTO_FREE char *name = pq_source_public_name(source); /* for /proc/mounts */
+    options->mount.source_is_remote = pq_source_is_remote(source);
     if (!options->mount.name)
         options->mount.name = name;
     int status = pq_command_run(options, options->operands, 1, true, cancel, serve);

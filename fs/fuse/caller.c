@@ -1,8 +1,10 @@
 #include "fuse/caller.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { NAME_BYTES = 15 }; /* the kernel keeps no more of a program's name */
 
@@ -33,6 +35,13 @@ char *pq_caller_name(pid_t thread)
     PQ_AUTO_BUFFER pq_buffer line = {0};
     read_proc(thread, "comm", NAME_BYTES + 1, &line);
     return line.size > 1 ? pq_format("%.*s", (int)line.size - 1, (const char *)line.data) : NULL;
+}
+
+char *pq_caller_executable(pid_t thread)
+{
+    PQ_AUTO_FREE char *link = pq_format("/proc/%d/exe", (int)thread);
+    char path[PATH_MAX] = {0};
+    return readlink(link, path, sizeof path - 1) > 0 ? pq_format("%s", basename(path)) : NULL;
 }
 
 bool pq_caller_name_is(const char *name, pq_bytes whole)

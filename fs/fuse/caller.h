@@ -8,6 +8,10 @@
 /* The kernel's name for it, which is cut short; NULL if that cannot be told. */
 char *pq_caller_name(pid_t thread);
 
+/* The name of the file that it runs, past any symbolic link and with no directory; NULL if that
+ * cannot be told, as of another user's process. */
+char *pq_caller_executable(pid_t thread);
+
 /* Whether a name that the kernel keeps is `whole`, or what is left of it. */
 bool pq_caller_name_is(const char *name, pq_bytes whole);
 

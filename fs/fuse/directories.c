@@ -27,6 +27,7 @@ static void destroy_listing(void *object)
 typedef struct {
     const pq_request *request;
     const pq_latest_listing *noted;
+    pq_node_info directory;
 } opener;
 
 /* Whether the caller may be matching a pattern against this listing, and not just showing it. */
@@ -37,7 +38,8 @@ static bool is_for_glob(void *context)
     pid_t caller = self->request->caller;
     if (!caller || self->noted->least_depth == self->noted->depth)
         return false;
-    pq_role role = pq_role_of_caller(mount->options, mount->runtime->cache, caller);
+    pq_role role =
+        pq_role_of_caller(mount->options, mount->runtime->cache, caller, &self->directory);
     return role == PQ_ROLE_UNKNOWN || role == PQ_ROLE_TESTER;
 }
 
@@ -46,8 +48,9 @@ static pq_status open_directory(pq_request *request, pq_error *err)
     pq_mount *mount = request->mount;
     pq_node *node = pq_inode_node(mount->inodes, request->arguments.id);
     PQ_AUTO listing *list = pq_shared_new(sizeof *list, destroy_listing);
-    list->noted = pq_globs_note_listing(mount->globs, request->caller, pq_node_peek(node).depth);
-    PQ_TRY(pq_dir_open(node, is_for_glob, &(opener){request, list->noted}, &request->cancel,
+    pq_node_info info = pq_node_peek(node);
+    list->noted = pq_globs_note_listing(mount->globs, request->caller, info.depth);
+    PQ_TRY(pq_dir_open(node, is_for_glob, &(opener){request, list->noted, info}, &request->cancel,
                        &list->dir, err));
     pq_opened_reply(mount, pq_request_take(request), &request->arguments.info, &list->opened);
     return PQ_OK;

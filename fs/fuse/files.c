@@ -24,18 +24,12 @@ typedef struct {
     pq_opened opened;
     pq_handle *handle;
     bool direct;
+    bool whole_reads; /* for a program that does not read again after a short one */
 } open_file;
 
 static void destroy_file(void *object)
 {
     pq_handle_close(((open_file *)object)->handle);
-}
-
-static bool is_streamer(const pq_request *request)
-{
-    const pq_mount *mount = request->mount;
-    return pq_role_of_caller(mount->options, mount->runtime->cache, request->caller) ==
-           PQ_ROLE_STREAMER;
 }
 
 /* It may wait for a page that somebody is reading, so the receiving thread must never call it. */
@@ -62,7 +56,11 @@ static pq_status open_file_for(pq_request *request, pq_error *err)
     PQ_TRY(pq_globs_take_failure(mount->globs, request->caller, before.serial, err));
 
     PQ_AUTO open_file *file = pq_shared_new(sizeof *file, destroy_file);
-    file->direct = before.volatile_bytes || (!before.size_known && is_streamer(request));
+    pq_role role = PQ_ROLE_UNKNOWN;
+    if (!before.volatile_bytes && !before.size_known)
+        role = pq_role_of_caller(mount->options, mount->runtime->cache, request->caller, &before);
+    file->direct = before.volatile_bytes || role == PQ_ROLE_STREAMER || role == PQ_ROLE_SAMPLER;
+    file->whole_reads = role == PQ_ROLE_SAMPLER;
     PQ_TRY(pq_node_open(node, !file->direct, &request->cancel, &file->handle, err));
 
     uint64_t size = 0;
@@ -108,7 +106,7 @@ static void reply_with_loan(fuse_req_t req, const pq_loan *loan)
 static bool may_be_short(const open_file *file)
 {
     uint64_t size;
-    return file->direct && !pq_handle_size(file->handle, &size);
+    return file->direct && !file->whole_reads && !pq_handle_size(file->handle, &size);
 }
 
 static pq_status wait_and_read(pq_request *request, pq_error *err)

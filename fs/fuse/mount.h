@@ -7,10 +7,12 @@ typedef enum { PQ_SIZES_AUTO, PQ_SIZES_EXACT, PQ_SIZES_STREAM } pq_size_policy;
 
 typedef struct {
     pq_size_policy sizes;
-    const char *streamers, *listers; /* names of programs with colons between; NULL for the usual */
-    const char *name;                /* for /proc/mounts */
-    uid_t uid;                       /* the owner that stat gives, which grants nothing */
+    /* Names of programs with colons between, after a plus if they add to the usual; or NULL. */
+    const char *streamers, *listers;
+    const char *name; /* for /proc/mounts */
+    uid_t uid;        /* the owner that stat gives, which grants nothing */
     gid_t gid;
+    bool source_is_remote;
     bool allow_other, allow_root, auto_unmount;
     bool debug; /* trace each request on stderr */
 } pq_mount_options;

@@ -93,7 +93,7 @@ static pq_size_need need_of(pq_role role)
 {
     if (role == PQ_ROLE_UNKNOWN || role == PQ_ROLE_SIZER)
         return PQ_NEED_SIZE;
-    return role == PQ_ROLE_TESTER ? PQ_NEED_EMPTINESS : PQ_NEED_NOTHING;
+    return role == PQ_ROLE_TESTER || role == PQ_ROLE_SAMPLER ? PQ_NEED_EMPTINESS : PQ_NEED_NOTHING;
 }
 
 /* A volatile file that is not open has the size that an open would now find. */
@@ -135,7 +135,7 @@ static pq_status stat_and_reply(pq_request *request, pq_error *err)
     pq_node_info known = pq_node_peek(node);
     pq_role role = PQ_ROLE_UNKNOWN;
     if (!known.size_known && mount->options->sizes != PQ_SIZES_EXACT)
-        role = pq_role_of_caller(mount->options, mount->runtime->cache, request->caller);
+        role = pq_role_of_caller(mount->options, mount->runtime->cache, request->caller, &known);
     /* For a caller that needs nothing, the lookup has found out all that is cheap. */
     if (known.volatile_bytes)
         PQ_TRY(size_snapshot(request, node, err));

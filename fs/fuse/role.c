@@ -3,9 +3,8 @@
 #include "fuse/role.h"
 
 #include "fuse/caller.h"
-#include "fuse/command.h"
+#include "fuse/streamers.h"
 
-#define STREAMERS "cat:grep:head"
 #define LISTERS "ls:dir:vdir:tree:find:mc:exa:eza:lsd"
 
 enum { SHORT_COMMAND_BYTES = 4096 };
@@ -55,23 +54,33 @@ static bool arguments_need_sizes(const pq_command *c)
 }
 
 /* The user may name a script, which only the thread's name tells. */
-static bool is_chosen(const pq_command *c, const char *thread_name, const char *chosen,
-                      const char *usual)
+static bool is_chosen(const pq_command *c, const char *thread_name, const char *chosen)
 {
-    return pq_name_is_among(c->name, false, chosen ? chosen : usual) ||
-           (chosen && pq_name_is_among(thread_name, true, chosen));
+    return chosen && (pq_name_is_among(c->name, false, chosen + (*chosen == '+')) ||
+                      pq_name_is_among(thread_name, true, chosen + (*chosen == '+')));
 }
 
-pq_role pq_role_of_command(const pq_mount_options *options, const char *thread_name, pq_bytes words)
+/* A list of the user's replaces ours, unless it starts with a plus. */
+static bool keeps_usual(const char *chosen)
+{
+    return !chosen || *chosen == '+';
+}
+
+pq_role pq_role_of_command(const pq_mount_options *options, const char *thread_name,
+                           const char *executable, pq_bytes words)
 {
     pq_command c = pq_command_identify(thread_name, words);
     if (arguments_need_sizes(&c))
         return PQ_ROLE_SIZER;
     if (strcmp(c.name, "zsh") == 0 && zsh_reads_sizes(&c))
         return PQ_ROLE_UNKNOWN;
-    if (is_chosen(&c, thread_name, options->streamers, STREAMERS))
+    if (is_chosen(&c, thread_name, options->streamers))
         return PQ_ROLE_STREAMER;
-    if (is_chosen(&c, thread_name, options->listers, LISTERS))
+    pq_role usual = pq_streamer_role(&c, executable, options->source_is_remote);
+    if (usual != PQ_ROLE_UNKNOWN && keeps_usual(options->streamers))
+        return usual;
+    if (is_chosen(&c, thread_name, options->listers) ||
+        (keeps_usual(options->listers) && pq_name_is_among(c.name, false, LISTERS)))
         return PQ_ROLE_LISTER;
     if (strcmp(c.name, "du") == 0)
         return PQ_ROLE_DU;
@@ -80,7 +89,7 @@ pq_role pq_role_of_command(const pq_mount_options *options, const char *thread_n
 
 /* A glob can give a program thousands of files, so its arguments are not read again for each. */
 static pq_role role_of_long_command(const pq_mount_options *options, pq_cache *cache, pid_t thread,
-                                    const char *name, pq_bytes start)
+                                    const char *name, const char *executable, pq_bytes start)
 {
     PQ_AUTO_BUFFER pq_buffer key = {0};
     pq_buffer_printf(&key, "role:%d:%s:", (int)thread, name);
@@ -90,22 +99,37 @@ static pq_role role_of_long_command(const pq_mount_options *options, pq_cache *c
         PQ_AUTO_BUFFER pq_buffer words = {0};
         pq_caller_arguments(thread, SIZE_MAX, &words);
         role = pq_shared_new(sizeof *role, NULL);
-        *role = pq_role_of_command(options, name, pq_buffer_bytes(&words));
+        *role = pq_role_of_command(options, name, executable, pq_buffer_bytes(&words));
         pq_cache_put(cache, pq_buffer_bytes(&key), role, key.size);
     }
     return *role;
 }
 
-pq_role pq_role_of_caller(const pq_mount_options *options, pq_cache *cache, pid_t thread)
+static pq_role role_of_thread(const pq_mount_options *options, pq_cache *cache, pid_t thread)
 {
-    if (options->sizes == PQ_SIZES_STREAM)
-        return PQ_ROLE_STREAMER;
     PQ_AUTO_FREE char *name = pq_caller_name(thread);
     if (!name)
         return PQ_ROLE_UNKNOWN;
+    PQ_AUTO_FREE char *executable = pq_caller_executable(thread);
     PQ_AUTO_BUFFER pq_buffer words = {0};
     pq_caller_arguments(thread, SHORT_COMMAND_BYTES, &words);
     if (words.size == SHORT_COMMAND_BYTES)
-        return role_of_long_command(options, cache, thread, name, pq_buffer_bytes(&words));
-    return pq_role_of_command(options, name, pq_buffer_bytes(&words));
+        return role_of_long_command(options, cache, thread, name, executable,
+                                    pq_buffer_bytes(&words));
+    return pq_role_of_command(options, name, executable, pq_buffer_bytes(&words));
+}
+
+pq_role pq_role_of_caller(const pq_mount_options *options, pq_cache *cache, pid_t thread,
+                          const pq_node_info *node)
+{
+    if (options->sizes == PQ_SIZES_STREAM)
+        return PQ_ROLE_STREAMER;
+    pq_role role = role_of_thread(options, cache, thread);
+    /* file knows some binary formats by their end or their size, and a cell may be in any. */
+    if (role == PQ_ROLE_SAMPLER && !node->is_row_text)
+        return PQ_ROLE_UNKNOWN;
+    /* ripgrep overlooks most NULs in a file that it maps, but stops at the first that it reads. */
+    if (role == PQ_ROLE_SEARCHER)
+        return node->is_jsonl ? PQ_ROLE_STREAMER : PQ_ROLE_UNKNOWN;
+    return role;
 }

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <xxhash.h>
 
+#include "tree/content.h"
+
 _Static_assert(offsetof(pq_node, name) == offsetof(pq_node, key) + sizeof(pq_node_key),
                "a node's key and name are hashed as one");
 
@@ -140,6 +142,8 @@ pq_node_info pq_node_peek(pq_node *node)
         .size_known = !kind->content || size != PQ_SIZE_UNKNOWN,
         .volatile_bytes = kind->is_snapshot,
         .is_cell = kind->expense == PQ_COSTS_CELL,
+        .is_row_text = kind->content == &pq_text_content,
+        .is_jsonl = kind->content == &pq_text_content && kind->format == PQ_JSONL,
         .size = size == PQ_SIZE_UNKNOWN ? 0 : size,
         .serial = node->serial,
         .depth = node->depth,

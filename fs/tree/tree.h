@@ -34,6 +34,7 @@ typedef struct {
     bool size_known;     /* once true, it stays so, and the size stays the same */
     bool volatile_bytes; /* a snapshot taken at each open: only the handle knows its size */
     bool is_cell;
+    bool is_row_text, is_jsonl; /* rows as text of any format; and as JSON lines */
     uint64_t size;
     uint64_t serial; /* for st_ino: a hash of its path */
     struct timespec mtime, ctime;

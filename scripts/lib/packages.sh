@@ -9,9 +9,10 @@ build_packages=(gcc g++ meson ninja-build cmake pkg-config scdoc fuse3 ca-certif
 test_packages=(libcmocka-dev python3-pytest acl busybox curl miller nginx-light nodejs openssl
     ripgrep rsync sqlite3 strace unzip util-linux zip zsh
     # These are only run on a mount, to see that they get the right answer.
-    bash-completion borgbackup cpio default-jdk-headless 'exa|eza' ffmpeg file fish fossil git
-    imagemagick libarchive-tools lsd lua5.4 mc p7zip-full pax perl php-cli python3-boto3 rclone ruby
-    rust-coreutils squashfs-tools subversion tcl toybox tree wget xz-utils zstd)
+    bash-completion borgbackup bzip2 cpio default-jdk-headless 'exa|eza' ffmpeg file fish fossil
+    gawk git imagemagick jq libarchive-tools lsd lua5.4 lz4 mawk mc original-awk p7zip-full pax perl
+    php-cli python3-boto3 rclone ruby rust-coreutils squashfs-tools subversion tcl toybox tree wget
+    xz-utils zstd)
 sanitizer_packages=(clang libclang-rt-dev llvm)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 release_packages=(dpkg-dev git mount)

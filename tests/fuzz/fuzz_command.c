@@ -1,5 +1,5 @@
-/* A caller's command line, as /proc gives it, after a first line with the name of its thread. That
- * line is also read as an operand of our own, which may hold both SOURCE and PATH. */
+/* A caller's command line, as /proc gives it, after a first line with the name of its thread and
+ * executable. That line is also read as an operand of our own, which may hold SOURCE and PATH. */
 #include "cli/readings.h"
 #include "fuse/role.h"
 #include "fuzz.h"
@@ -30,9 +30,11 @@ bool fuzz_one(pq_bytes input)
     bool splits = check_readings(name) > 1;
 
     pq_role listless =
-        pq_role_of_command(&(pq_mount_options){.streamers = "", .listers = ""}, name, words);
-    FUZZ_CHECK(listless != PQ_ROLE_STREAMER && listless != PQ_ROLE_LISTER);
-    return pq_role_of_command(&(pq_mount_options){0}, name, words) != PQ_ROLE_UNKNOWN || splits;
+        pq_role_of_command(&(pq_mount_options){.streamers = "", .listers = ""}, name, name, words);
+    FUZZ_CHECK(listless != PQ_ROLE_STREAMER && listless != PQ_ROLE_SAMPLER &&
+               listless != PQ_ROLE_SEARCHER && listless != PQ_ROLE_LISTER);
+    pq_mount_options usual = {.source_is_remote = true};
+    return pq_role_of_command(&usual, name, name, words) != PQ_ROLE_UNKNOWN || splits;
 }
 
 #define SEED(text) sink((pq_bytes){(const uint8_t *)(text), sizeof(text)})
@@ -43,6 +45,10 @@ void fuzz_seeds(fuzz_sink *sink)
     SEED("busybox\nbusybox\0du\0-s");
     SEED("ls\ncoreutils\0--coreutils-prog-shebang=ls\0/bin/ls\0-l");
     SEED("find\nfind\0.\0-name\0*.csv");
+    SEED("rg\nrg\0-inA3\0--color=never\0--\0x");
+    SEED("sed\nsed\0-ne\0"
+         "2,/a\\/b/I!{s|x|y|g;p}\0data.csv");
+    SEED("wc\nwc\0-l\0data.csv");
     SEED("zsh\n-zsh\0-c\0echo *(.)");
     SEED("https://host/a.parquet/where/x=a?b/data.csv?sig=1\n");
     SEED("s3://lake/rows/*/_all/count.txt\n");

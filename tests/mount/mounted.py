@@ -18,9 +18,9 @@ HEADER = b"id,status,cents,note\n"
 UUTILS = "/usr/lib/cargo/bin/coreutils"
 LACKS = {"busybox": {"dir", "vdir"}, "toybox": {"dir", "vdir"}, "uutils": {"grep", "find"},
          "multi-call uutils": {"grep", "find"}}
-PROGRAMS = set("""7z borg bsdtar busybox coreutils cpio curl exa fish fossil git java lsd
-    lua5.4 mc mksquashfs mlr nginx node pax perl php rclone rg rsync ruby sqlite3 svn tclsh toybox
-    tree wget xz zip zsh zstd""".split())
+PROGRAMS = set("""7z borg bsdtar busybox bzip2 coreutils cpio curl exa file fish fossil gawk git
+    java jq lsd lua5.4 lz4 mawk mc mksquashfs mlr nginx node original-awk pax perl php rclone rg
+    rsync ruby sqlite3 svn tclsh toybox tree wget xz zip zsh zstd""".split())
 
 
 def need_fuse():

@@ -58,7 +58,7 @@ def state_of(process, field):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("reader", ["cat", "md5sum"], ids=["in read", "in open"])
+@pytest.mark.parametrize("reader", ["cat", "tac"], ids=["in read", "in open"])
 def test_a_blocked_reader_can_be_ended_and_its_work_stops(reader, number, held, table):
     process = held.block(reader, "data.csv")
     process.send_signal(number)
@@ -99,7 +99,7 @@ def test_stopping_a_reader_does_not_fail_its_open(held, table):
 
 @pytest.mark.concurrent
 def test_a_kill_after_a_harmless_signal(held):
-    process = held.block("md5sum", "data.csv")
+    process = held.block("tac", "data.csv")
     signal_harmlessly(held, process)
     process.kill()
     assert process.wait(PATIENCE) == -signal.SIGKILL
@@ -107,8 +107,8 @@ def test_a_kill_after_a_harmless_signal(held):
 
 @pytest.mark.concurrent
 def test_many_slow_opens_hold_up_nobody_else(held, table):
-    first = held.block("md5sum", "data.csv")
-    with subprocess.Popen("seq 40 | xargs -P 40 -I N wc -l rows/N:/data.csv", shell=True,
+    first = held.block("tac", "data.csv")
+    with subprocess.Popen("seq 40 | xargs -P 40 -I N wc rows/N:/data.csv", shell=True,
                           cwd=held.root, stdout=subprocess.PIPE) as others:
         try:
             eventually(lambda: sum(status_of(held.root)[key] for key in ("scans", "scans_waiting"))
