@@ -1,6 +1,7 @@
 """The programs that are spared measuring, and their forms and arguments that are not. Each runs on
 a file that nothing has read yet, against the same on a plain copy."""
 import contextlib
+import hashlib
 import itertools
 import json
 
@@ -100,9 +101,10 @@ class Views:
     def fresh(self, root, rows=ROWS):
         """Also puts a copy of the view's text in `plain`."""
         first = next(self.numbers)
-        (self.plain / "data.csv").write_bytes(self.table.csv(first, first + rows))
+        text = self.table.csv(first, first + rows)
+        (self.plain / "data.csv").write_bytes(text)
         (self.plain / "data.jsonl").write_bytes(b"".join(self.records[first:first + rows]))
-        assert shell("md5sum data.csv >sums", self.plain).returncode == 0
+        (self.plain / "sums").write_text(f"{hashlib.md5(text).hexdigest()}  data.csv\n")
         return root / (f"rows/{first}:{first + rows}" if rows else f"where/id=-{first + 1}")
 
     def run(self, command, folder):
@@ -111,7 +113,7 @@ class Views:
 
     def check(self, command, root, rows=ROWS):
         view = self.fresh(root, rows)
-        assert listed_size(view / "data.csv") == listed_size(view / "data.jsonl") == GUESS
+        assert listed_size(view / ("data.jsonl" if "jsonl" in command else "data.csv")) == GUESS
         expected = self.run(command, self.plain)
         assert rows < ROWS or (expected[0] == 0 and expected[2])
         assert self.run(command, view) == expected
