@@ -33,7 +33,7 @@ static const char other_words[] =
 
 static bool is_one_of(const char *words, const char *text, size_t length)
 {
-    for (const char *end; (end = strchr(words, ' ')); words = end + 1)
+    for (const char *end; length && (end = strchr(words, ' ')); words = end + 1)
         if ((size_t)(end - words) == length && strncasecmp(words, text, length) == 0)
             return true;
     return false;

@@ -4,8 +4,12 @@
 
 char *pq_path_join(const char *front, const char *back)
 {
-    bool needs_slash = *front && *back && front[strlen(front) - 1] != '/';
-    return pq_format("%s%s%s", front, needs_slash ? "/" : "", back);
+    size_t front_size = strlen(front);
+    char *path = pq_alloc(front_size + strlen(back) + 2, 1), *end = stpcpy(path, front);
+    if (*front && *back && front[front_size - 1] != '/')
+        *end++ = '/';
+    stpcpy(end, back);
+    return path;
 }
 
 char *pq_path_absolute(const char *path)

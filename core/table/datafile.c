@@ -89,8 +89,22 @@ static int compare_components(const char *a, const char *b)
     return ends_component(*b) - ends_component(*a);
 }
 
+/* The length of what two paths start with alike, short of any number that it ends in. */
+static size_t common_length(const char *a, const char *b)
+{
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    while (length && isdigit((uint8_t)a[length - 1]))
+        length--;
+    return length;
+}
+
 int pq_path_compare(const char *a, const char *b)
 {
+    size_t common = common_length(a, b);
+    a += common;
+    b += common;
     for (;;) {
         pq_bytes left = {(const uint8_t *)a, strcspn(a, "/")};
         pq_bytes right = {(const uint8_t *)b, strcspn(b, "/")};

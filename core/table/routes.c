@@ -17,8 +17,9 @@ typedef struct pq_route_end {
 struct pq_route {
     const pq_route *parent;
     const char *name;
-    const route_end *end;
-    pq_version version;
+    pq_route *older;      /* among those that have no end yet */
+    const route_end *end; /* NULL until the walk meets a link */
+    pq_version real_path_hash, version;
     uint64_t stage;
     unsigned links, total_links; /* in its last step, and in all */
 };
@@ -37,22 +38,38 @@ void pq_routes_free(pq_routes *routes)
     pq_arena_free(&routes->arena);
 }
 
+static void find_end(pq_routes *routes, pq_route *route)
+{
+    route_end *end;
+    HASH_FIND(hh, routes->ends, &route->real_path_hash, sizeof route->real_path_hash, end);
+    if (!end) {
+        end = pq_arena_alloc(&routes->arena, 1, sizeof *end);
+        *end = (route_end){.real_path_hash = route->real_path_hash, .fewest_links = UINT_MAX};
+        HASH_ADD(hh, routes->ends, real_path_hash, sizeof end->real_path_hash, end);
+    }
+    end->fewest_links = PQ_MIN(end->fewest_links, route->links);
+    if (!route->total_links)
+        end->linkless = route;
+    route->end = end;
+}
+
 const pq_route *pq_routes_add(pq_routes *routes, const pq_route *parent, const char *name,
                               const pq_entry *entry, uint64_t stage)
 {
-    route_end *end;
-    HASH_FIND(hh, routes->ends, &entry->real_path_hash, sizeof entry->real_path_hash, end);
-    if (!end) {
-        end = pq_arena_alloc(&routes->arena, 1, sizeof *end);
-        *end = (route_end){.real_path_hash = entry->real_path_hash, .fewest_links = UINT_MAX};
-        HASH_ADD(hh, routes->ends, real_path_hash, sizeof end->real_path_hash, end);
-    }
-    unsigned total_links = entry->links + (parent ? parent->total_links : 0);
-    end->fewest_links = PQ_MIN(end->fewest_links, entry->links);
     pq_route *route = pq_arena_alloc(&routes->arena, 1, sizeof *route);
-    *route = (pq_route){parent, name, end, entry->stat.version, stage, entry->links, total_links};
-    if (!total_links)
-        end->linkless = route;
+    *route = (pq_route){.parent = parent,
+                        .name = name,
+                        .older = routes->endless,
+                        .real_path_hash = entry->real_path_hash,
+                        .version = entry->stat.version,
+                        .stage = stage,
+                        .links = entry->links,
+                        .total_links = entry->links + (parent ? parent->total_links : 0)};
+    routes->endless = route;
+    /* Without a link, no two routes have one end. */
+    if (route->links || routes->ends)
+        for (; routes->endless; routes->endless = routes->endless->older)
+            find_end(routes, routes->endless);
     return route;
 }
 
@@ -94,6 +111,7 @@ const char *pq_routes_enter(pq_routes *routes, const pq_route *directory)
 
 /* One of the paths to a file, with what decides whether it is the one to keep. */
 typedef struct {
+    pq_version version; /* the route's, at hand for the sort */
     const pq_route *route;
     const char **same_as;
     unsigned detours; /* steps through a link to what another route reaches more directly */
@@ -104,7 +122,7 @@ static unsigned count_detours(const pq_route *route)
 {
     unsigned count = 0;
     for (; route; route = route->parent)
-        count += route->links > route->end->fewest_links;
+        count += route->links && route->links > route->end->fewest_links;
     return count;
 }
 
@@ -115,8 +133,9 @@ static int compare_numbers(uint64_t a, uint64_t b)
 
 static int by_file(const void *a, const void *b)
 {
-    return memcmp(&((const alias *)a)->route->version, &((const alias *)b)->route->version,
-                  sizeof(pq_version));
+    pq_version left = ((const alias *)a)->version, right = ((const alias *)b)->version;
+    return left.high != right.high ? compare_numbers(left.high, right.high)
+                                   : compare_numbers(left.low, right.low);
 }
 
 /* A path with more keys comes first, since it says more of the rows. */
@@ -189,7 +208,8 @@ void pq_routes_find_repeats(const pq_route *const *files, size_t count, const ch
     PQ_AUTO_FREE alias *aliases = pq_alloc(count, sizeof *aliases);
     for (size_t i = 0; i < count; i++) {
         same_as[i] = NULL;
-        aliases[i] = (alias){.route = files[i], .same_as = &same_as[i]};
+        aliases[i] =
+            (alias){.version = files[i]->version, .route = files[i], .same_as = &same_as[i]};
     }
     qsort(aliases, count, sizeof *aliases, by_file);
     for (size_t first = 0, end = 1; first < count; first = end++) {

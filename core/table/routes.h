@@ -10,6 +10,7 @@ typedef struct pq_route pq_route;
 typedef struct {
     struct pq_route_end *ends;
     struct pq_route_visit *visits;
+    pq_route *endless; /* the newest of those that are not in `ends` */
     pq_arena arena;
 } pq_routes;
 

@@ -2,11 +2,14 @@
 import os
 import resource
 import shutil
+import subprocess
+import time
 
 import pytest
 
 from lakes import column, pa, unprivileged, write
 from support.browsing import listing, refusal, status
+from support.needs import need_program
 
 
 def test_litter_is_left_out_and_accounted_for(cat, tmp_path):
@@ -99,3 +102,36 @@ def test_a_mount_opens_no_file_and_lists_no_all(mount, many):
         "files.txt", "schema.json", "stats.txt", "head.csv", "data.csv", "data.jsonl", "columns",
         "row_groups", "where", "select", "rows", "sample", "search", "head.txt", "schema.txt",
         "profile.txt", "sort", "group", ".rgignore"}
+
+
+def test_a_walk_asks_once_about_each_entry(program, tmp_path):
+    """Each partition takes a stat of itself and of its file, an open, and a stat of that."""
+    model = write(tmp_path, "model.parquet", x=[1])
+
+    def calls(partitions):
+        lake, trace = tmp_path / str(partitions), tmp_path / "trace"
+        for key in range(partitions):
+            (lake / f"a=0/b={key}").mkdir(parents=True)
+            os.link(model, lake / f"a=0/b={key}/f.parquet")
+        subprocess.run([need_program("strace"), "-fo", trace, "-E", "ASAN_OPTIONS=detect_leaks=0",
+                        "-e", "trace=%file,%%stat", program, "ls", "-o", "schema=first", lake,
+                        "_all/columns"], check=True, capture_output=True, timeout=60)
+        return sum("resumed>" not in line and "(" in line for line in trace.open())
+
+    assert 100 <= calls(200) - calls(100) <= 100 * 4 + 50
+
+
+def test_a_long_listing_reads_footers_again_only_after_a_change(mount, tmp_path):
+    for key in range(3):
+        last = write(tmp_path, f"k={key}/f.parquet", x=[1])
+    mounted = mount(tmp_path, "ttl=0.1")
+
+    def sizes_and_times():
+        time.sleep(0.15)
+        return {path.name: (path.stat().st_size, path.stat().st_mtime_ns)
+                for path in [mounted / "_all/stats.txt", mounted / "_all/files.txt"]}
+
+    first, requests = sizes_and_times(), status(mounted)["requests"]
+    assert (sizes_and_times(), status(mounted)["requests"]) == (first, requests)
+    write(last.parent, last.name, x=[1], y=[2])  # in place, so no directory changes
+    assert sizes_and_times()["stats.txt"][0] > first["stats.txt"][0]

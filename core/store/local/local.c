@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 #include "store/local/public.h"
 #include "store/local/walk.h"
 #include "store/path.h"
+
+enum { ENTRIES_BYTES = 32 * 1024 }; /* of a directory, that are read at once */
 
 typedef struct {
     pq_store base;
@@ -96,16 +99,27 @@ static pq_status locate(const pq_store *base, const char *from, unsigned levels_
 }
 
 /* A path with no link and no ".." in it goes where its text says, so it needs no walk, which costs
- * a call for each component. Gives -1 for any other path, and on any failure. */
-static int open_plain_path(const local_store *store, const char *path, int flags)
+ * a call for each component. This gives that text, or NULL if it cannot be trusted. */
+static char *plain_path(const local_store *store, const char *path)
 {
     PQ_AUTO_FREE char *whole = pq_path_join(store->root, path);
     PQ_AUTO_FREE char *tidy = pq_path_tidy(whole);
-    if (store->public_only || strstr(whole, "/..") ||
-        (store->mountpoint && pq_path_within(tidy, store->mountpoint)))
-        return -1;
+    bool needs_walk = store->public_only || strstr(whole, "/..") ||
+                      (store->mountpoint && pq_path_within(tidy, store->mountpoint));
+    return needs_walk ? NULL : PQ_STEAL(tidy);
+}
+
+/* Gives -1 for NULL, for a path that has a link, and on any failure. */
+static int open_without_links(const char *path, int flags)
+{
     struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof how);
+    return path ? (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how) : -1;
+}
+
+static int open_plain_path(const local_store *store, const char *path, int flags)
+{
+    PQ_AUTO_FREE char *plain = plain_path(store, path);
+    return open_without_links(plain, flags);
 }
 
 static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
@@ -127,12 +141,32 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
     return *path ? PQ_OK : admit(store, &walk, &walk.status, err); /* so a mount fails at once */
 }
 
-static void add_entry(const pq_store *store, const pq_path_walk *directory,
-                      const struct dirent *found, bool names_only, pq_listing *into)
+/* An entry that is no link needs no walk, and is found from its directory in one step. False for
+ * any other, and on any failure. */
+static bool add_plain_entry(const local_store *store, pq_buffer *path, int directory,
+                            const struct dirent64 *found, pq_listing *into)
 {
-    pq_bytes name = pq_bytes_of(found->d_name);
-    if (!pq_name_is_component(name))
-        return;
+    size_t directory_size = path->size;
+    pq_buffer_add_byte(path, '/');
+    pq_buffer_add_text(path, found->d_name);
+    bool is_mountpoint = store->mountpoint && pq_bytes_is(pq_buffer_bytes(path), store->mountpoint);
+    pq_version real_path_hash = pq_version_of(pq_buffer_bytes(path));
+    bool is_too_long = path->size >= PATH_MAX;
+    path->size = directory_size;
+
+    struct stat status;
+    if (is_mountpoint || is_too_long || store->public_only || found->d_type == DT_LNK ||
+        fstatat(directory, found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !is_shown(&status))
+        return false;
+    pq_entry *entry = pq_listing_add(into, pq_bytes_of(found->d_name));
+    entry->stat = stat_of(&status);
+    entry->real_path_hash = real_path_hash;
+    return true;
+}
+
+static void add_entry(const pq_store *store, const pq_path_walk *directory,
+                      const struct dirent64 *found, bool names_only, pq_listing *into)
+{
     pq_stat stat = {.is_directory = found->d_type == DT_DIR};
     bool partial = names_only && (found->d_type == DT_DIR || found->d_type == DT_REG);
     bool broken = false;
@@ -150,7 +184,7 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
         if (!partial)
             stat = stat_of(&walk.status);
     }
-    pq_entry *entry = pq_listing_add(into, name);
+    pq_entry *entry = pq_listing_add(into, pq_bytes_of(found->d_name));
     entry->stat = stat;
     entry->partial = partial;
     entry->links = walk.links;
@@ -158,30 +192,58 @@ static void add_entry(const pq_store *store, const pq_path_walk *directory,
     entry->is_broken = broken;
 }
 
+static pq_status open_directory(pq_store *store, const char *from, unsigned levels_above,
+                                const char *path, pq_path_walk *walk, int *fd, pq_error *err)
+{
+    const local_store *local = (const local_store *)store;
+    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+    PQ_AUTO_FREE char *plain = *from || levels_above ? NULL : plain_path(local, path);
+    *fd = open_without_links(plain, flags);
+    if (plain && *fd >= 0) {
+        walk->mountpoint = local->mountpoint;
+        pq_buffer_add_text(&walk->path, plain);
+        return PQ_OK;
+    }
+    PQ_TRY(locate(store, from, levels_above, path, walk, err));
+    *fd = open(pq_path_walk_text(walk), flags);
+    return *fd < 0 ? fail_plainly(errno, err) : PQ_OK;
+}
+
+static pq_status read_directory(const pq_store *store, pq_path_walk *walk, int fd, bool names_only,
+                                const pq_cancel *cancel, pq_listing *into, pq_error *err)
+{
+    struct stat opened = {0};
+    fstat(fd, &opened);
+    PQ_TRY(admit(store, walk, &opened, err));
+    into->ctime = opened.st_ctim;
+    for (_Alignas(struct dirent64) char entries[ENTRIES_BYTES];;) {
+        ssize_t size = getdents64(fd, entries, sizeof entries);
+        if (size <= 0) /* ENOENT is for a directory that has just been removed */
+            return size && errno != ENOENT ? fail_plainly(errno, err) : PQ_OK;
+        for (const char *at = entries; at < entries + size;) {
+            const struct dirent64 *found = (const void *)at;
+            at += found->d_reclen;
+            PQ_TRY(pq_cancel_check(cancel, err));
+            if (pq_name_is_component(pq_bytes_of(found->d_name)) &&
+                (names_only ||
+                 !add_plain_entry((const local_store *)store, &walk->path, fd, found, into)))
+                add_entry(store, walk, found, names_only, into);
+        }
+    }
+}
+
 static pq_status list_from(pq_store *store, const char *from, unsigned levels_above,
                            const char *path, const pq_cancel *cancel, pq_listing *into,
                            pq_error *err)
 {
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    PQ_TRY(locate(store, from, levels_above, path, &walk, err));
-    DIR *directory = opendir(pq_path_walk_text(&walk));
-    if (!directory)
-        return fail_plainly(errno, err);
-    struct stat opened = {0};
-    fstat(dirfd(directory), &opened);
-    if (admit(store, &walk, &opened, err) != PQ_OK) {
-        closedir(directory);
-        return pq_error_status(err);
-    }
-    into->ctime = opened.st_ctim;
+    int fd;
+    PQ_TRY(open_directory(store, from, levels_above, path, &walk, &fd, err));
     /* Above the root lie other people's mounts, which a stat could wait on for ever. */
     bool names_only = levels_above > 0;
-    const struct dirent *found;
-    for (errno = 0; !pq_cancel_requested(cancel) && (found = readdir(directory)); errno = 0)
-        add_entry(store, &walk, found, names_only, into);
-    int failure = errno;
-    closedir(directory);
-    return failure ? fail_plainly(failure, err) : pq_cancel_check(cancel, err);
+    pq_status status = read_directory(store, &walk, fd, names_only, cancel, into, err);
+    close(fd);
+    return status;
 }
 
 static pq_status list(pq_store *store, unsigned levels_above, const char *path,
