@@ -13,10 +13,11 @@
 
 /* A zero means the default. */
 typedef struct {
-    uint64_t memory_bytes;     /* 256 MiB */
-    uint64_t max_page_bytes;   /* of a page or a row: 512 MiB */
-    uint64_t large_page_bytes; /* a page over this is decompressed in pieces */
-    unsigned threads;          /* one for each processor that we may use, up to 16 */
+    uint64_t memory_bytes;      /* 256 MiB */
+    uint64_t max_page_bytes;    /* of a page or a row: 512 MiB */
+    uint64_t large_page_bytes;  /* a page over this is decompressed in pieces */
+    uint64_t max_measure_bytes; /* the option of that name: no limit */
+    unsigned threads;           /* one for each processor that we may use, up to 16 */
     bool no_prune;
     bool stored_types; /* key-value metadata says nothing of what a column means */
     bool binary_hex;   /* cells show binary as hex, so where/ takes it so */

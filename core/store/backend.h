@@ -15,8 +15,9 @@ typedef struct {
                       pq_error *err);
     pq_status (*read)(pq_object *object, const pq_range *ranges, size_t count,
                       const pq_cancel *cancel, pq_error *err);
-    void (*prefetch)(pq_object *object, const pq_range *ranges, size_t count); /* may be NULL */
-    void (*forgo)(pq_object *object, pq_range range);                          /* likewise */
+    void (*prefetch)(pq_object *object, const pq_range *ranges, size_t count,
+                     uint64_t gap_bytes);             /* may be NULL */
+    void (*forgo)(pq_object *object, pq_range range); /* likewise */
     pq_status (*hold)(pq_store *store, const char *path, const pq_stat *stat, void **out,
                       pq_error *err); /* may be NULL */
 } pq_backend;

@@ -205,12 +205,22 @@ uint64_t pq_store_bytes_asked(const pq_store *store)
     return store->bytes_asked;
 }
 
-void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count)
+static void prefetch(pq_object *object, const pq_range *ranges, size_t count, uint64_t gap_bytes)
 {
     const pq_backend *backend = object->store->backend;
     pq_error unused;
     if (backend->prefetch && check_ranges(object->stat.size, ranges, count, &unused) == PQ_OK)
-        backend->prefetch(object, ranges, count);
+        backend->prefetch(object, ranges, count, gap_bytes);
+}
+
+void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count)
+{
+    prefetch(object, ranges, count, 0);
+}
+
+void pq_object_prefetch_close(pq_object *object, const pq_range *ranges, size_t count)
+{
+    prefetch(object, ranges, count, PQ_CLOSE_BYTES);
 }
 
 void pq_object_forgo(pq_object *object, pq_range range)

@@ -191,6 +191,11 @@ PQ_CHECKED pq_status pq_object_read(pq_object *object, const pq_range *ranges, s
  * them when the object is released; a local one does nothing. */
 void pq_object_prefetch(pq_object *object, const pq_range *ranges, size_t count);
 
+/* The same, but ranges up to PQ_CLOSE_BYTES apart are fetched together, with the gaps between them.
+ * It is for a caller that needs so many ranges that round trips cost more than bytes. */
+void pq_object_prefetch_close(pq_object *object, const pq_range *ranges, size_t count);
+#define PQ_CLOSE_BYTES (64 * PQ_KIB)
+
 /* Says that a range will not be read after all, so that it need not wait in memory. */
 void pq_object_forgo(pq_object *object, pq_range range);
 

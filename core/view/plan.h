@@ -40,13 +40,17 @@ typedef struct pq_segment {
     pq_chunk *chunks[]; /* one for each slot */
 } pq_segment;
 
-/* The plan for one part, made a batch of row groups at a time. Set the first six members. */
+/* A reader that has been through so many row groups is likely to go on, unlike `head`. */
+enum { PQ_LONG_SCAN_GROUPS = 64 };
+
+/* The plan for one part, made a batch of row groups at a time. Set the first seven members. */
 typedef struct {
     const pq_view *view;
     pq_span span;
     const pq_mask *mask; /* the view's; borrowed */
     size_t number;
     bool columns;
+    bool may_fetch_gaps; /* the queue's */
     pq_trace *trace;
 
     pq_bound_part *part;

@@ -82,6 +82,25 @@ static bool find_next_part(pq_queue *queue)
     }
 }
 
+/* Neither a cost nor a token counts gaps, so the files must be within their limits as a whole. */
+static bool may_fetch_gaps(const pq_queue *queue, const pq_cancel *cancel)
+{
+    const pq_table *table = pq_view_shape_of(queue->view)->table;
+    if (!pq_table_io(table).round_trips)
+        return false;
+    uint64_t option = pq_table_runtime(table)->settings.max_measure_bytes;
+    uint64_t left = PQ_MIN(pq_cancel_bytes_left(cancel), option ? option : UINT64_MAX);
+    size_t end = PQ_MIN(queue->span.end.part + 1, pq_table_part_count(table));
+    for (size_t part = queue->span.first.part; part < end; part++) {
+        uint64_t bytes =
+            pq_shortlist_has(queue->shortlist, part) ? pq_table_part_bytes(table, part) : 0;
+        if (bytes > left)
+            return false;
+        left -= bytes;
+    }
+    return true;
+}
+
 /* The first part is begun alone, since it is all that `head` needs. While segments are ready, only
  * parts whose footers fit beside theirs are begun, which may be none. */
 static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error *err)
@@ -92,6 +111,8 @@ static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error 
         PQ_TRY(pq_view_shortlist(queue->view, cancel, &queue->shortlist, err));
     if (!find_next_part(queue))
         return PQ_OK;
+    if (!queue->parts_begun)
+        queue->may_fetch_gaps = may_fetch_gaps(queue, cancel);
     const pq_table *table = pq_view_shape_of(queue->view)->table;
     pq_io_profile io = pq_table_io(table);
     wave self = {.first_is_needed = !pq_queue_ready(queue), .cancel = cancel};
@@ -108,6 +129,7 @@ static pq_status begin_parts(pq_queue *queue, const pq_cancel *cancel, pq_error 
                                 .mask = queue->mask,
                                 .number = part,
                                 .columns = queue->columns,
+                                .may_fetch_gaps = queue->may_fetch_gaps,
                                 .trace = queue->trace};
         DL_APPEND(queue->plans, added);
     }

@@ -16,6 +16,7 @@ typedef struct {
     /* The view's, which are found before the first part is begun. */
     pq_mask *mask;
     pq_shortlist *shortlist;
+    bool may_fetch_gaps; /* between small row groups, since no limit on bytes could be passed */
 
     PQ_ARRAY(pq_segment *) ready; /* references to segments, from `taken` on */
     size_t taken;

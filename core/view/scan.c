@@ -8,7 +8,10 @@
  * is topped up when a quarter has, so that the rest lasts for more than a round trip.
  *
  * Under a filter, only the filter's columns are fetched ahead. The others are too, once matches
- * prove so common that nearly every page will be needed. */
+ * prove so common that nearly every page will be needed.
+ *
+ * Some columns of many small row groups would take a request for each group. So a scan that has
+ * proved long bridges the gaps between them: it fetches the other columns too. */
 #include <assert.h>
 
 #include "view/queue.h"
@@ -22,6 +25,7 @@ struct pq_scan {
     pq_queue queue;
     uint64_t row; /* in the first segment: all before it has been cut */
     uint64_t cut_bytes, lead_bytes;
+    uint64_t segments_cut;
     uint64_t reach_bytes; /* the longest lead that the segments planned so far allow */
     bool matches_are_common;
 };
@@ -107,33 +111,79 @@ static uint64_t gather(const pq_scan *scan, const pq_segment *segment, pq_row_ra
 }
 
 /* Row groups that are read whole lie end to end, so small ones can share a request. */
-static bool adjoins_next(const pq_scan *scan, const pq_segment *segment, size_t depth)
+static bool reads_every_column(const pq_scan *scan, const pq_bound_part *part)
 {
-    const pq_bound_part *part = segment->part;
-    return slots_to_fetch(scan, part) == part->file->footer->schema.root.leaf_count &&
-           depth + 1 < pq_queue_ready(&scan->queue) &&
-           pq_queue_at(&scan->queue, depth + 1)->part == part;
+    return slots_to_fetch(scan, part) == part->file->footer->schema.root.leaf_count;
+}
+
+/* The segment after the one at `depth`, if it is of the same file; otherwise NULL. */
+static pq_segment *next_in_file(const pq_scan *scan, size_t depth)
+{
+    if (depth + 1 >= pq_queue_ready(&scan->queue))
+        return NULL;
+    pq_segment *next = pq_queue_at(&scan->queue, depth + 1);
+    return next->part == pq_queue_at(&scan->queue, depth)->part ? next : NULL;
+}
+
+/* How far `next` lies after `segment`, if it is cheaper to fetch all of that than to make another
+ * request; otherwise 0. */
+static uint64_t bytes_to_bridge(const pq_scan *scan, const pq_segment *segment,
+                                const pq_segment *next)
+{
+    if (!next || !segment->part->slot_count || !scan->queue.may_fetch_gaps ||
+        scan->segments_cut < PQ_LONG_SCAN_GROUPS)
+        return 0;
+    uint64_t stride = (uint64_t)pq_chunk_info_of(next->chunks[0])->pages.offset -
+                      (uint64_t)pq_chunk_info_of(segment->chunks[0])->pages.offset;
+    return stride <= PQ_CLOSE_BYTES ? stride : 0;
+}
+
+static void ask_for(const pq_bound_part *part, pq_ranges *ranges, bool with_gaps)
+{
+    if (with_gaps)
+        pq_object_prefetch_close(part->file->object, ranges->items, ranges->count);
+    else
+        pq_bound_part_prefetch(part, ranges);
+    ranges->count = 0;
 }
 
 /* Pruning further could take long and find nothing, so a filter's lead ends with its plan. */
-static pq_status extend_lead(pq_scan *scan, uint64_t wanted, const pq_cancel *cancel, pq_error *err)
+static pq_status extend_lead(pq_scan *scan, uint64_t wanted, uint64_t limit,
+                             const pq_cancel *cancel, pq_error *err)
 {
     bool filtered = pq_view_shape_of(scan->queue.view)->predicate_count > 0;
     size_t most = filtered ? pq_queue_ready(&scan->queue) : MOST_SEGMENTS_AHEAD, chunks = 0;
+    uint64_t bridged = 0;
     PQ_AUTO_ARRAY pq_ranges ranges = {0};
+    bool has_bridge = false;
     scan->lead_bytes = 0;
     for (size_t depth = 0; depth < most && scan->lead_bytes < wanted; depth++) {
-        pq_segment *segment;
+        pq_segment *segment, *next;
         PQ_TRY(pq_queue_peek(&scan->queue, depth, cancel, &segment, err));
         if (!segment)
             break;
+        const pq_bound_part *part = segment->part;
         pq_row_range rest = {depth ? 0 : scan->row, segment->rows};
         scan->lead_bytes += gather(scan, segment, rest, wanted - scan->lead_bytes, &ranges);
-        chunks += segment->part->slot_count;
-        if (chunks > MOST_CHUNKS_AHEAD)
+
+        /* Planning the file's next batch now keeps its ranges in the same requests as these. */
+        if (!filtered && segment->group + 1 < part->file->footer->group_count)
+            PQ_TRY(pq_queue_peek(&scan->queue, depth + 1, cancel, &next, err));
+        next = next_in_file(scan, depth);
+        uint64_t bridge = bytes_to_bridge(scan, segment, next);
+        has_bridge = has_bridge || bridge;
+        bridged += bridge;
+        if (bridge && !filtered) /* `next` takes no request of its own, so it does not count */
+            most++;
+        chunks += part->slot_count;
+        if (chunks > MOST_CHUNKS_AHEAD || bridged >= limit)
             most = depth + 1;
-        if (depth + 1 == most || scan->lead_bytes >= wanted || !adjoins_next(scan, segment, depth))
-            pq_bound_part_prefetch(segment->part, &ranges);
+
+        bool joins_next = bridge || (next && reads_every_column(scan, part));
+        if (joins_next && depth + 1 < most && scan->lead_bytes < wanted)
+            continue;
+        ask_for(part, &ranges, has_bridge);
+        has_bridge = false;
     }
     scan->reach_bytes = scan->lead_bytes < wanted ? scan->lead_bytes : UINT64_MAX;
     return PQ_OK;
@@ -163,13 +213,13 @@ static pq_status stay_ahead(pq_scan *scan, const pq_segment *segment, pq_row_ran
     wanted = PQ_MIN(wanted, PQ_MIN(limit, pq_cancel_bytes_left(cancel)));
     uint64_t full = PQ_MIN(wanted, scan->reach_bytes);
     bool runs_low = scan->lead_bytes <= full - full / (wanted == limit ? 4 : 2);
-    return runs_low ? extend_lead(scan, wanted, cancel, err) : PQ_OK;
+    return runs_low ? extend_lead(scan, wanted, limit, cancel, err) : PQ_OK;
 }
 
 /* Finds the first segment that has rows left, and moves to the first of them. */
 static pq_status front(pq_scan *scan, const pq_cancel *cancel, pq_segment **out, pq_error *err)
 {
-    for (;; pq_queue_pop(&scan->queue), scan->row = 0) {
+    for (;; pq_queue_pop(&scan->queue), scan->row = 0, scan->segments_cut++) {
         PQ_TRY(pq_queue_peek(&scan->queue, 0, cancel, out, err));
         if (!*out)
             return PQ_OK;

@@ -97,17 +97,24 @@ static pq_piece widen(pq_range range, uint64_t file_size)
     return (pq_piece){start, end - start};
 }
 
-void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count,
+/* The gaps around such a range would save no request. */
+static bool is_in_one_block(const pq_fetch_map *map, pq_range range)
+{
+    size_t i = pq_fetch_map_find(map, range.offset);
+    return i < map->count && pq_fetch_block_clip(map->items[i], range).size == range.size;
+}
+
+void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count, uint64_t gap_bytes,
                         uint64_t block_bytes, uint64_t file_size)
 {
     PQ_AUTO_FREE pq_piece *sorted = pq_alloc(count, sizeof *sorted);
     size_t used = 0;
     for (size_t i = 0; i < count; i++)
-        if (ranges[i].size)
+        if (ranges[i].size && !(gap_bytes && is_in_one_block(map, ranges[i])))
             sorted[used++] = widen(ranges[i], file_size);
     qsort(sorted, used, sizeof *sorted, by_offset_longest_first);
 
-    uint64_t free_gap = used > MANY_RANGES ? CROWDED_GAP_BYTES : FREE_GAP_BYTES;
+    uint64_t free_gap = PQ_MAX(gap_bytes, used > MANY_RANGES ? CROWDED_GAP_BYTES : FREE_GAP_BYTES);
     for (size_t i = 0; i < used;) {
         uint64_t start = sorted[i].offset, end = start + sorted[i].size;
         while (++i < used && sorted[i].offset <= end + PQ_MAX(free_gap, sorted[i].size / GAP_SHARE))

@@ -36,8 +36,8 @@ size_t pq_fetch_map_find(const pq_fetch_map *map, uint64_t offset);
 void pq_fetch_map_restore(pq_fetch_map *map, pq_piece *pieces, size_t count, uint64_t file_size);
 
 /* Adds blocks for whatever the ranges hold that no block does. Neighbours are merged, and then cut
- * to about `block_bytes`. */
-void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count,
+ * to about `block_bytes`. Ranges up to `gap_bytes` apart always count as neighbours. */
+void pq_fetch_map_cover(pq_fetch_map *map, const pq_range *ranges, size_t count, uint64_t gap_bytes,
                         uint64_t block_bytes, uint64_t file_size);
 
 /* Drops the blocks that are idle, unwanted and not on disk, since they were only plans. */

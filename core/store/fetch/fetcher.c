@@ -93,10 +93,11 @@ static uint64_t block_bytes(const pq_fetcher *fetcher)
 }
 
 /* Divides the ranges among blocks, in the order given. The result lasts while the file is open. */
-static void divide(pq_fetched_file *file, const pq_range *ranges, size_t count, overlaps *parts)
+static void divide(pq_fetched_file *file, const pq_range *ranges, size_t count, uint64_t gap_bytes,
+                   overlaps *parts)
 {
     pq_fetch_map *map = &file->map;
-    pq_fetch_map_cover(map, ranges, count, block_bytes(file->fetcher), file->stat.size);
+    pq_fetch_map_cover(map, ranges, count, gap_bytes, block_bytes(file->fetcher), file->stat.size);
     for (size_t r = 0; r < count; r++) {
         for (size_t i = pq_fetch_map_find(map, ranges[r].offset); i < map->count; i++) {
             overlap part = {map->items[i], pq_fetch_block_clip(map->items[i], ranges[r])};
@@ -109,11 +110,12 @@ static void divide(pq_fetched_file *file, const pq_range *ranges, size_t count, 
     }
 }
 
-void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count)
+void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count,
+                         uint64_t gap_bytes)
 {
     PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&file->fetcher->lock);
-    divide(file, ranges, count, &parts);
+    divide(file, ranges, count, gap_bytes, &parts);
     PQ_EACH (part, &parts) {
         pq_fetch_block *block = part->block;
         block->expected = PQ_MIN(block->expected + part->range.size, block->size);
@@ -179,7 +181,7 @@ pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t 
     pq_fetcher *fetcher = file->fetcher;
     PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&fetcher->lock);
-    divide(file, ranges, count, &parts);
+    divide(file, ranges, count, 0, &parts);
     size_t joined = 0, done = 0;
 
     /* A very large read holds only a window of blocks at a time. */
@@ -205,7 +207,7 @@ static bool fill(pq_fetched_file *file, uint64_t offset, pq_bytes bytes)
 {
     PQ_AUTO_ARRAY overlaps parts = {0};
     PQ_LOCK(&file->fetcher->lock);
-    divide(file, &(pq_range){.offset = offset, .size = bytes.size}, 1, &parts);
+    divide(file, &(pq_range){.offset = offset, .size = bytes.size}, 1, 0, &parts);
     bool any_new = false;
     PQ_EACH (part, &parts) {
         pq_fetch_block *block = part->block;

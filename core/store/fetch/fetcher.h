@@ -22,10 +22,12 @@ PQ_FRESH pq_fetched_file *pq_fetcher_open(pq_fetcher *fetcher, const char *path,
 /* The last close abandons what was asked for ahead. What has arrived stays while there is room. */
 void pq_fetcher_close(pq_fetched_file *file);
 
-/* As pq_object_read(), pq_object_prefetch() and pq_object_forgo(). */
+/* As pq_object_read(), pq_object_prefetch() and pq_object_forgo(). `gap_bytes` is as for
+ * pq_fetch_map_cover(). */
 PQ_CHECKED pq_status pq_fetcher_read(pq_fetched_file *file, const pq_range *ranges, size_t count,
                                      const pq_cancel *cancel, pq_error *err);
-void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count);
+void pq_fetcher_prefetch(pq_fetched_file *file, const pq_range *ranges, size_t count,
+                         uint64_t gap_bytes);
 void pq_fetcher_forgo(pq_fetched_file *file, pq_range range);
 
 /* Keeps bytes that arrived by another way. */

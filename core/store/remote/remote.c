@@ -100,9 +100,9 @@ static pq_status read_ranges(pq_object *object, const pq_range *ranges, size_t c
                               cancel, err);
 }
 
-static void prefetch(pq_object *object, const pq_range *ranges, size_t count)
+static void prefetch(pq_object *object, const pq_range *ranges, size_t count, uint64_t gap_bytes)
 {
-    pq_fetcher_prefetch(((remote_object *)object)->file, ranges, count);
+    pq_fetcher_prefetch(((remote_object *)object)->file, ranges, count, gap_bytes);
 }
 
 static void forgo(pq_object *object, pq_range range)

@@ -119,6 +119,20 @@ static void merges_neighbours_and_fetches_nothing_twice(void **state)
     assert_int_equal(f->bytes, 257);
 }
 
+static void bridges_gaps_only_between_ranges_that_it_lacks(void **state)
+{
+    fixture *f = *state;
+    pq_error err;
+    pq_range ranges[] = {{0, 100, NULL}, {10100, 100, NULL}, {20201, 100, NULL}};
+    pq_fetcher_prefetch(f->file, ranges, PQ_COUNT(ranges), 10000);
+    assert_ok(read_and_check(f->file, ranges, PQ_COUNT(ranges), NULL, &err));
+    assert_int_equal(f->requests, 2);
+    assert_int_equal(f->bytes, 10200 + 100);
+    pq_fetcher_prefetch(f->file, ranges, PQ_COUNT(ranges), 20000);
+    assert_ok(read_one(f, 15000, 100, &err));
+    assert_int_equal(f->bytes, 10200 + 200);
+}
+
 static void a_few_bytes_bring_their_block(void **state)
 {
     fixture *f = *state;
@@ -134,7 +148,7 @@ static void small_reads_are_served_from_a_prefetch_larger_than_memory(void **sta
     fixture *f = *state;
     pq_error err;
     const uint64_t size = 3 * MEMORY_BYTES, page = 4096;
-    pq_fetcher_prefetch(f->file, &(pq_range){0, size, NULL}, 1);
+    pq_fetcher_prefetch(f->file, &(pq_range){0, size, NULL}, 1, 0);
     assert_ok(read_one(f, 0, page, &err));
     assert_in_range(f->bytes, 1, MEMORY_BYTES + 64 * PQ_KIB);
     for (uint64_t offset = page; offset < size; offset += page)
@@ -146,7 +160,7 @@ static void small_reads_are_served_from_a_prefetch_larger_than_memory(void **sta
 static void what_is_forgone_makes_room_for_what_follows(void **state)
 {
     fixture *f = *state;
-    pq_fetcher_prefetch(f->file, &(pq_range){0, 2 * MEMORY_BYTES, NULL}, 1);
+    pq_fetcher_prefetch(f->file, &(pq_range){0, 2 * MEMORY_BYTES, NULL}, 1, 0);
     pq_fetcher_forgo(f->file, (pq_range){0, MEMORY_BYTES * 3 / 2, NULL});
     pq_fetcher_forgo(f->file, (pq_range){FILE_BYTES - 10, 10, NULL}); /* never asked for */
     while (f->furthest < 2 * MEMORY_BYTES) /* nothing else would ever start those */
@@ -159,7 +173,7 @@ static void a_read_passes_stuck_prefetches_and_a_close_abandons_them(void **stat
     fixture *f = *state;
     pq_error err;
     f->held_from = PQ_MIB;
-    pq_fetcher_prefetch(f->file, &(pq_range){PQ_MIB, FILE_BYTES - PQ_MIB, NULL}, 1);
+    pq_fetcher_prefetch(f->file, &(pq_range){PQ_MIB, FILE_BYTES - PQ_MIB, NULL}, 1, 0);
     assert_ok(read_one(f, 0, 100, &err));
     stop(f);
     assert_in_range(f->cancelled, 1, 32);
@@ -213,7 +227,7 @@ static pq_status read_at_random(void *context, size_t index, pq_error *err)
     uint64_t seed = index;
     pq_fetched_file *file = open_file(context, 1 + index % 5);
     pq_range ranges[] = {random_range(&seed), random_range(&seed), random_range(&seed)};
-    pq_fetcher_prefetch(file, ranges, 2);
+    pq_fetcher_prefetch(file, ranges, 2, 0);
     pq_cancel cancel = {.requested = index % 7 == 0};
     pq_status status = read_and_check(file, ranges + 1, 2, &cancel, err);
     pq_fetcher_close(file);
@@ -235,6 +249,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_FETCHER(merges_neighbours_and_fetches_nothing_twice),
+        WITH_FETCHER(bridges_gaps_only_between_ranges_that_it_lacks),
         WITH_FETCHER(a_few_bytes_bring_their_block),
         WITH_FETCHER(small_reads_are_served_from_a_prefetch_larger_than_memory),
         WITH_FETCHER(what_is_forgone_makes_room_for_what_follows),
