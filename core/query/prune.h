@@ -15,6 +15,7 @@ typedef PQ_ARRAY(pq_row_range) pq_row_ranges; /* rising and apart */
 typedef struct {
     size_t group;
     pq_row_range wanted; /* given: the rows of the group that the view covers; not empty */
+    bool may_fetch_gaps; /* given: see pq_object_prefetch_close() */
 
     pq_row_ranges ranges; /* found: the rows in it that may match */
 

@@ -89,8 +89,13 @@ static void fetch_ahead(const pq_pruning *pruning)
         if (range.size)
             pq_array_push(&ranges, range);
     }
-    if (ranges.count)
-        pq_object_prefetch(pruning->file->object, ranges.items, ranges.count);
+    if (!ranges.count)
+        return;
+    const pq_file *file = pruning->file;
+    if (pruning->probes->candidate->may_fetch_gaps)
+        pq_object_prefetch_close(file->object, ranges.items, ranges.count);
+    else
+        pq_object_prefetch(file->object, ranges.items, ranges.count);
 }
 
 /* Adds to `held_bytes` the memory of a dictionary that stays for the scan. */

@@ -59,8 +59,10 @@ static pq_status choose_groups(pq_plan *plan, batch *self, pq_error *err)
             continue;
         if (self->candidate_count == most)
             return PQ_OK;
-        self->candidates[self->candidate_count++] =
-            (pq_candidate){.group = plan->next_group, .wanted = rows};
+        self->candidates[self->candidate_count++] = (pq_candidate){
+            .group = plan->next_group,
+            .wanted = rows,
+            .may_fetch_gaps = plan->may_fetch_gaps && plan->cost.groups >= PQ_LONG_SCAN_GROUPS};
         plan->cost.groups++;
         plan->cost.rows += rows.end - rows.first;
     }
