@@ -76,6 +76,7 @@ typedef struct {
     size_t count;
     pq_entry *entries;
     struct timespec ctime; /* of the directory; zero but in a local store */
+    bool has_sure_ctime;   /* it moves with the entries, as on a network or FUSE it may not */
     const char *omission;  /* NULL, or a message on a name that has no entry */
     pq_arena arena;
 } pq_listing;
@@ -169,6 +170,11 @@ PQ_CHECKED pq_status pq_store_list_above_target(pq_store *store, const char *fro
 /* In a store with real paths, the absolute path of an entry with every link resolved, to free. */
 PQ_CHECKED pq_status pq_store_real_path(pq_store *store, const char *path, char **out,
                                         pq_error *err);
+
+/* In a store with real paths, a stat in one system call, which follows no link at the path's end.
+ * Only for a path whose directory has just been found by a stat, since nothing here keeps it out of
+ * the mount point. False on any failure. */
+bool pq_store_restat(const pq_store *store, const char *path, pq_stat *out);
 
 /* Opens the version that `stat` describes. It makes no request. */
 PQ_CHECKED pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat,

@@ -9,6 +9,7 @@
 #include "table/datafile.h"
 #include "table/duplicate.h"
 #include "table/inventory_private.h"
+#include "table/recheck.h"
 
 enum { MAX_DEPTH = 100 };
 
@@ -208,6 +209,10 @@ static void descend(walk *w)
         const pq_listing *listing = directory->listing;
         if (directory->only_for_log)
             continue;
+        w->can_be_rechecked =
+            w->can_be_rechecked && listing && pq_listing_can_be_rechecked(listing, w->started);
+        if (w->can_be_rechecked)
+            pq_array_push(&w->ctimes, listing->ctime);
         if (!listing) {
             pq_array_push(&w->found, *directory);
             directory->failure = NULL;
@@ -332,6 +337,21 @@ static void publish(walk *w)
     inventory->version = pq_version_of(pq_buffer_bytes(&description));
 }
 
+/* The cause of a failure, or of a table's refusal, may lie outside what was walked. */
+static void publish_ctimes(const walk *w)
+{
+    pq_inventory *inventory = w->inventory;
+    if (!w->can_be_rechecked || inventory->table_format)
+        return;
+    PQ_EACH (c, &w->found)
+        if (c->failure)
+            return;
+    struct timespec *ctimes = pq_arena_alloc(&inventory->arena, w->ctimes.count, sizeof *ctimes);
+    for (size_t i = 0; i < w->ctimes.count; i++)
+        ctimes[i] = w->ctimes.items[i];
+    inventory->directory_ctimes = ctimes;
+}
+
 static pq_status run(walk *w, const pq_listing *listing, pq_error *err)
 {
     pq_pool *pool = w->runtime->io_pool;
@@ -339,6 +359,8 @@ static pq_status run(walk *w, const pq_listing *listing, pq_error *err)
     /* Any directory below the root may be a link, or lie beneath one. */
     top.is_link = *top.item.path && pq_store_io(w->store).has_real_paths;
     top.listing = pq_retain(listing);
+    w->can_be_rechecked = !listing; /* which is older than the walk */
+    clock_gettime(CLOCK_REALTIME, &w->started);
     pq_array_push(&w->level, top);
     for (unsigned depth = 0; w->level.count; depth++) {
         if (depth > MAX_DEPTH)
@@ -356,6 +378,7 @@ static pq_status run(walk *w, const pq_listing *listing, pq_error *err)
     PQ_TRY(pq_walk_judge_logs(w, err));
     skip_repeated_files(w);
     publish(w);
+    publish_ctimes(w);
     return PQ_OK;
 }
 
@@ -377,6 +400,7 @@ static pq_status take(walk w, const char *path, const pq_selection *selection,
     clear(&w.level);
     clear(&w.found);
     pq_array_free(&w.listed);
+    pq_array_free(&w.ctimes);
     pq_array_free(&w.tables);
     pq_routes_free(&w.routes);
     if (status == PQ_OK)

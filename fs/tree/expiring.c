@@ -30,6 +30,13 @@ pq_expiring *pq_expiring_peek(pq_expiring_key key)
     return NULL;
 }
 
+void *pq_expiring_peek_object(pq_expiring_key key)
+{
+    PQ_AUTO_BUFFER pq_buffer bytes = bytes_of(key);
+    PQ_AUTO pq_expiring *found = pq_cache_peek(key.tree->runtime->cache, pq_buffer_bytes(&bytes));
+    return found ? pq_retain(found->object) : NULL;
+}
+
 pq_status pq_expiring_get(pq_expiring_key key, pq_cache_load *load, void *context,
                           const pq_cancel *cancel, pq_expiring **out, pq_error *err)
 {

@@ -2,6 +2,7 @@
 
 #include "store/listing.h"
 #include "store/path.h"
+#include "table/recheck.h"
 #include "tree/folders.h"
 #include "tree/logs.h"
 #include "tree/mtimes.h"
@@ -15,6 +16,7 @@ typedef struct {
     const pq_cancel *cancel;
     const pq_node *node; /* a manifest's anchor, or the mirror that has splits */
     const pq_config *config;
+    pq_manifest *expired; /* or NULL */
 } request;
 
 static pq_status load_listing(void *context, void **object, size_t *bytes, pq_error *err)
@@ -82,7 +84,7 @@ pq_status pq_source_splits(const pq_node *mirror, const pq_config *config, const
     PQ_AUTO_FREE char *name =
         pq_format("%s%s%s", mirror->path, config ? "//" : "", config ? config->data_dir : "");
     PQ_AUTO pq_expiring *kept = NULL;
-    request r = {mirror->tree, name, cancel, mirror, config};
+    request r = {mirror->tree, name, cancel, .node = mirror, .config = config};
     PQ_TRY(pq_expiring_get((pq_expiring_key){r.tree, "splits:", name}, load_splits, &r, cancel,
                            &kept, err));
     *out = pq_retain(kept->object);
@@ -156,14 +158,29 @@ static pq_status make_manifest(const pq_node *anchor, const pq_listing *listing,
                                  err);
 }
 
+/* A reference to the dataset's last manifest, if nothing has changed since; or NULL. A split's also
+ * depends on its card. */
+static pq_manifest *recheck_manifest(const request *r)
+{
+    if (r->node->key.kind == &pq_split_kind)
+        return NULL;
+    /* The cache may lack room for both a large manifest and its table. */
+    PQ_AUTO pq_manifest *last =
+        r->expired ? pq_retain(r->expired) : pq_source_latest_manifest(r->node);
+    bool holds = last && last->inventory &&
+                 pq_inventory_recheck(r->tree->runtime, r->tree->store, last->inventory, r->cancel);
+    return holds ? PQ_STEAL(last) : NULL;
+}
+
 /* A folder's listing is at hand if it was asked whether it is a table. */
 static pq_status load_manifest(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const request *r = context;
     PQ_AUTO pq_expiring *listed =
         r->node->key.kind->name ? pq_expiring_peek(listing_key(r->tree, r->node->path)) : NULL;
-    pq_manifest *manifest;
-    PQ_TRY(make_manifest(r->node, listed ? listed->object : NULL, r->cancel, &manifest, err));
+    pq_manifest *manifest = recheck_manifest(r);
+    if (!manifest)
+        PQ_TRY(make_manifest(r->node, listed ? listed->object : NULL, r->cancel, &manifest, err));
     pq_expiring *kept = *object = pq_expiring_new(r->tree, manifest);
     if (listed)
         kept->expires_ms = listed->expires_ms;
@@ -175,10 +192,12 @@ static pq_status load_manifest(void *context, void **object, size_t *bytes, pq_e
 static pq_status get_manifest(const pq_node *anchor, const char *name, const pq_cancel *cancel,
                               pq_expiring **out, pq_error *err)
 {
-    if (anchor->key.kind != &pq_twin_kind && anchor->key.kind != &pq_version_kind)
-        return pq_expiring_get((pq_expiring_key){anchor->tree, "manifest:", name}, load_manifest,
-                               &(request){anchor->tree, name, cancel, .node = anchor}, cancel, out,
-                               err);
+    if (anchor->key.kind != &pq_twin_kind && anchor->key.kind != &pq_version_kind) {
+        pq_expiring_key key = {anchor->tree, "manifest:", name};
+        PQ_AUTO pq_manifest *kept = pq_expiring_peek_object(key);
+        request r = {anchor->tree, name, cancel, .node = anchor, .expired = kept};
+        return pq_expiring_get(key, load_manifest, &r, cancel, out, err);
+    }
     if (pq_twin_refuse(anchor, cancel, err) != PQ_UNSUPPORTED)
         return pq_error_status(err);
     *out = pq_expiring_new(anchor->tree, pq_manifest_of_fault(err));

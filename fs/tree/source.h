@@ -36,6 +36,10 @@ PQ_CHECKED pq_status pq_source_current(pq_node *anchor, const pq_cancel *cancel,
 /* Makes the next lookup ask the store, once a read has found that the source changed. */
 void pq_source_doubt(pq_node *anchor);
 
+/* A reference to the manifest of the table that was used last, if that is this dataset's; or NULL.
+ * It may be out of date. */
+pq_manifest *pq_source_latest_manifest(const pq_node *anchor);
+
 /* Gives a place the whole view of its version of the anchor, or the fault that says why it has
  * none. PQ_STALE if that version is gone. */
 PQ_CHECKED pq_status pq_source_enter(const pq_node *anchor, pq_place *place,

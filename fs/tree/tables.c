@@ -1,6 +1,7 @@
 /* The tables that anchors stand for, opened on demand and kept in the runtime's cache. */
 #include "table/datafile.h"
 #include "table/dataset.h"
+#include "table/inventory.h"
 #include "tree/source.h"
 
 /* A source within both is measured by stat. */
@@ -14,6 +15,8 @@
 typedef struct pq_opened_table {
     pq_buffer key;
     pq_view *view;
+    const pq_node_kind *kind; /* of its anchor */
+    pq_manifest *manifest;    /* NULL but for a dataset that opened */
     bool small;
     pq_error fault;
 } opened_table;
@@ -30,6 +33,7 @@ static void destroy_opened(void *object)
     opened_table *opened = object;
     pq_buffer_free(&opened->key);
     pq_release(opened->view);
+    pq_release(opened->manifest);
 }
 
 static bool footer_is_small(const pq_footer *footer)
@@ -66,7 +70,7 @@ static bool is_small(const pq_table *table, const pq_cancel *cancel)
            footer_is_small(file->footer);
 }
 
-static pq_status open_table(const table_request *r, pq_table **out, pq_error *err)
+static pq_status open_table(const table_request *r, pq_manifest **of, pq_table **out, pq_error *err)
 {
     pq_tree *tree = r->anchor->tree;
     const char *path = r->anchor->path;
@@ -83,6 +87,7 @@ static pq_status open_table(const table_request *r, pq_table **out, pq_error *er
                            out, err));
     if (manifest->caveat)
         pq_log_add_once(tree->runtime->log, "%s", manifest->caveat);
+    *of = PQ_STEAL(manifest);
     return PQ_OK;
 }
 
@@ -90,7 +95,8 @@ static pq_status load_table(void *context, void **object, size_t *bytes, pq_erro
 {
     const table_request *r = context;
     PQ_AUTO pq_table *table = NULL;
-    pq_status status = open_table(r, &table, err);
+    PQ_AUTO pq_manifest *manifest = NULL;
+    pq_status status = open_table(r, &manifest, &table, err);
     /* Permission may be granted while the version stays, so a refusal is not remembered. */
     bool is_lasting = status == PQ_INVALID || (pq_datafile_is_bad(status) && status != PQ_DENIED);
     if (status != PQ_OK && !is_lasting)
@@ -105,6 +111,8 @@ static pq_status load_table(void *context, void **object, size_t *bytes, pq_erro
         return PQ_OK;
     }
     opened->view = pq_view_of_table(table);
+    opened->kind = r->anchor->key.kind;
+    opened->manifest = PQ_STEAL(manifest);
     opened->small = is_small(table, r->cancel);
     *bytes += pq_table_memory_bytes(table);
     return PQ_OK;
@@ -116,6 +124,16 @@ static opened_table *latest_if(pq_tree *tree, const pq_buffer *key)
     bool same =
         tree->latest && pq_bytes_equal(pq_buffer_bytes(&tree->latest->key), pq_buffer_bytes(key));
     return same ? pq_retain(tree->latest) : NULL;
+}
+
+pq_manifest *pq_source_latest_manifest(const pq_node *anchor)
+{
+    PQ_LOCK(&anchor->tree->lock);
+    const opened_table *latest = anchor->tree->latest;
+    const pq_inventory *inventory = latest && latest->manifest ? latest->manifest->inventory : NULL;
+    bool is_same =
+        inventory && latest->kind == anchor->key.kind && strcmp(inventory->path, anchor->path) == 0;
+    return is_same ? pq_retain(latest->manifest) : NULL;
 }
 
 static void set_latest(pq_tree *tree, opened_table *opened)

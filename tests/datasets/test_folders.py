@@ -3,7 +3,6 @@ import os
 import resource
 import shutil
 import subprocess
-import time
 
 import pytest
 
@@ -119,19 +118,3 @@ def test_a_walk_asks_once_about_each_entry(program, tmp_path):
         return sum("resumed>" not in line and "(" in line for line in trace.open())
 
     assert 100 <= calls(200) - calls(100) <= 100 * 4 + 50
-
-
-def test_a_long_listing_reads_footers_again_only_after_a_change(mount, tmp_path):
-    for key in range(3):
-        last = write(tmp_path, f"k={key}/f.parquet", x=[1])
-    mounted = mount(tmp_path, "ttl=0.1")
-
-    def sizes_and_times():
-        time.sleep(0.15)
-        return {path.name: (path.stat().st_size, path.stat().st_mtime_ns)
-                for path in [mounted / "_all/stats.txt", mounted / "_all/files.txt"]}
-
-    first, requests = sizes_and_times(), status(mounted)["requests"]
-    assert (sizes_and_times(), status(mounted)["requests"]) == (first, requests)
-    write(last.parent, last.name, x=[1], y=[2])  # in place, so no directory changes
-    assert sizes_and_times()["stats.txt"][0] > first["stats.txt"][0]

@@ -216,6 +216,7 @@ static pq_status read_directory(const pq_store *store, pq_path_walk *walk, int f
     fstat(fd, &opened);
     PQ_TRY(admit(store, walk, &opened, err));
     into->ctime = opened.st_ctim;
+    into->has_sure_ctime = pq_is_on_plain_file_system(fd);
     for (_Alignas(struct dirent64) char entries[ENTRIES_BYTES];;) {
         ssize_t size = getdents64(fd, entries, sizeof entries);
         if (size <= 0) /* ENOENT is for a directory that has just been removed */
@@ -269,6 +270,17 @@ pq_status pq_store_real_path(pq_store *store, const char *path, char **out, pq_e
     PQ_TRY(locate(store, "", 0, path, &walk, err));
     *out = pq_strdup(pq_path_walk_text(&walk));
     return PQ_OK;
+}
+
+bool pq_store_restat(const pq_store *store, const char *path, pq_stat *out)
+{
+    assert(pq_store_io(store).has_real_paths);
+    PQ_AUTO_FREE char *whole = pq_path_join(((const local_store *)store)->root, path);
+    struct stat status;
+    if (lstat(whole, &status) != 0 || !is_shown(&status))
+        return false;
+    *out = stat_of(&status);
+    return true;
 }
 
 static pq_status fail_stale(pq_error *err)
