@@ -30,6 +30,9 @@ static void negotiate(void *context, struct fuse_conn_info *connection)
     /* An inode's bytes never change, so a change of size is no reason to drop its pages. */
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
     connection->want |= connection->capable & FUSE_CAP_EXPLICIT_INVAL_DATA;
+    /* Without this, a slow lookup holds up the others in its directory. libfuse passes it to the
+     * kernel only from 3.17, and there it must be asked for. */
+    connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
 }
 
 static void describe_file_system(fuse_req_t req, fuse_ino_t id)
