@@ -1,7 +1,10 @@
 #include "base/pool.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <utlist.h>
+
+enum { NICER_BY = 5 };
 
 typedef struct job {
     void (*run)(void *context);
@@ -14,7 +17,8 @@ struct pq_pool {
     pthread_cond_t wake, drained;
     job *queue;
     unsigned queued, idle, started, max_threads;
-    bool closing;
+    bool closing, gives_way;
+    int niceness; /* of its threads, if it gives way */
     pthread_t threads[];
 };
 
@@ -34,8 +38,11 @@ static job *take_job(pq_pool *pool)
     return first;
 }
 
-static void *work(void *pool)
+static void *work(void *context)
 {
+    pq_pool *pool = context;
+    if (pool->gives_way) /* on Linux, this sets the calling thread's alone */
+        (void)setpriority(PRIO_PROCESS, 0, pool->niceness);
     for (job *next; (next = take_job(pool)); free(next))
         next->run(next->context);
     return NULL;
@@ -60,6 +67,12 @@ pq_pool *pq_pool_new(unsigned max_threads)
     pthread_cond_init(&pool->drained, NULL);
     pool->max_threads = max_threads;
     return pool;
+}
+
+void pq_pool_give_way(pq_pool *pool)
+{
+    pool->gives_way = true;
+    pool->niceness = getpriority(PRIO_PROCESS, 0) + NICER_BY;
 }
 
 void pq_pool_free(pq_pool *pool)

@@ -33,6 +33,7 @@ pq_runtime *pq_runtime_new(pq_settings settings)
     arc4random_buf(&runtime->identity, sizeof runtime->identity);
     runtime->heap.limit_bytes = settings.memory_bytes + HEAP_SLACK_BYTES;
     runtime->scan_pool = pq_pool_new(settings.threads);
+    pq_pool_give_way(runtime->scan_pool);
     runtime->io_pool = pq_pool_new(IO_THREADS);
     runtime->log = pq_log_new(settings.log_sink);
     runtime->budget = pq_budget_new(10 * sixteenth);

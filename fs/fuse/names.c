@@ -51,7 +51,7 @@ pq_status pq_fuse_find_entry(pq_mount *mount, fuse_ino_t parent, const char *nam
 {
     PQ_AUTO pq_node *node = NULL;
     PQ_TRY(pq_node_lookup(pq_inode_node(mount->inodes, parent), name, cancel, &node, err));
-    /* A lookup blocks others in its directory, and the kernel gives its answer to other callers
+    /* A lookup may block others in its directory, and the kernel gives its answer to other callers
      * too. So it finds only a size that is cheap, and leaves measuring to the getattr that
      * follows. */
     if (!pq_node_peek(node).is_directory)

@@ -24,12 +24,11 @@ static uint64_t likely_offset(const pq_pump *pump, const pq_task *of)
     return offset;
 }
 
-/* Two blocks for each worker, since with one, a worker that finished early would wait for the
- * slowest. Text that cannot be put away in a pause stays in memory, so there should be little. */
+/* Text that cannot be put away in a pause stays in memory, so there should then be little. */
 static uint64_t most_lead_bytes(const pq_pump *pump)
 {
     bool is_long = pump->driver.workers > 1 && !pump->scratch_failed;
-    return (is_long ? 2 * pump->driver.workers : 1) * pump->block_bytes;
+    return (is_long ? PQ_LEAD_BLOCKS * pump->driver.workers : 2) * pump->block_bytes;
 }
 
 static bool runs_ahead(const pq_pump *pump)
