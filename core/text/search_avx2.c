@@ -93,27 +93,37 @@ AVX2 static size_t find(const pq_specials *given, pq_bytes text, uint16_t *place
     return count;
 }
 
-AVX2 static size_t pick(const pq_specials *given, const pq_cell *cells, size_t count,
-                        uint32_t *picked)
+AVX2 PQ_INLINE size_t pick_with(pq_specials specials, const pq_cell *cells, size_t count,
+                                uint32_t *picked)
 {
-    pq_specials specials = *given;
     size_t found = 0;
     /* After one cell that is not ASCII, checking them all costs less than guessing which. */
     bool validate = false;
     for (size_t i = 0; i < count; i++) {
         pq_bytes text = pq_cell_bytes(&cells[i]);
-        uint64_t faults = text.size == 0, owed = 0;
-        for (size_t at = 0; at < text.size && !faults; at += PQ_BLOCK_BYTES) {
-            uint64_t within = pq_block_mask(text.size - at);
+        uint64_t faults = 0, owed = 0;
+        size_t at = 0;
+        do {
+            uint64_t within = _bzhi_u64(UINT64_MAX, PQ_MIN(text.size - at, PQ_BLOCK_BYTES));
             faults = marks(specials, text.data + at) & within;
             validate = validate || (specials.utf8 && !is_ascii(text.data + at, within));
             if (validate)
                 faults |= utf8_faults(text.data + at, within, &owed);
-        }
+        } while ((at += PQ_BLOCK_BYTES) < text.size && !faults);
         picked[found] = (uint32_t)i;
-        found += (faults | owed) != 0;
+        found += (faults | owed | (text.size == 0)) != 0;
     }
     return found;
+}
+
+AVX2 static size_t pick(const pq_specials *given, const pq_cell *cells, size_t count,
+                        uint32_t *picked)
+{
+    if (given->controls || given->utf8)
+        return pick_with(*given, cells, count, picked);
+    pq_specials only_bytes = {0}; /* constants, so that this copy of the loop tests neither */
+    memcpy(only_bytes.bytes, given->bytes, sizeof only_bytes.bytes);
+    return pick_with(only_bytes, cells, count, picked);
 }
 #endif
 
