@@ -4,7 +4,7 @@
 
 #include "textfile/pump_private.h"
 
-#define MOST_BLOCK_BYTES (1536 * PQ_KIB)
+#define MOST_BLOCK_BYTES (3 * PQ_MIB)
 #define RENDERER_BYTES (2 * PQ_MIB)
 #define EXPRESS_SOURCE_BYTES (2 * PQ_MIB)
 enum { FIRST_MORSEL_MOST_ROWS = 16 * 1024 };
@@ -50,7 +50,7 @@ static bool is_express(const pq_textfile *file, bool measuring)
            pq_table_part_bytes(table, 0) < EXPRESS_SOURCE_BYTES;
 }
 
-/* Each worker has a block in the making and some ahead of the reader, who is reading one more. */
+/* Each worker has a block in the making and two ahead of the reader, who is reading one more. */
 static pq_driver driver_for(pq_pump *pump)
 {
     uint64_t block_bytes = pump->measuring ? 0 : pump->block_bytes;
@@ -64,7 +64,7 @@ static pq_driver driver_for(pq_pump *pump)
         .most_workers = pump->file->runtime->settings.threads,
         .is_express = is_express(pump->file, pump->measuring),
         .own_bytes = pump->measuring ? 0 : block_bytes + PQ_KEPT_BEHIND_BYTES,
-        .worker_bytes = RENDERER_BYTES + (1 + PQ_LEAD_BLOCKS) * block_bytes,
+        .worker_bytes = RENDERER_BYTES + 3 * block_bytes,
     };
 }
 
@@ -81,7 +81,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
     *pump = (pq_pump){
         .file = pq_retain(file),
         .measuring = measuring,
-        .block_bytes = PQ_MIN(PQ_MAX(settings->memory_bytes / 192, 64 * PQ_KIB), MOST_BLOCK_BYTES),
+        .block_bytes = PQ_MIN(PQ_MAX(settings->memory_bytes / 96, 64 * PQ_KIB), MOST_BLOCK_BYTES),
         .start = from.offset,
         .frontier = from.offset,
         .keeps_whole = from.offset == 0,
@@ -121,7 +121,7 @@ bool pq_pump_serves(pq_pump *pump, uint64_t offset, uint64_t nearest)
 {
     PQ_LOCK(&pump->driver.lock);
     return !pq_pump_is_stopped(pump) && offset >= window_start(pump) &&
-           nearest <= pump->frontier + PQ_MIN(pump->lent_bytes, 4 * pump->block_bytes);
+           nearest <= pump->frontier + PQ_MIN(pump->lent_bytes, 2 * pump->block_bytes);
 }
 
 static void lend(pq_pump *pump, pq_demand *demand, const void *owner, pq_bytes text, pq_loan *out)

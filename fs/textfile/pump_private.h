@@ -9,10 +9,6 @@
 #include "textfile/pump.h"
 #include "textfile/text_block.h"
 
-/* For each worker. Blocks join the window in order, so with fewer, the others would soon be idle
- * whenever one had lost its processor to the reader. */
-enum { PQ_LEAD_BLOCKS = 5 };
-
 struct pq_pump {
     pq_driver driver; /* its lock covers all that changes here */
     pq_textfile *file;

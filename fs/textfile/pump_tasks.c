@@ -24,11 +24,12 @@ static uint64_t likely_offset(const pq_pump *pump, const pq_task *of)
     return offset;
 }
 
-/* Text that cannot be put away in a pause stays in memory, so there should then be little. */
+/* Two blocks for each worker, since with one, a worker that finished early would wait for the
+ * slowest. Text that cannot be put away in a pause stays in memory, so there should be little. */
 static uint64_t most_lead_bytes(const pq_pump *pump)
 {
     bool is_long = pump->driver.workers > 1 && !pump->scratch_failed;
-    return (is_long ? PQ_LEAD_BLOCKS * pump->driver.workers : 2) * pump->block_bytes;
+    return (is_long ? 2 * pump->driver.workers : 1) * pump->block_bytes;
 }
 
 static bool runs_ahead(const pq_pump *pump)
@@ -54,6 +55,8 @@ static uint64_t morsel_rows(void *owner)
     uint64_t goal = PQ_MAX(PQ_MAX(so_far, awaited / 2), FIRST_BLOCK_BYTES);
     pump->goal_bytes = PQ_MIN(goal, pump->block_bytes);
     double rows = (double)pump->goal_bytes / pump->row_bytes + 1;
+    if (pump->measuring && !pump->keeps_whole)
+        rows *= 6; /* no text is held, and workers then seldom wait for each other's pages */
     uint64_t most_rows = (uint64_t)PQ_MIN(rows, (double)pump->most_rows);
     pump->most_rows = PQ_MIN(4 * most_rows, MOST_MORSEL_ROWS);
     return most_rows;
