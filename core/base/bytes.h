@@ -18,6 +18,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Parquet's integers ar
  * store a whole word or vector there. What they hold means nothing. */
 enum { PQ_SLACK = 64 };
 
+#define PQ_INLINE static inline __attribute__((always_inline))
+
 typedef struct {
     const uint8_t *data;
     size_t size;

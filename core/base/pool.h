@@ -12,7 +12,8 @@ void pq_pool_free(pq_pool *pool); /* runs the jobs that remain; accepts NULL */
 void pq_pool_submit(pq_pool *pool, void (*run)(void *context), void *context);
 
 /* Before the first job: gives its threads a little less priority than the caller has. For a pool
- * that fills every processor, and would otherwise keep waiting those who take its results. */
+ * that fills every processor, and would otherwise keep waiting those who take its results. A
+ * thread that one of its jobs starts, in any pool, inherits that priority. */
 void pq_pool_give_way(pq_pool *pool);
 
 /* Waits until no job is queued or running, and says whether there was one. */

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t memory_bytes;      /* 256 MiB */
     uint64_t max_page_bytes;    /* of a page or a row: 512 MiB */
     uint64_t large_page_bytes;  /* a page over this is decompressed in pieces */
-    uint64_t max_measure_bytes; /* the option of that name: no limit */
+    uint64_t max_measure_bytes; /* fetched to find a size or an answer: no limit */
     unsigned threads;           /* one for each processor that we may use, up to 16 */
     bool no_prune;
     bool stored_types; /* key-value metadata says nothing of what a column means */

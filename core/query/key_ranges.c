@@ -4,7 +4,6 @@
 enum { KEYS_AT_ONCE = 512, FEW_RANGES = 4 };
 
 #define SIGN_BIT ((uint64_t)1 << 63)
-#define INLINE static inline __attribute__((always_inline))
 
 bool pq_type_has_keys(const pq_type *type)
 {
@@ -26,13 +25,13 @@ pq_key_ranges pq_key_ranges_of(const pq_type *type, pq_set values)
     return ranges;
 }
 
-INLINE uint64_t float_key(uint64_t magnitude, uint64_t negative)
+PQ_INLINE uint64_t float_key(uint64_t magnitude, uint64_t negative)
 {
     return ((magnitude ^ (0 - negative)) + negative) ^ SIGN_BIT;
 }
 
 /* The fast twin of pq_value_rank(). */
-INLINE void load_keys(const pq_type *type, const uint8_t *values, size_t count, uint64_t *keys)
+PQ_INLINE void load_keys(const pq_type *type, const uint8_t *values, size_t count, uint64_t *keys)
 {
     uint64_t flip = type->kind == PQ_KIND_UINT ? 0 : SIGN_BIT;
     uint64_t mask = type->kind == PQ_KIND_UINT ? UINT64_MAX >> (64 - type->bits) : UINT64_MAX;
@@ -53,20 +52,20 @@ INLINE void load_keys(const pq_type *type, const uint8_t *values, size_t count, 
     }
 }
 
-INLINE bool within(pq_key_range range, uint64_t key)
+PQ_INLINE bool within(pq_key_range range, uint64_t key)
 {
     return key - range.least <= range.most - range.least;
 }
 
-INLINE bool within_any(const pq_key_range *ranges, size_t count, uint64_t key)
+PQ_INLINE bool within_any(const pq_key_range *ranges, size_t count, uint64_t key)
 {
     for (; count > 1; count -= count / 2)
         ranges += ranges[count / 2].least <= key ? count / 2 : 0;
     return within(*ranges, key);
 }
 
-INLINE void judge_keys(const pq_key_ranges *all, const uint64_t *restrict keys, size_t count,
-                       uint8_t *restrict verdicts)
+PQ_INLINE void judge_keys(const pq_key_ranges *all, const uint64_t *restrict keys, size_t count,
+                          uint8_t *restrict verdicts)
 {
     const pq_key_range *ranges = all->items;
     size_t range_count = all->count;
@@ -81,8 +80,8 @@ INLINE void judge_keys(const pq_key_ranges *all, const uint64_t *restrict keys, 
             verdicts[i] |= within(ranges[r], keys[i]);
 }
 
-INLINE void judge(const pq_key_ranges *ranges, const pq_type *type, const uint8_t *values,
-                  size_t count, uint8_t *verdicts)
+PQ_INLINE void judge(const pq_key_ranges *ranges, const pq_type *type, const uint8_t *values,
+                     size_t count, uint8_t *verdicts)
 {
     uint64_t keys[KEYS_AT_ONCE];
     for (size_t done = 0; done < count; done += KEYS_AT_ONCE) {

@@ -1,6 +1,6 @@
 core_sources += files(
   'filename.c', 'lexer.c', 'listing.c', 'path.c', 'settings_file.c', 'source.c', 'store.c',
-  'local/hold.c', 'local/local.c', 'local/public.c', 'local/walk.c',
+  'local/hold.c', 'local/list.c', 'local/local.c', 'local/public.c', 'local/walk.c',
   'cache/disk_cache.c', 'cache/entry.c', 'cache/scratch.c', 'cache/scratch_object.c', 'cache/space.c',
   'fetch/block.c', 'fetch/fetcher.c', 'fetch/queue.c',
   'http/client.c', 'http/headers.c', 'http/reply.c', 'http/transfer.c', 'http/url.c', 'http/xml.c',

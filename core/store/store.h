@@ -76,7 +76,8 @@ typedef struct {
     size_t count;
     pq_entry *entries;
     struct timespec ctime; /* of the directory; zero but in a local store */
-    bool has_sure_ctime;   /* it moves with the entries, as on a network or FUSE it may not */
+    pq_version version;    /* likewise */
+    bool has_sure_ctime;   /* false on a network or FUSE, where entries can change without it */
     const char *omission;  /* NULL, or a message on a name that has no entry */
     pq_arena arena;
 } pq_listing;

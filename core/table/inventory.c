@@ -212,7 +212,7 @@ static void descend(walk *w)
         w->can_be_rechecked =
             w->can_be_rechecked && listing && pq_listing_can_be_rechecked(listing, w->started);
         if (w->can_be_rechecked)
-            pq_array_push(&w->ctimes, listing->ctime);
+            pq_array_push(&w->versions, listing->version);
         if (!listing) {
             pq_array_push(&w->found, *directory);
             directory->failure = NULL;
@@ -338,7 +338,7 @@ static void publish(walk *w)
 }
 
 /* The cause of a failure, or of a table's refusal, may lie outside what was walked. */
-static void publish_ctimes(const walk *w)
+static void publish_versions(const walk *w)
 {
     pq_inventory *inventory = w->inventory;
     if (!w->can_be_rechecked || inventory->table_format)
@@ -346,10 +346,10 @@ static void publish_ctimes(const walk *w)
     PQ_EACH (c, &w->found)
         if (c->failure)
             return;
-    struct timespec *ctimes = pq_arena_alloc(&inventory->arena, w->ctimes.count, sizeof *ctimes);
-    for (size_t i = 0; i < w->ctimes.count; i++)
-        ctimes[i] = w->ctimes.items[i];
-    inventory->directory_ctimes = ctimes;
+    pq_version *versions = pq_arena_alloc(&inventory->arena, w->versions.count, sizeof *versions);
+    for (size_t i = 0; i < w->versions.count; i++)
+        versions[i] = w->versions.items[i];
+    inventory->directory_versions = versions;
 }
 
 static pq_status run(walk *w, const pq_listing *listing, pq_error *err)
@@ -378,7 +378,7 @@ static pq_status run(walk *w, const pq_listing *listing, pq_error *err)
     PQ_TRY(pq_walk_judge_logs(w, err));
     skip_repeated_files(w);
     publish(w);
-    publish_ctimes(w);
+    publish_versions(w);
     return PQ_OK;
 }
 
@@ -400,7 +400,7 @@ static pq_status take(walk w, const char *path, const pq_selection *selection,
     clear(&w.level);
     clear(&w.found);
     pq_array_free(&w.listed);
-    pq_array_free(&w.ctimes);
+    pq_array_free(&w.versions);
     pq_array_free(&w.tables);
     pq_routes_free(&w.routes);
     if (status == PQ_OK)

@@ -30,7 +30,7 @@ struct pq_inventory {
 
     const char *const *directories; /* the paths of those that were listed, its own too */
     size_t directory_count;
-    const struct timespec *directory_ctimes; /* NULL if it cannot be rechecked: see recheck.h */
+    const pq_version *directory_versions; /* NULL if it cannot be rechecked: see recheck.h */
 
     /* NULL, or a message that says which Delta, Iceberg or like table these files belong to. */
     const char *table_format;

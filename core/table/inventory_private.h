@@ -28,8 +28,8 @@ typedef struct {
     const pq_cancel *cancel;
     pq_inventory *inventory;
     candidates level, next_level, found;
-    PQ_ARRAY(const char *) listed;    /* the paths of directories */
-    PQ_ARRAY(struct timespec) ctimes; /* of the same, for as long as all can be rechecked */
+    PQ_ARRAY(const char *) listed; /* the paths of directories */
+    PQ_ARRAY(pq_version) versions; /* of the same, for as long as all can be rechecked */
     bool can_be_rechecked;
     struct timespec started;
     PQ_ARRAY(logged_table) tables;

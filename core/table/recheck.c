@@ -34,7 +34,7 @@ static bool has_same_directories(pq_store *store, const pq_inventory *inventory,
         const char *path = inventory->directories[i];
         bool is_found = i ? pq_store_restat(store, path, &now)
                           : pq_store_stat(store, path, cancel, &now, &ignored) == PQ_OK;
-        if (!is_found || !pq_time_equal(now.ctime, inventory->directory_ctimes[i]) ||
+        if (!is_found || !pq_version_equal(now.version, inventory->directory_versions[i]) ||
             pq_cancel_requested(cancel))
             return false;
     }
@@ -69,7 +69,7 @@ static bool has_no_log_above(pq_runtime *runtime, pq_store *store, const char *p
 bool pq_inventory_recheck(pq_runtime *runtime, pq_store *store, const pq_inventory *inventory,
                           const pq_cancel *cancel)
 {
-    return inventory->directory_ctimes && has_same_directories(store, inventory, cancel) &&
+    return inventory->directory_versions && has_same_directories(store, inventory, cancel) &&
            are_same_files(store, inventory->files, inventory->file_count, cancel) &&
            are_same_files(store, inventory->left_out, inventory->left_out_count, cancel) &&
            (runtime->settings.ignores_logs ||

@@ -8,6 +8,6 @@
 bool pq_inventory_recheck(pq_runtime *runtime, pq_store *store, const pq_inventory *inventory,
                           const pq_cancel *cancel);
 
-/* For the walk: whether the ctime of a directory, which was listed after `started`, will show any
+/* For the walk: whether the version of a directory, which was listed after `started`, will show any
  * change in what its listing means. */
 bool pq_listing_can_be_rechecked(const pq_listing *listing, struct timespec started);

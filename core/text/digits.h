@@ -6,7 +6,6 @@
 
 #include "base/bytes.h"
 
-#define PQ_INLINE static inline __attribute__((always_inline))
 #define PQ_UNROLLED _Pragma("GCC unroll 4") /* before a loop whose body is a few moves */
 #define PQ_ASCII_ZEROS UINT64_C(0x3030303030303030)
 

@@ -16,7 +16,7 @@ typedef struct {
 /* The text of every entry of the dictionary that a leaf is using, once that has proved to pay. */
 typedef struct {
     const pq_dictionary *dictionary; /* retained only while there are cells */
-    size_t count;                    /* until then, the next one may get the same address */
+    size_t count; /* its entries, which help to tell it from a later one at the same address */
     uint64_t uses;
     bool refused;
     pq_cell *cells;

@@ -24,7 +24,7 @@ static pq_status render_cells(pq_workspace *work, pq_render_node *join, size_t r
     return *bytes > work->limit_bytes ? pq_workspace_refuse(work, err) : PQ_OK;
 }
 
-/* A delimited join writes no prefix, so such a band ends with the delimiter before the next. */
+/* A delimited join writes no prefix, so its band takes the delimiter that follows as a suffix. */
 static pq_render_node band_of(const pq_render_node *row, size_t number)
 {
     pq_render_node band = *row;

@@ -82,7 +82,8 @@ static bool find_next_part(pq_queue *queue)
     }
 }
 
-/* Neither a cost nor a token counts gaps, so the files must be within their limits as a whole. */
+/* Gaps are not counted against max_measure or the token's allowance. So they are fetched only if
+ * the whole files would be within both. */
 static bool may_fetch_gaps(const pq_queue *queue, const pq_cancel *cancel)
 {
     const pq_table *table = pq_view_shape_of(queue->view)->table;

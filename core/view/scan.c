@@ -116,13 +116,19 @@ static bool reads_every_column(const pq_scan *scan, const pq_bound_part *part)
     return slots_to_fetch(scan, part) == part->file->footer->schema.root.leaf_count;
 }
 
-/* The segment after the one at `depth`, if it is of the same file; otherwise NULL. */
-static pq_segment *next_in_file(const pq_scan *scan, size_t depth)
+/* Gives the segment after the one at `depth` if it is of the same file, and otherwise NULL. With
+ * `may_plan` it plans the file's next batch, whose ranges can then share requests with these. */
+static pq_status next_in_file(pq_scan *scan, size_t depth, bool may_plan, const pq_cancel *cancel,
+                              pq_segment **out, pq_error *err)
 {
-    if (depth + 1 >= pq_queue_ready(&scan->queue))
-        return NULL;
-    pq_segment *next = pq_queue_at(&scan->queue, depth + 1);
-    return next->part == pq_queue_at(&scan->queue, depth)->part ? next : NULL;
+    const pq_segment *segment = pq_queue_at(&scan->queue, depth);
+    *out = NULL;
+    if (depth + 1 < pq_queue_ready(&scan->queue) ||
+        (may_plan && segment->group + 1 < segment->part->file->footer->group_count))
+        PQ_TRY(pq_queue_peek(&scan->queue, depth + 1, cancel, out, err));
+    if (*out && (*out)->part != segment->part)
+        *out = NULL;
+    return PQ_OK;
 }
 
 /* How far `next` lies after `segment`, if it is cheaper to fetch all of that than to make another
@@ -166,10 +172,7 @@ static pq_status extend_lead(pq_scan *scan, uint64_t wanted, uint64_t limit,
         pq_row_range rest = {depth ? 0 : scan->row, segment->rows};
         scan->lead_bytes += gather(scan, segment, rest, wanted - scan->lead_bytes, &ranges);
 
-        /* Planning the file's next batch now keeps its ranges in the same requests as these. */
-        if (!filtered && segment->group + 1 < part->file->footer->group_count)
-            PQ_TRY(pq_queue_peek(&scan->queue, depth + 1, cancel, &next, err));
-        next = next_in_file(scan, depth);
+        PQ_TRY(next_in_file(scan, depth, !filtered, cancel, &next, err));
         uint64_t bridge = bytes_to_bridge(scan, segment, next);
         has_bridge = has_bridge || bridge;
         bridged += bridge;

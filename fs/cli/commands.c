@@ -39,7 +39,6 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
     pq_options own = *options;
     own.settings.log_sink = PQ_LOG_STDERR;
     own.settings.binary_hex = own.tree.text.binary_hex;
-    own.settings.max_measure_bytes = own.tree.max_measure_bytes;
     pq_command command = {
         .options = &own,
         .source = operands[0],

@@ -164,7 +164,7 @@ static const option table[] = {
     {"sizes", read_choice, AT(mount.sizes), .choices = size_policies},
     {"streamers", read_text, AT(mount.streamers)},
     {"listers", read_text, AT(mount.listers)},
-    {"max_measure", read_size, AT(tree.max_measure_bytes)},
+    {"max_measure", read_size, AT(settings.max_measure_bytes)},
     {"ttl", read_seconds, AT(tree.ttl_seconds)},
     {"allow_other", NULL, AT(mount.allow_other)},
     {"allow_root", NULL, AT(mount.allow_root)},

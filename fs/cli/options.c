@@ -123,9 +123,8 @@ static pq_status reconcile(pq_options *options, pq_error *err)
 pq_status pq_options_parse(int argc, char *const *argv, pq_options *out, pq_error *err)
 {
     *out = (pq_options){
-        .tree = {.writer = PQ_WRITER_DEFAULTS,
-                 .ttl_seconds = -1,
-                 .max_measure_bytes = 1024 * PQ_MIB},
+        .tree = {.writer = PQ_WRITER_DEFAULTS, .ttl_seconds = -1},
+        .settings = {.max_measure_bytes = 1024 * PQ_MIB},
         .cache_bytes = 2048 * PQ_MIB,
         .mount = {.uid = getuid(), .gid = getgid()},
     };

@@ -44,6 +44,13 @@ char *pq_caller_executable(pid_t thread)
     return readlink(link, path, sizeof path - 1) > 0 ? pq_format("%s", basename(path)) : NULL;
 }
 
+bool pq_caller_executable_has(pid_t thread, const char *mark)
+{
+    PQ_AUTO_BUFFER pq_buffer start = {0};
+    read_proc(thread, "exe", 512 * PQ_KIB, &start);
+    return start.size && memmem(start.data, start.size, mark, strlen(mark));
+}
+
 bool pq_caller_name_is(const char *name, pq_bytes whole)
 {
     return pq_bytes_is((pq_bytes){whole.data, PQ_MIN(whole.size, NAME_BYTES)}, name);

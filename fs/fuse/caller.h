@@ -12,6 +12,9 @@ char *pq_caller_name(pid_t thread);
  * cannot be told, as of another user's process. */
 char *pq_caller_executable(pid_t thread);
 
+/* Whether the first 512 KiB of that file hold this text. */
+bool pq_caller_executable_has(pid_t thread, const char *mark);
+
 /* Whether a name that the kernel keeps is `whole`, or what is left of it. */
 bool pq_caller_name_is(const char *name, pq_bytes whole);
 

@@ -57,7 +57,7 @@ static bool script_is_simple(const char *script)
     return false;
 }
 
-bool pq_sed_is_simple(const pq_command *command)
+bool pq_sed_is_simple(const pq_invocation *command)
 {
     const char *first_operand = NULL;
     bool has_expression = false;

@@ -30,6 +30,10 @@ static void negotiate(void *context, struct fuse_conn_info *connection)
     /* An inode's bytes never change, so a change of size is no reason to drop its pages. */
     connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
     connection->want |= connection->capable & FUSE_CAP_EXPLICIT_INVAL_DATA;
+#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP
+    /* A streamer such as rg would map only the guessed size. Refused, it reads instead. */
+    connection->want &= ~(unsigned)FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
+#endif
     /* Without this, a slow lookup holds up the others in its directory. libfuse passes it to the
      * kernel only from 3.17, and there it must be asked for. */
     connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;

@@ -1,6 +1,6 @@
-/* To be here a program must ignore the size, report a read that fails, and be no slower for reading
- * past the page cache. tests/mount/test_streamers.py and `scripts/bench programs` show that, and
- * docs/semantics.md says why others are missing. */
+/* To be here a program must ignore the size, fail with a message if a read fails, and be no slower
+ * for reading past the page cache. tests/mount/test_streamers.py and `scripts/bench programs` show
+ * that, and docs/semantics.md says why others are missing. */
 #include "fuse/streamers.h"
 
 #include "fuse/sed.h"
@@ -11,6 +11,7 @@
 typedef struct {
     const char *names;
     const char *executables; /* NULL for the name itself, or `coreutils` */
+    const char *mark;        /* see pq_streamer_mark() */
     pq_role role;
     /* It is quick and reads 8 KiB or less at a time. Each read of a streamer is a request to the
      * mount, and so many cost more than measuring a local file does. */
@@ -18,11 +19,11 @@ typedef struct {
     /* The only options allowed, unless `letters` is NULL. As for getopt(), a colon follows a letter
      * that takes a value. */
     const char *letters, *long_options;
-    bool (*is_safe)(const pq_command *command); /* a further condition, if not NULL */
+    bool (*is_safe)(const pq_invocation *command); /* a further condition, if not NULL */
 } program;
 
 /* With more to print, wc makes its columns as wide as the size. */
-static bool wc_prints_one_count(const pq_command *command)
+static bool wc_prints_one_count(const pq_invocation *command)
 {
     size_t options = 0, files = 0;
     for (pq_bytes rest = command->arguments; rest.size;) {
@@ -37,17 +38,24 @@ static bool wc_prints_one_count(const pq_command *command)
 
 /* With getline, ENDFILE or PROCINFO, gawk may go on after a read that fails. With @load or @include
  * it can ask for a size. */
-static bool awk_is_simple(const pq_command *command)
+static bool awk_is_simple(const pq_invocation *command)
 {
-    return !pq_command_has_argument(command, "*getline*") &&
-           !pq_command_has_argument(command, "*ENDFILE*") &&
-           !pq_command_has_argument(command, "*PROCINFO*") &&
-           !pq_command_has_argument(command, "*@*");
+    return !pq_invocation_has_argument(command, "*getline*") &&
+           !pq_invocation_has_argument(command, "*ENDFILE*") &&
+           !pq_invocation_has_argument(command, "*PROCINFO*") &&
+           !pq_invocation_has_argument(command, "*@*");
 }
 
 static const program programs[] = {
-    {.names = "cut:paste:uniq:nl:base64", .role = PQ_ROLE_STREAMER, .small_reads = true},
-    {.names = "sed", .role = PQ_ROLE_STREAMER, .small_reads = true, .is_safe = pq_sed_is_simple},
+    {.names = "cut:paste:uniq:nl:base64",
+     .mark = "coreutils",
+     .role = PQ_ROLE_STREAMER,
+     .small_reads = true},
+    {.names = "sed",
+     .mark = "bug-sed@gnu.org",
+     .role = PQ_ROLE_STREAMER,
+     .small_reads = true,
+     .is_safe = pq_sed_is_simple},
     {.names = "awk:gawk:mawk",
      .executables = "gawk:mawk",
      .role = PQ_ROLE_STREAMER,
@@ -55,18 +63,22 @@ static const program programs[] = {
      .letters = "F:v:",
      .long_options = "",
      .is_safe = awk_is_simple},
-    {.names = "jq:md5sum:sha1sum:sha224sum:sha256sum:sha384sum:sha512sum:b2sum",
+    {.names = "md5sum:sha1sum:sha224sum:sha256sum:sha384sum:sha512sum:b2sum",
+     .mark = "coreutils",
      .role = PQ_ROLE_STREAMER},
     {.names = "wc",
+     .mark = "coreutils",
      .role = PQ_ROLE_STREAMER,
      .letters = "lw",
      .long_options = "lines:words",
      .is_safe = wc_prints_one_count},
     {.names = "xz",
+     .mark = "liblzma",
      .role = PQ_ROLE_STREAMER,
      .letters = "0123456789cekqzT:",
      .long_options = "stdout:keep:compress:extreme:fast:best:threads"},
     {.names = "bzip2",
+     .mark = "libbz2",
      .role = PQ_ROLE_STREAMER,
      .letters = "123456789ckqz",
      .long_options = "stdout:keep:compress:fast:best"},
@@ -75,6 +87,7 @@ static const program programs[] = {
      .letters = "0123456789ckqz",
      .long_options = "stdout:keep:compress:fast:best"},
     {.names = "file",
+     .mark = "libmagic",
      .role = PQ_ROLE_SAMPLER,
      .letters = "bhiLN",
      .long_options = "brief:dereference:mime:mime-type:mime-encoding:no-pad"},
@@ -100,7 +113,7 @@ static bool letters_are_among(const char *letters, const char *known)
 }
 
 /* A value, or a word after "--", may be taken for an option, which can only make the answer no. */
-static bool options_are_known(const program *known, const pq_command *command)
+static bool options_are_known(const program *known, const pq_invocation *command)
 {
     for (pq_bytes rest = command->arguments; rest.size;) {
         const char *word = pq_word_take(&rest);
@@ -116,7 +129,7 @@ static bool options_are_known(const program *known, const pq_command *command)
     return true;
 }
 
-static bool arguments_are_safe(const program *known, const pq_command *command)
+static bool arguments_are_safe(const program *known, const pq_invocation *command)
 {
     return command->arguments_known && (!known->letters || options_are_known(known, command)) &&
            (!known->is_safe || known->is_safe(command));
@@ -124,7 +137,8 @@ static bool arguments_are_safe(const program *known, const pq_command *command)
 
 /* Not a script of the same name, and not BusyBox or Toybox, many of whose programs take a read that
  * fails for the end of the file. */
-static bool runs_as_itself(const program *known, const pq_command *command, const char *executable)
+static bool runs_as_itself(const program *known, const pq_invocation *command,
+                           const char *executable)
 {
     if (known->executables)
         return pq_name_is_among(executable, false, known->executables);
@@ -139,7 +153,14 @@ static const program *find_program(const char *name)
     return NULL;
 }
 
-pq_role pq_streamer_role(const pq_command *command, const char *executable, bool source_is_remote)
+const char *pq_streamer_mark(const char *executable)
+{
+    const program *known = find_program(executable);
+    return known ? known->mark : NULL;
+}
+
+pq_role pq_streamer_role(const pq_invocation *command, const char *executable,
+                         bool source_is_remote)
 {
     if (pq_name_is_among(command->name, false, IN_ANY_FORM))
         return PQ_ROLE_STREAMER;

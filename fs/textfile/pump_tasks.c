@@ -7,6 +7,7 @@
 #include "textfile/pump_private.h"
 
 enum { MOST_MORSEL_ROWS = 256 * 1024, LEAD_PER_BYTE_READ = 4, READER_GONE_MS = 2000 };
+enum { BLOCKS_MEASURED_AT_ONCE = 6 }; /* so that workers seldom wait for each other's pages */
 #define FIRST_BLOCK_BYTES (32 * PQ_KIB)
 
 static pq_task *tasks_of(const pq_pump *pump)
@@ -56,7 +57,7 @@ static uint64_t morsel_rows(void *owner)
     pump->goal_bytes = PQ_MIN(goal, pump->block_bytes);
     double rows = (double)pump->goal_bytes / pump->row_bytes + 1;
     if (pump->measuring && !pump->keeps_whole)
-        rows *= 6; /* no text is held, and workers then seldom wait for each other's pages */
+        rows *= BLOCKS_MEASURED_AT_ONCE;
     uint64_t most_rows = (uint64_t)PQ_MIN(rows, (double)pump->most_rows);
     pump->most_rows = PQ_MIN(4 * most_rows, MOST_MORSEL_ROWS);
     return most_rows;

@@ -68,8 +68,8 @@ bool pq_hints_log(const pq_node *node, const pq_place *place, uint64_t mark,
 
     const pq_tree *tree = place->tree;
     uint64_t limit = pq_hints_limit_bytes(place->view, pq_store_bytes_asked(tree->store) - mark);
-    if (tree->options.max_measure_bytes && pq_store_io(tree->store).is_metered)
-        limit = PQ_MIN(limit, tree->options.max_measure_bytes);
+    if (tree->runtime->settings.max_measure_bytes && pq_store_io(tree->store).is_metered)
+        limit = PQ_MIN(limit, tree->runtime->settings.max_measure_bytes);
     PQ_AUTO hints *found = get(place, limit, cancel);
     for (pq_bytes rest = pq_buffer_bytes(&found->lines), line; pq_typed_split(&rest, "\n", &line);)
         pq_log_add_once(tree->runtime->log, "%s%s%.*s", place->path, *place->path ? ": " : "",

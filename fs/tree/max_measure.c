@@ -24,12 +24,12 @@ static pq_status refuse(const pq_place *place, refusal words, const char *amount
     return pq_fail(
         err, PQ_TOO_BIG,
         "%s: %s would fetch %s the limit of %" PRIu64 " bytes; %s, or raise -o max_measure", source,
-        words.work, amount, place->tree->options.max_measure_bytes, words.advice);
+        words.work, amount, place->tree->runtime->settings.max_measure_bytes, words.advice);
 }
 
 static bool may_pass_limit(const pq_place *place)
 {
-    uint64_t limit = place->tree->options.max_measure_bytes, bytes = 0;
+    uint64_t limit = place->tree->runtime->settings.max_measure_bytes, bytes = 0;
     if (!limit || !place->view || !pq_table_io(pq_view_shape_of(place->view)->table).is_metered)
         return false;
     const pq_table *table = pq_view_shape_of(place->view)->table;
@@ -44,7 +44,7 @@ static bool may_pass_limit(const pq_place *place)
 pq_cancel pq_max_measure_token(const pq_place *place, const pq_cancel *parent,
                                _Atomic int64_t *bytes_left)
 {
-    *bytes_left = (int64_t)PQ_MIN(place->tree->options.max_measure_bytes, INT64_MAX);
+    *bytes_left = (int64_t)PQ_MIN(place->tree->runtime->settings.max_measure_bytes, INT64_MAX);
     return (pq_cancel){.parent = parent, .bytes_left = may_pass_limit(place) ? bytes_left : NULL};
 }
 
@@ -78,7 +78,7 @@ static pq_status check(const pq_place *place, refusal words, uint64_t *bytes,
      * worth running, since a rare value leaves few pages of the other columns to fetch. */
     pq_cost cost;
     PQ_TRY(pq_view_cost(view, false, NULL, cancel, &cost, err));
-    uint64_t limit = place->tree->options.max_measure_bytes;
+    uint64_t limit = place->tree->runtime->settings.max_measure_bytes;
     uint64_t filtering = cost.index_bytes + cost.filter_bytes;
     if (pq_view_shape_of(view)->predicate_count && filtering <= limit &&
         filtering + cost.column_bytes > limit)

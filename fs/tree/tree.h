@@ -14,10 +14,9 @@ typedef struct {
     pq_text_options text;
     pq_dataset_options dataset;
     pq_writer_options writer;
-    bool external_paths;        /* in the logs of tables are followed */
-    double ttl_seconds;         /* negative for the default: 1 locally, 60 remotely */
-    uint64_t max_measure_bytes; /* 0 for no limit */
-    bool shows_mtimes;          /* so they must rise with each change, which takes a record */
+    bool external_paths; /* in the logs of tables are followed */
+    double ttl_seconds;  /* negative for the default: 1 locally, 60 remotely */
+    bool shows_mtimes;   /* so they must rise with each change, which takes a record */
 } pq_tree_options;
 
 typedef struct pq_tree pq_tree;
@@ -107,7 +106,7 @@ typedef enum {
 
 /* Finds out what is needed, for pq_node_peek() to give. With PQ_NEED_NOTHING a size that cannot be
  * found stays unknown, and this fails only if it is cancelled. Otherwise it fails as an open would,
- * and with PQ_TOO_BIG past `max_measure_bytes`. */
+ * and with PQ_TOO_BIG past -o max_measure. */
 PQ_CHECKED pq_status pq_node_stat(pq_node *node, pq_size_need need, const pq_cancel *cancel,
                                   pq_error *err);
 
@@ -129,7 +128,7 @@ PQ_CHECKED pq_status pq_node_dataset(pq_node *node, const pq_cancel *cancel, pq_
 void pq_node_log_hints(pq_node *node, uint64_t mark, const pq_cancel *cancel);
 
 /* With `measure`, the size is known when this returns, or it fails: with PQ_TOO_BIG past
- * `max_measure_bytes`. Without, rows are not decoded until they are read. */
+ * -o max_measure. Without, rows are not decoded until they are read. */
 PQ_CHECKED pq_status pq_node_open(pq_node *file, bool measure, const pq_cancel *cancel,
                                   pq_handle **out, pq_error *err);
 void pq_handle_close(pq_handle *handle);                /* when no read is running; accepts NULL */

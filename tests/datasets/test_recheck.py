@@ -73,3 +73,38 @@ def test_a_log_that_a_glob_passes_over_is_seen(lake, mount):
     (lake / "k=1/metadata/v1.metadata.json").write_text('{"format-version": 2}')
     time.sleep(PAST_TTL_SECONDS)
     assert "Iceberg" in (table / "error.txt").read_text()
+
+
+@pytest.mark.parametrize("change, expected", [
+    (lambda lake: (lake / "k=1/f.parquet").unlink(), [0, 2]),
+    (lambda lake: (lake / "k=1").rename(lake / "k=5"), [0, 2, 1]),
+    (lambda lake: (lake / "k=2/f.parquet").rename(lake / "k=0/a.parquet"), [2, 0, 1]),
+])
+def test_a_removal_or_a_move_is_seen(lake, table, change, expected):
+    change(lake)
+    assert values(table) == expected
+
+
+def make_snapshots(lake, folder):
+    """Two folders of hard links, and whether both were last changed in one tick of the clock."""
+    old, new = folder / "old", folder / "new"
+    old.mkdir(parents=True)
+    new.mkdir()
+    for key, link in [(0, new / "0.parquet"), (1, new / "1.parquet"), (0, old / "0.parquet")]:
+        os.link(lake / f"k={key}/f.parquet", link)
+    return old.stat().st_ctime_ns == new.stat().st_ctime_ns
+
+
+def test_a_source_that_is_pointed_at_a_folder_of_the_same_age_is_seen(lake, tmp_path, mount):
+    for folder in (tmp_path / str(attempt) for attempt in range(200)):
+        if make_snapshots(lake, folder):
+            break
+    current = folder / "current"
+    current.symlink_to("old")
+    time.sleep(0.06)
+    table = mount(current, "ttl=0.1") / "_all"
+    assert (table / "count.txt").read_text() == "1\n"
+    current.unlink()
+    current.symlink_to("new")
+    time.sleep(PAST_TTL_SECONDS)
+    assert (table / "count.txt").read_text() == "2\n"

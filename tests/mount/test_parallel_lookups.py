@@ -20,6 +20,7 @@ def libfuse_version(process):
 
 @pytest.mark.concurrent
 def test_lookups_overlap_where_libfuse_lets_them(start, data, tmp_path):
+    """With an older libfuse the kernel sends them in turn, and only their answers are checked."""
     names = [f"{number}.parquet" for number in range(FILES)]
     for name in names:
         shutil.copy2(data / "sample.parquet", tmp_path / name)

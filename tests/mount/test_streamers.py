@@ -28,9 +28,6 @@ def in_forms(forms, uses):
 OF_ANY_SOURCE = [
     *in_forms(["gnu"], COUNTERS),
     'md5sum -c "$PLAIN/sums"',
-    "jq -c 'select(.cents < 99)' data.jsonl",
-    "jq -n --rawfile text data.csv '$text | length'",
-    "jq -n --slurpfile rows data.jsonl '$rows[-1]'",
     "rg FAIL data.jsonl",
     "rg -inA1 --color=never -e 'cents.:[0-9]9' data.jsonl",
     "xz -0 -T2 -c data.csv",
@@ -73,6 +70,9 @@ OTHERS = [
     '"$PLAIN/original-awk/awk" 1 data.csv',
     '"$PLAIN/busybox/cut" -d, -f2 data.csv',
     '"$PLAIN/perl/cut" data.csv',
+    *(f'"$PLAIN/{box}-copies/"{use} data.csv' for box in ("busybox", "toybox")
+      for use in ("cut -f1", "sed -n p", "md5sum", "wc -l")),
+    '"$PLAIN/toybox-copies/file" data.csv',
     "toybox file data.csv",
     "file data.parquet",
     "file -s data.csv",
@@ -80,6 +80,7 @@ OTHERS = [
     "rg --max-filesize 5K FAIL data.jsonl",
     "xz -0lc data.csv",
     "lz4 --content-size -c data.csv",
+    "jq -s length data.jsonl",
     "sort data.csv",
     "gzip -1nc data.csv",
     "zstd -c data.csv",
@@ -124,6 +125,12 @@ def views(tmp_path_factory):
     plain = tmp_path_factory.mktemp("plain")
     shell("""mkdir busybox original-awk perl
              ln -s "$(command -v busybox)" busybox/cut
+             for box in busybox toybox; do
+                 mkdir $box-copies
+                 for name in cut sed md5sum wc file; do
+                     cp "$(command -v $box)" $box-copies/$name
+                 done
+             done
              ln -s "$(command -v original-awk)" original-awk/awk
              printf '#!/usr/bin/perl\\nprint -s shift // die $!' >perl/cut
              chmod +x perl/cut
@@ -196,8 +203,8 @@ def test_it_reads_a_file_that_cannot_be_measured(command, views, unmeasurable):
 @pytest.mark.parametrize("command", STREAMERS)
 def test_a_streamer_does_not_take_damage_for_the_end(command, views, damaged):
     need_programs_in(command)
-    status, _, _ = views.run(command, views.fresh(damaged))
-    assert status != 0
+    status, errors, _ = views.run(command, views.fresh(damaged))
+    assert status != 0 and errors
 
 
 @pytest.mark.parametrize("command", OTHERS)
@@ -225,7 +232,7 @@ def many_files(views, tmp_path_factory):
 
 @pytest.mark.parametrize("command, options, measures", [
     ("file _all/data.jsonl", [], False),
-    ("jq -n input _all/data.jsonl", [], False),
+    ("jq -n input _all/data.jsonl", ["streamers=+jq"], False),
     ("rg -m1 FAIL _all/data.jsonl", [], False),
     ("sed 1q _all/data.jsonl", [], True),
     ("sed 1q _all/data.jsonl", ["streamers=+sed"], False),

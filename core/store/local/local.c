@@ -1,29 +1,15 @@
 /* Local files. The root is followed anew by every call, so that a SOURCE which is replaced, or is
  * a link that moves, shows its new version. */
 #include <assert.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "store/backend.h"
-#include "store/listing.h"
-#include "store/local/hold.h"
+#include "store/local/local_private.h"
 #include "store/local/public.h"
-#include "store/local/walk.h"
 #include "store/path.h"
-
-enum { ENTRIES_BYTES = 32 * 1024 }; /* of a directory, that are read at once */
-
-typedef struct {
-    pq_store base;
-    char *root, *mountpoint;
-    bool public_only;
-    pq_holds *holds;
-} local_store;
 
 typedef struct {
     pq_object base;
@@ -31,13 +17,13 @@ typedef struct {
     struct stat opened;
 } local_object;
 
-static bool is_shown(const struct stat *status)
+bool pq_local_is_shown(const struct stat *status)
 {
     return S_ISREG(status->st_mode) || S_ISDIR(status->st_mode);
 }
 
 /* ctime is there because `cp -p` and `rsync --inplace` rewrite a file and put its mtime back. */
-static pq_stat stat_of(const struct stat *status)
+pq_stat pq_local_stat_of(const struct stat *status)
 {
     const uint64_t identity[] = {
         status->st_dev,
@@ -58,7 +44,7 @@ static pq_stat stat_of(const struct stat *status)
     };
 }
 
-static pq_status fail_plainly(int number, pq_error *err)
+pq_status pq_local_fail(int number, pq_error *err)
 {
     if (number == EDEADLK)
         return pq_fail(err, PQ_NOT_FOUND, "it lies in the mount point, which hides it");
@@ -70,16 +56,15 @@ static pq_status fail_plainly(int number, pq_error *err)
                    strerror_r(number, words, sizeof words));
 }
 
-static pq_status admit(const pq_store *store, pq_path_walk *walk, const struct stat *opened,
-                       pq_error *err)
+pq_status pq_local_admit(const pq_store *store, pq_path_walk *walk, const struct stat *opened,
+                         pq_error *err)
 {
     bool public_only = ((const local_store *)store)->public_only;
     return public_only ? pq_public_check(pq_path_walk_text(walk), opened, err) : PQ_OK;
 }
 
-/* Goes down from the root to `from`, up some levels from there, and down again. */
-static pq_status locate(const pq_store *base, const char *from, unsigned levels_above,
-                        const char *path, pq_path_walk *walk, pq_error *err)
+pq_status pq_local_locate(const pq_store *base, const char *from, unsigned levels_above,
+                          const char *path, pq_path_walk *walk, pq_error *err)
 {
     assert(pq_store_io(base).has_real_paths);
     const local_store *store = (const local_store *)base;
@@ -92,15 +77,13 @@ static pq_status locate(const pq_store *base, const char *from, unsigned levels_
     if (!failure)
         failure = pq_path_walk_descend(walk, path);
     if (failure)
-        return fail_plainly(failure, err);
-    if (!is_shown(&walk->status))
+        return pq_local_fail(failure, err);
+    if (!pq_local_is_shown(&walk->status))
         return pq_fail(err, PQ_NOT_FOUND, "it is neither a regular file nor a directory");
-    return admit(base, walk, NULL, err);
+    return pq_local_admit(base, walk, NULL, err);
 }
 
-/* A path with no link and no ".." in it goes where its text says, so it needs no walk, which costs
- * a call for each component. This gives that text, or NULL if it cannot be trusted. */
-static char *plain_path(const local_store *store, const char *path)
+char *pq_local_plain_path(const local_store *store, const char *path)
 {
     PQ_AUTO_FREE char *whole = pq_path_join(store->root, path);
     PQ_AUTO_FREE char *tidy = pq_path_tidy(whole);
@@ -109,8 +92,7 @@ static char *plain_path(const local_store *store, const char *path)
     return needs_walk ? NULL : PQ_STEAL(tidy);
 }
 
-/* Gives -1 for NULL, for a path that has a link, and on any failure. */
-static int open_without_links(const char *path, int flags)
+int pq_local_open_without_links(const char *path, int flags)
 {
     struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_NO_SYMLINKS};
     return path ? (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how) : -1;
@@ -118,8 +100,8 @@ static int open_without_links(const char *path, int flags)
 
 static int open_plain_path(const local_store *store, const char *path, int flags)
 {
-    PQ_AUTO_FREE char *plain = plain_path(store, path);
-    return open_without_links(plain, flags);
+    PQ_AUTO_FREE char *plain = pq_local_plain_path(store, path);
+    return pq_local_open_without_links(plain, flags);
 }
 
 static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
@@ -128,146 +110,24 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
     (void)cancel;
     struct stat status;
     int fd = open_plain_path((const local_store *)store, path, O_PATH | O_CLOEXEC);
-    bool is_found = fd >= 0 && fstat(fd, &status) == 0 && is_shown(&status);
+    bool is_found = fd >= 0 && fstat(fd, &status) == 0 && pq_local_is_shown(&status);
     if (fd >= 0)
         close(fd);
     if (is_found) {
-        *out = stat_of(&status);
+        *out = pq_local_stat_of(&status);
         return PQ_OK;
     }
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    PQ_TRY(locate(store, "", 0, path, &walk, err));
-    *out = stat_of(&walk.status);
-    return *path ? PQ_OK : admit(store, &walk, &walk.status, err); /* so a mount fails at once */
-}
-
-/* An entry that is no link needs no walk, and is found from its directory in one step. False for
- * any other, and on any failure. */
-static bool add_plain_entry(const local_store *store, pq_buffer *path, int directory,
-                            const struct dirent64 *found, pq_listing *into)
-{
-    size_t directory_size = path->size;
-    pq_buffer_add_byte(path, '/');
-    pq_buffer_add_text(path, found->d_name);
-    bool is_mountpoint = store->mountpoint && pq_bytes_is(pq_buffer_bytes(path), store->mountpoint);
-    pq_version real_path_hash = pq_version_of(pq_buffer_bytes(path));
-    bool is_too_long = path->size >= PATH_MAX;
-    path->size = directory_size;
-
-    struct stat status;
-    if (is_mountpoint || is_too_long || store->public_only || found->d_type == DT_LNK ||
-        fstatat(directory, found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !is_shown(&status))
-        return false;
-    pq_entry *entry = pq_listing_add(into, pq_bytes_of(found->d_name));
-    entry->stat = stat_of(&status);
-    entry->real_path_hash = real_path_hash;
-    return true;
-}
-
-static void add_entry(const pq_store *store, const pq_path_walk *directory,
-                      const struct dirent64 *found, bool names_only, pq_listing *into)
-{
-    pq_stat stat = {.is_directory = found->d_type == DT_DIR};
-    bool partial = names_only && (found->d_type == DT_DIR || found->d_type == DT_REG);
-    bool broken = false;
-    PQ_AUTO_WALK pq_path_walk walk = pq_path_walk_copy(directory);
-    if (!partial) {
-        int failure = pq_path_walk_descend(&walk, found->d_name);
-        pq_error unused;
-        if (!failure && found->d_type != DT_REG && admit(store, &walk, NULL, &unused) != PQ_OK)
-            failure = EACCES; /* a link to a private place */
-        /* What is closed to us is listed, so that a dataset does not silently lack it. */
-        broken = walk.links && (failure == ENOENT || failure == ENOTDIR || failure == ELOOP);
-        partial = broken || (failure && failure != ENOENT && failure != EDEADLK);
-        if (!partial && (failure || !is_shown(&walk.status)))
-            return;
-        if (!partial)
-            stat = stat_of(&walk.status);
-    }
-    pq_entry *entry = pq_listing_add(into, pq_bytes_of(found->d_name));
-    entry->stat = stat;
-    entry->partial = partial;
-    entry->links = walk.links;
-    entry->real_path_hash = pq_version_of(pq_buffer_bytes(&walk.path));
-    entry->is_broken = broken;
-}
-
-static pq_status open_directory(pq_store *store, const char *from, unsigned levels_above,
-                                const char *path, pq_path_walk *walk, int *fd, pq_error *err)
-{
-    const local_store *local = (const local_store *)store;
-    int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-    PQ_AUTO_FREE char *plain = *from || levels_above ? NULL : plain_path(local, path);
-    *fd = open_without_links(plain, flags);
-    if (plain && *fd >= 0) {
-        walk->mountpoint = local->mountpoint;
-        pq_buffer_add_text(&walk->path, plain);
-        return PQ_OK;
-    }
-    PQ_TRY(locate(store, from, levels_above, path, walk, err));
-    *fd = open(pq_path_walk_text(walk), flags);
-    return *fd < 0 ? fail_plainly(errno, err) : PQ_OK;
-}
-
-static pq_status read_directory(const pq_store *store, pq_path_walk *walk, int fd, bool names_only,
-                                const pq_cancel *cancel, pq_listing *into, pq_error *err)
-{
-    struct stat opened = {0};
-    fstat(fd, &opened);
-    PQ_TRY(admit(store, walk, &opened, err));
-    into->ctime = opened.st_ctim;
-    into->has_sure_ctime = pq_is_on_plain_file_system(fd);
-    for (_Alignas(struct dirent64) char entries[ENTRIES_BYTES];;) {
-        ssize_t size = getdents64(fd, entries, sizeof entries);
-        if (size <= 0) /* ENOENT is for a directory that has just been removed */
-            return size && errno != ENOENT ? fail_plainly(errno, err) : PQ_OK;
-        for (const char *at = entries; at < entries + size;) {
-            const struct dirent64 *found = (const void *)at;
-            at += found->d_reclen;
-            PQ_TRY(pq_cancel_check(cancel, err));
-            if (pq_name_is_component(pq_bytes_of(found->d_name)) &&
-                (names_only ||
-                 !add_plain_entry((const local_store *)store, &walk->path, fd, found, into)))
-                add_entry(store, walk, found, names_only, into);
-        }
-    }
-}
-
-static pq_status list_from(pq_store *store, const char *from, unsigned levels_above,
-                           const char *path, const pq_cancel *cancel, pq_listing *into,
-                           pq_error *err)
-{
-    PQ_AUTO_WALK pq_path_walk walk = {0};
-    int fd;
-    PQ_TRY(open_directory(store, from, levels_above, path, &walk, &fd, err));
-    /* Above the root lie other people's mounts, which a stat could wait on for ever. */
-    bool names_only = levels_above > 0;
-    pq_status status = read_directory(store, &walk, fd, names_only, cancel, into, err);
-    close(fd);
-    return status;
-}
-
-static pq_status list(pq_store *store, unsigned levels_above, const char *path,
-                      const pq_cancel *cancel, pq_listing *into, pq_error *err)
-{
-    return list_from(store, "", levels_above, path, cancel, into, err);
-}
-
-pq_status pq_store_list_above_target(pq_store *store, const char *from, unsigned levels,
-                                     const char *path, const pq_cancel *cancel, pq_listing **out,
-                                     pq_error *err)
-{
-    PQ_AUTO pq_listing *listing = pq_listing_new();
-    PQ_TRY(list_from(store, from, levels, path, cancel, listing, err));
-    pq_listing_finish(listing);
-    *out = PQ_STEAL(listing);
-    return PQ_OK;
+    PQ_TRY(pq_local_locate(store, "", 0, path, &walk, err));
+    *out = pq_local_stat_of(&walk.status);
+    return *path ? PQ_OK
+                 : pq_local_admit(store, &walk, &walk.status, err); /* so a mount fails at once */
 }
 
 pq_status pq_store_real_path(pq_store *store, const char *path, char **out, pq_error *err)
 {
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    PQ_TRY(locate(store, "", 0, path, &walk, err));
+    PQ_TRY(pq_local_locate(store, "", 0, path, &walk, err));
     *out = pq_strdup(pq_path_walk_text(&walk));
     return PQ_OK;
 }
@@ -277,9 +137,9 @@ bool pq_store_restat(const pq_store *store, const char *path, pq_stat *out)
     assert(pq_store_io(store).has_real_paths);
     PQ_AUTO_FREE char *whole = pq_path_join(((const local_store *)store)->root, path);
     struct stat status;
-    if (lstat(whole, &status) != 0 || !is_shown(&status))
+    if (lstat(whole, &status) != 0 || !pq_local_is_shown(&status))
         return false;
-    *out = stat_of(&status);
+    *out = pq_local_stat_of(&status);
     return true;
 }
 
@@ -298,7 +158,7 @@ static void destroy_object(void *shared)
 
 static bool is_version(const struct stat *status, const pq_version *expected)
 {
-    pq_version version = stat_of(status).version;
+    pq_version version = pq_local_stat_of(status).version;
     return pq_version_equal(version, *expected);
 }
 
@@ -312,7 +172,7 @@ static pq_hold *find_hold(const local_object *object)
 static pq_status check_version(const local_object *object, struct stat *now, pq_error *err)
 {
     if (fstat(object->fd, now) != 0)
-        return fail_plainly(errno, err);
+        return pq_local_fail(errno, err);
     if (is_version(now, &object->base.stat.version))
         return PQ_OK;
     PQ_AUTO pq_hold *hold = find_hold(object);
@@ -333,13 +193,13 @@ static pq_status open_by_path(local_object *object, pq_error *err)
     if (object->fd >= 0)
         return check_version(object, &object->opened, err);
     PQ_AUTO_WALK pq_path_walk walk = {0};
-    pq_status status = locate(object->base.store, "", 0, object->base.path, &walk, err);
+    pq_status status = pq_local_locate(object->base.store, "", 0, object->base.path, &walk, err);
     PQ_TRY(status == PQ_NOT_FOUND ? fail_stale(err) : status);
     object->fd = open(pq_path_walk_text(&walk), OPEN_FLAGS);
     if (object->fd < 0)
-        return errno == ENOENT ? fail_stale(err) : fail_plainly(errno, err);
+        return errno == ENOENT ? fail_stale(err) : pq_local_fail(errno, err);
     PQ_TRY(check_version(object, &object->opened, err));
-    return admit(object->base.store, &walk, &object->opened, err);
+    return pq_local_admit(object->base.store, &walk, &object->opened, err);
 }
 
 static pq_status open_object(pq_store *store, const char *path, const pq_stat *stat,
@@ -411,7 +271,7 @@ static void close_store(pq_store *base)
 static const pq_backend backend = {
     .close = close_store,
     .stat = stat_path,
-    .list = list,
+    .list = pq_local_list,
     .open = open_object,
     .read = read_ranges,
     .hold = hold_file,
@@ -423,7 +283,7 @@ pq_status pq_local_open(pq_runtime *runtime, const char *source, const pq_store_
     struct stat status;
     if (stat(source, &status) != 0)
         return pq_fail_errno(err, errno, "%s", source);
-    if (!is_shown(&status))
+    if (!pq_local_is_shown(&status))
         return pq_fail(err, PQ_INVALID,
                        "%s: it is a pipe or a device, and Parquet is read from its end; save it "
                        "to a file first",

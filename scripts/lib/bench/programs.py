@@ -27,7 +27,7 @@ OF_ANY_SOURCE = [
     Use("wc -l data.csv"), Use("wc -w data.csv"), Use("md5sum data.csv"), Use("sha1sum data.csv"),
     Use("sha256sum data.csv"), Use("sha512sum data.csv"), Use("b2sum data.csv"),
     Use("rg -c FAIL data.jsonl"), Use("file data.jsonl"), Use("lz4 -c data.csv"),
-    Use("jq .fare data.jsonl", 0.04), Use("xz -0c data.csv", 0.02), Use("bzip2 -c data.csv", 0.02)]
+    Use("xz -0c data.csv", 0.02), Use("bzip2 -c data.csv", 0.02)]
 
 OF_A_REMOTE_SOURCE = [
     Use("cut -d, -f2 data.csv"), Use("paste columns/id/values.txt columns/body/values.txt"),

@@ -57,7 +57,7 @@ static void test_defaults(void **state)
     pq_error err;
     AUTO_OPTIONS pq_options options;
     assert_ok(pq_options_parse(1, (char *[]){"parquetfs", NULL}, &options, &err));
-    assert_int_equal(options.tree.max_measure_bytes, 1ULL << 30);
+    assert_int_equal(options.settings.max_measure_bytes, 1ULL << 30);
     assert_int_equal(options.cache_bytes, 2ULL << 30);
     assert_int_equal(options.tree.writer.codec, PQ_ZSTD);
     assert_null(options.mount.streamers);

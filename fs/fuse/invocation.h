@@ -10,13 +10,13 @@ typedef struct {
     const char *name;   /* with no directory; "" if it cannot be told */
     pq_bytes arguments; /* after the name, each ended by a NUL */
     bool arguments_known;
-} pq_command;
+} pq_invocation;
 
 /* The command of a process whose arguments are `words`, each ended by a NUL, and of whose threads
  * the one that asks is called `thread_name`. */
-pq_command pq_command_identify(const char *thread_name, pq_bytes words);
+pq_invocation pq_invocation_identify(const char *thread_name, pq_bytes words);
 
-bool pq_command_has_argument(const pq_command *command, const char *pattern);
+bool pq_invocation_has_argument(const pq_invocation *command, const char *pattern);
 
 const char *pq_word_take(pq_bytes *words); /* "" at the end */
 

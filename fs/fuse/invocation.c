@@ -1,4 +1,4 @@
-#include "fuse/command.h"
+#include "fuse/invocation.h"
 
 #include <fnmatch.h>
 
@@ -21,7 +21,7 @@ bool pq_word_matches(const char *pattern, const char *word)
     return fnmatch(pattern, word, 0) == 0;
 }
 
-bool pq_command_has_argument(const pq_command *command, const char *pattern)
+bool pq_invocation_has_argument(const pq_invocation *command, const char *pattern)
 {
     for (pq_bytes rest = command->arguments; rest.size;)
         if (pq_word_matches(pattern, pq_word_take(&rest)))
@@ -54,11 +54,11 @@ static bool runs_script(const char *thread_name, pq_bytes arguments)
     return is_named_for(thread_name, is_option ? pq_word_take(&arguments) : first);
 }
 
-pq_command pq_command_identify(const char *thread_name, pq_bytes words)
+pq_invocation pq_invocation_identify(const char *thread_name, pq_bytes words)
 {
     const char *first = pq_word_take(&words);
     first += *first == '-'; /* a login shell */
-    pq_command c = {basename(first), words, true};
+    pq_invocation c = {basename(first), words, true};
     bool is_own_name = is_named_for(thread_name, first) || runs_script(thread_name, words);
     if (pq_name_is_among(c.name, false, MULTI_CALL)) {
         const char *word = pq_word_take(&c.arguments);
@@ -69,10 +69,11 @@ pq_command pq_command_identify(const char *thread_name, pq_bytes words)
     }
     /* People call their own programs test. */
     if (pq_word_matches("*/test", first) && !pq_word_matches("/*bin/*", first))
-        return (pq_command){.name = ""};
+        return (pq_invocation){.name = ""};
     /* BusyBox's shell runs a command in a fork that has the new name but the old arguments. In any
      * other program, a thread's name proves nothing. */
     if (!is_own_name)
-        return (pq_command){.name = pq_name_is_among(c.name, false, PQ_SHELLS) ? thread_name : ""};
+        return (pq_invocation){.name =
+                                   pq_name_is_among(c.name, false, PQ_SHELLS) ? thread_name : ""};
     return c;
 }
