@@ -13,7 +13,7 @@ static pq_status read_byte_arrays(pq_values *values, size_t count, pq_bytes *out
     pq_bytes in = values->in;
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(in.data + 1024); /* each length waits for the one before */
-        size_t size = pq_load32(in.data); /* the slack makes this safe before the check */
+        size_t size = pq_load32(in.data);   /* the slack makes this safe before the check */
         if (size + 4 > in.size)
             return ends_early(values, i + 1, err);
         if (out)
