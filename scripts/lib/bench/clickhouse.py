@@ -35,9 +35,11 @@ def query(job: Job, reader: str) -> str:
             + (f" WHERE {job.where[0]} = {literal(job.where[1])}" if job.where else ""))
 
 
-def clickhouse(bench: Bench, job: Job, reader: str = "file") -> dict[str, Trial]:
-    """`reader` is a table function. It reads only what lies beneath its working directory."""
+def clickhouse(bench: Bench, job: Job, reader: str = "file",
+               reads: str = "mmap") -> dict[str, Trial]:
+    """`reader` is a table function. It reads only what lies beneath its working directory. By
+    default it maps a file, and then the bytes that it reads cannot be counted."""
     command: list[str | Path] = ["node", Path(__file__).with_name("clickhouse.js"),
                                  installed(bench), query(job, reader), FORMATS[job.output],
-                                 job.target]
+                                 job.target, reads]
     return {"ClickHouse": self_timed(command, Path(job.source).parent)}

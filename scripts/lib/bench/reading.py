@@ -73,7 +73,7 @@ def lookup(bench: Bench) -> Iterator[Row]:
     for item in lookups(bench):
         job, readers = Job(str(path), where=item.where), {}
         if item.where:
-            trials = peers(job, ["DuckDB", "pyarrow"]) | clickhouse(bench, job)
+            trials = peers(job, ["DuckDB", "pyarrow"]) | clickhouse(bench, job, reads="pread")
             readers = {name: trial() for name, trial in trials.items()}
             # Polars maps a local file, so only a server can count its reads.
             with served(path) as (server, url):

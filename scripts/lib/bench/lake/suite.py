@@ -89,7 +89,7 @@ def lake(bench: Bench) -> Iterator[Row]:
     for kind in DELETES:
         yield from whole_rows(bench, kind, folder, plain)  # first, which fills the page cache
         job = Job(str(folder / kind.lower()), target=str(bench.scratch / "answer.csv"))
-        yield race_row(bench, kind, "count.txt", job, {str(count)})
+        yield race_row(bench, kind, "count.txt", job._replace(output="count"), {str(count)})
         yield race_row(bench, kind, lookup, job._replace(where=("id", key)),
                        set(map(str, row.values())))
         yield from memory_rows(bench, kind, folder, count, lookup)
