@@ -252,9 +252,9 @@ These apply to the text files of the tree, and to *export* as text.
 *streamers*=_NAME_:_NAME_...
 	The programs known to read front to back and to ignore the size. They
 	replace the usual ones, or add to them if the list starts with +, as in
-	*streamers=+dd*. The usual ones are cat, grep, head, md5sum, b2sum and
-	sha1sum to sha512sum; with common options wc -l, file, xz, bzip2, lz4, and
-	rg on JSONL; and for a remote source cut, paste, uniq, nl, base64, and simple
+	*streamers=+dd*. The usual ones are cat, grep and head; with common options
+	wc -l, file, lz4, and rg on JSONL; and for a remote source cut, paste, uniq,
+	nl, base64, md5sum, b2sum, sha1sum to sha512sum, xz, bzip2, and simple
 	scripts of sed, gawk and mawk. A program that is named here is a streamer
 	even with options that need the size, as wc -c does.
 

@@ -13,7 +13,7 @@ typedef struct {
     const char *executables; /* NULL for the name itself, or `coreutils` */
     const char *mark;        /* see pq_streamer_mark() */
     pq_role role;
-    /* It is quick and reads 8 KiB or less at a time. Each read of a streamer is a request to the
+    /* It reads a little at a time. Each read of a streamer is a request to the
      * mount, and so many cost more than measuring a local file does. */
     bool small_reads;
     /* The only options allowed, unless `letters` is NULL. As for getopt(), a colon follows a letter
@@ -65,21 +65,24 @@ static const program programs[] = {
      .is_safe = awk_is_simple},
     {.names = "md5sum:sha1sum:sha224sum:sha256sum:sha384sum:sha512sum:b2sum",
      .mark = "coreutils",
-     .role = PQ_ROLE_STREAMER},
+     .role = PQ_ROLE_STREAMER,
+     .small_reads = true},
     {.names = "wc",
      .mark = "coreutils",
      .role = PQ_ROLE_STREAMER,
-     .letters = "lw",
-     .long_options = "lines:words",
+     .letters = "l",
+     .long_options = "lines",
      .is_safe = wc_prints_one_count},
     {.names = "xz",
      .mark = "liblzma",
      .role = PQ_ROLE_STREAMER,
+     .small_reads = true,
      .letters = "0123456789cekqzT:",
      .long_options = "stdout:keep:compress:extreme:fast:best:threads"},
     {.names = "bzip2",
      .mark = "libbz2",
      .role = PQ_ROLE_STREAMER,
+     .small_reads = true,
      .letters = "123456789ckqz",
      .long_options = "stdout:keep:compress:fast:best"},
     {.names = "lz4",
@@ -167,7 +170,7 @@ pq_role pq_streamer_role(const pq_invocation *command, const char *executable,
     const program *known = find_program(command->name);
     if (!known || !executable || !runs_as_itself(known, command, executable))
         return PQ_ROLE_UNKNOWN;
-    /* uutils' checksums have small reads too. */
+    /* uutils' wc has small reads too. */
     bool small_reads = known->small_reads || strcmp(executable, "coreutils") == 0;
     if (small_reads && !source_is_remote)
         return PQ_ROLE_UNKNOWN;

@@ -16,8 +16,9 @@ from support.servers import Mock
 ROWS, GROUP_ROWS = 20_000, 4000
 CHECKSUMS = ["md5sum", "sha1sum", "sha224sum", "sha256sum", "sha384sum", "sha512sum", "b2sum"]
 FILTERS = {"cut": ["-d, -f2,4 data.csv"], "paste": ["data.csv data.jsonl"], "nl": ["data.csv"],
-           "uniq": ["-c data.csv"], "base64": ["data.csv"]}
-COUNTERS = {"wc": ["-l data.csv", "data.csv --words"], **{name: ["data.csv"] for name in CHECKSUMS}}
+           "uniq": ["-c data.csv"], "base64": ["data.csv"],
+           **{name: ["data.csv"] for name in CHECKSUMS}}
+COUNTERS = {"wc": ["-l data.csv", "data.csv --lines"]}
 
 
 def in_forms(forms, uses):
@@ -27,11 +28,8 @@ def in_forms(forms, uses):
 
 OF_ANY_SOURCE = [
     *in_forms(["gnu"], COUNTERS),
-    'md5sum -c "$PLAIN/sums"',
     "rg FAIL data.jsonl",
     "rg -inA1 --color=never -e 'cents.:[0-9]9' data.jsonl",
-    "xz -0 -T2 -c data.csv",
-    "bzip2 -1c data.csv",
     "lz4 -c data.csv",
 ]
 
@@ -39,6 +37,9 @@ OF_A_REMOTE_SOURCE = [
     *in_forms(["gnu", "uutils"], FILTERS),
     *in_forms(["uutils"], COUNTERS),
     "coreutils wc -l data.csv",
+    'md5sum -c "$PLAIN/sums"',
+    "xz -0 -T2 -c data.csv",
+    "bzip2 -1c data.csv",
     "sed -n '2p; /FAIL/,+1 { s|n\\|N|$|gp; = }' data.csv",
     "sed -Ee 1d -e 's/z+$//;y/,/;/' data.csv",
     "awk -F, -v n=3 '{ sum += $n } END { print NR, sum }' data.csv",
@@ -57,7 +58,7 @@ OTHERS = [
     *in_forms(["busybox", "toybox"], {
         "cut": ["-d, -f2 data.csv"], "sed": ["-n 2p data.csv"], "md5sum": ["data.csv"]}),
     *in_forms(["gnu", "uutils"], {"wc": ["data.csv", "-c data.csv", "-lw data.csv", "-m data.csv",
-                                         "-l -w data.csv", "-l data.csv data.jsonl"]}),
+                                         "-w data.csv", "-l data.csv data.jsonl"]}),
     *(f"sed {arguments} data.csv" for arguments in [
         "-n '$p'", "-n '2,$p'", "'N;s/\\n/,/'", "-n -e p -e 's/a/b/;/a/{n;p}'", "-en -e p", "-i p",
         '-f "$PLAIN/script.sed" -e p', "--expression='$p' -e p"]),
@@ -235,6 +236,7 @@ def many_files(views, tmp_path_factory):
     ("jq -n input _all/data.jsonl", ["streamers=+jq"], False),
     ("rg -m1 FAIL _all/data.jsonl", [], False),
     ("sed 1q _all/data.jsonl", [], True),
+    ("md5sum _all/data.jsonl", [], True),
     ("sed 1q _all/data.jsonl", ["streamers=+sed"], False),
     ("file _all/data.jsonl", ["streamers=+sed"], False),
     ("file _all/data.jsonl", ["streamers=sed"], True),

@@ -23,17 +23,16 @@ class Use(NamedTuple):
     share: float = 0.2  # of the table's rows, so that each takes about a second
 
 
-OF_ANY_SOURCE = [
-    Use("wc -l data.csv"), Use("wc -w data.csv"), Use("md5sum data.csv"), Use("sha1sum data.csv"),
-    Use("sha256sum data.csv"), Use("sha512sum data.csv"), Use("b2sum data.csv"),
-    Use("rg -c FAIL data.jsonl"), Use("file data.jsonl"), Use("lz4 -c data.csv"),
-    Use("xz -0c data.csv", 0.02), Use("bzip2 -c data.csv", 0.02)]
+OF_ANY_SOURCE = [Use("wc -l data.csv"), Use("rg -c FAIL data.jsonl"), Use("file data.jsonl"),
+                 Use("lz4 -c data.csv")]
 
 OF_A_REMOTE_SOURCE = [
     Use("cut -d, -f2 data.csv"), Use("paste columns/id/values.txt columns/body/values.txt"),
     Use("uniq data.csv"), Use("nl data.csv"), Use("base64 data.csv"),
     Use("sed -n /FAIL/p data.csv"), Use(f"gawk {SUM}"), Use(f"mawk {SUM}"),
-    Use("coreutils md5sum data.csv")]
+    Use("md5sum data.csv"), Use("sha1sum data.csv"), Use("sha256sum data.csv"),
+    Use("sha512sum data.csv"), Use("b2sum data.csv"), Use("coreutils md5sum data.csv"),
+    Use("xz -0c data.csv", 0.02), Use("bzip2 -c data.csv", 0.02)]
 
 
 @contextlib.contextmanager
