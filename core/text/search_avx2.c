@@ -101,17 +101,16 @@ AVX2 PQ_INLINE size_t pick_with(pq_specials specials, const pq_cell *cells, size
     bool validate = false;
     for (size_t i = 0; i < count; i++) {
         pq_bytes text = pq_cell_bytes(&cells[i]);
-        uint64_t faults = 0, owed = 0;
-        size_t at = 0;
-        do {
-            uint64_t within = _bzhi_u64(UINT64_MAX, PQ_MIN(text.size - at, PQ_BLOCK_BYTES));
+        uint64_t faults = text.size == 0, owed = 0;
+        for (size_t at = 0; at < text.size && !faults; at += PQ_BLOCK_BYTES) {
+            uint64_t within = pq_block_mask(text.size - at);
             faults = marks(specials, text.data + at) & within;
             validate = validate || (specials.utf8 && !is_ascii(text.data + at, within));
             if (validate)
                 faults |= utf8_faults(text.data + at, within, &owed);
-        } while ((at += PQ_BLOCK_BYTES) < text.size && !faults);
+        }
         picked[found] = (uint32_t)i;
-        found += (faults | owed | (text.size == 0)) != 0;
+        found += (faults | owed) != 0;
     }
     return found;
 }
