@@ -18,9 +18,11 @@ bool pq_listing_can_be_rechecked(const pq_listing *listing, struct timespec star
     if (!listing->has_sure_ctime || !is_settled(listing->ctime, started))
         return false;
     /* What a link or a log means depends on other directories. */
-    for (const pq_entry *e = listing->entries; e < listing->entries + listing->count; e++)
-        if (e->links || e->partial || pq_table_format_names_log(e->name))
+    for (size_t i = 0; i < listing->count; i++) {
+        const pq_entry *entry = &listing->entries[i];
+        if (entry->links || entry->partial || pq_table_format_names_log(entry->name))
             return false;
+    }
     return true;
 }
 
