@@ -1,6 +1,5 @@
 """What every test may ask for, and what every test is held to. docs/testing.md describes both."""
 import collections
-import contextlib
 import itertools
 import os
 import shutil
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.mounts import Mount, option_arguments
+from support.mounts import mounting, option_arguments
 from support.needs import need
 from support.servers import Minio, Mock
 
@@ -156,14 +155,8 @@ def export(run, tmp_path_factory):
 def mount(program, tmp_path_factory):
     need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
          "needs /dev/fuse and fusermount3")
-    with contextlib.ExitStack() as mounts:
-        def mount(source, *options):
-            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
-            mounts.callback(made.close)
-            made.wait_until_ready()
-            return made.path
-
-        yield mount
+    with mounting(program, tmp_path_factory) as start:
+        yield lambda source, *options: start(source, *options).path
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,9 @@
-import contextlib
 import subprocess
 
 import pytest
 
 from mounted import PATIENCE, need_fuse, write_table
-from support.mounts import Mount, is_mounted
+from support.mounts import is_mounted, mounting
 
 
 @pytest.fixture(scope="session")
@@ -16,13 +15,7 @@ def table(tmp_path_factory):
 def start(program, tmp_path_factory):
     """As `mount`, but it gives the Mount, for tests that need the process."""
     need_fuse()
-    with contextlib.ExitStack() as mounts:
-        def start(source, *options):
-            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
-            mounts.callback(made.close)
-            made.wait_until_ready()
-            return made
-
+    with mounting(program, tmp_path_factory) as start:
         yield start
 
 

@@ -1,6 +1,5 @@
 """The programs that are spared measuring, and their forms and arguments that are not. Each runs on
 a file that nothing has read yet, against the same on a plain copy."""
-import contextlib
 import hashlib
 import itertools
 import json
@@ -9,7 +8,7 @@ import pytest
 
 from mounted import (GUESS, HEADER, forms_of, listed_size, need_fuse, need_programs_in,
                      shell, status_of, write_table)
-from support.mounts import Mount
+from support.mounts import mounting
 from support.servers import Mock
 
 # The text of ROWS rows is over 1 MiB, which is the most that one request to the mount asks for.
@@ -145,14 +144,8 @@ def views(tmp_path_factory):
 def share(program, tmp_path_factory):
     """As `mount`, but for all the tests here."""
     need_fuse()
-    with contextlib.ExitStack() as mounts:
-        def share(source, *options):
-            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
-            mounts.callback(made.close)
-            made.wait_until_ready()
-            return made.path
-
-        yield share
+    with mounting(program, tmp_path_factory) as start:
+        yield lambda source, *options: start(source, *options).path
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 """A real mount, served by a process that stays in the foreground so that its end can be checked."""
+import contextlib
 import os
 import subprocess
 import time
@@ -55,3 +56,16 @@ class Mount:
             self.process.kill()
         assert self.process.returncode in (0, -15), (
             f"the mount ended with status {self.process.returncode}: {self.said()}")
+
+
+@contextlib.contextmanager
+def mounting(program, tmp_path_factory):
+    """Gives a function that makes a Mount and waits until it is ready. All end with the block."""
+    with contextlib.ExitStack() as mounts:
+        def start(source, *options):
+            made = Mount(program, source, tmp_path_factory.mktemp("mount") / "mnt", options)
+            mounts.callback(made.close)
+            made.wait_until_ready()
+            return made
+
+        yield start
