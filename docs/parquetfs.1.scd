@@ -371,7 +371,11 @@ These apply to the text files of the tree, and to *export* as text.
 	The AWS profile to use.
 
 *no_sign_request*
-	Reads a public bucket with no credentials.
+	Reads a public bucket or container with no credentials.
+
+*share_machine_role*
+	Lets a mount with *allow_other* use the role of the instance, container or
+	pod that it runs in, so that every user reads what that role may.
 
 ## Writing Parquet
 

@@ -15,14 +15,19 @@ from support.servers import Minio, Mock
 
 ROOT = Path(__file__).resolve().parent.parent
 TIMEOUT_SECONDS = 120
+CLOUD_VARIABLES = ("AWS_", "HF_", "HUGGING", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_EMULATOR_",
+                   "AZURE_", "IDENTITY_", "MSI_", "IMDS_", "PYICEBERG_", "ICEBERG_")
 SANITIZERS = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS")
 
 
 def pytest_configure():
     # No test may reach a real account, or send a loopback request through a proxy.
     for name in list(os.environ):
-        if name.startswith(("AWS_", "HF_", "HUGGING")) or name.lower().endswith("_proxy"):
+        if name.startswith(CLOUD_VARIABLES) or name.lower().endswith("_proxy"):
             del os.environ[name]
+    # Nor may it, or a peer, ask a real metadata address, even on a cloud's own machine.
+    os.environ.update(PARQUETFS_IGNORE_DMI="1", AWS_EC2_METADATA_DISABLED="true",
+                      NO_GCE_CHECK="true")
     # The peers' programs lie beside their Python. They come last, so that the system's own
     # programs are the ones tested on a mount. Debian keeps nginx in sbin.
     folders = [os.environ["PATH"], str(Path(sys.executable).parent), "/usr/sbin", "/sbin"]

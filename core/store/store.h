@@ -1,4 +1,4 @@
-/* Where bytes come from: a local path, http(s)://, s3:// or hf://.
+/* Where bytes come from: a local path, http(s)://, s3://, gs://, az:// or hf://.
  *
  * A store is a tree of entries under the SOURCE that opened it. A path is relative to that root,
  * with no slash at either end; the root's own is "", whether it is a file or a directory. Every
@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/runtime.h"
+#include "store/auth/credential.h"
 #include "store/disk_cache.h"
 
 /* A zero or NULL means the default. The store copies what it keeps. */
@@ -20,6 +21,10 @@ typedef struct {
     pq_disk_cache *disk_cache; /* borrowed; NULL for none */
     const char *mountpoint;    /* an existing directory that a local store must never enter */
     bool public_only;          /* a local store refuses what not every user may read */
+    bool share_machine_role;   /* a remote one may use it even so: see auth/machine.h */
+
+    /* From a catalog, for a bucket, in place of the user's own. Its context outlives the store. */
+    pq_credential_loader vended;
 } pq_store_options;
 
 typedef struct {

@@ -194,6 +194,7 @@ static const option table[] = {
     {"region", read_name, AT(tree.store.region)},
     {"profile", read_name, AT(tree.store.profile)},
     {"no_sign_request", NULL, AT(tree.store.no_sign_request)},
+    {"share_machine_role", NULL, AT(tree.store.share_machine_role)},
 
     {"codec", read_choice, AT(tree.writer.codec), .choices = codecs},
     {"row_group_size", read_size, AT(tree.writer.row_group_bytes), .least = 1},

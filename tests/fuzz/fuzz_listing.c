@@ -2,15 +2,15 @@
  * file names, the partitions in paths, header files, AWS's files, and what a credential_process is
  * and prints. The first byte chooses the parser. Nothing is fetched or run. */
 #include "fuzz.h"
+#include "store/auth/command.h"
+#include "store/aws/ini.h"
+#include "store/aws/keys.h"
 #include "store/filename.h"
 #include "store/http/headers.h"
-#include "store/http/reply.h"
+#include "store/http/refusal.h"
 #include "store/hub/pages.h"
 #include "store/lexer.h"
 #include "store/path.h"
-#include "store/s3/command.h"
-#include "store/s3/ini.h"
-#include "store/s3/keys.h"
 #include "store/s3/page.h"
 #include "store/web/index.h"
 #include "table/hive.h"
@@ -37,8 +37,8 @@ static bool web_index(pq_bytes text, pq_error *err)
 static bool s3_page(pq_bytes text, pq_error *err)
 {
     PQ_AUTO pq_listing *listing = pq_listing_new();
-    pq_s3_page summary = {0};
-    pq_status status = pq_s3_page_parse(text, "d/", listing, &summary, err);
+    pq_bucket_page summary = {.prefix = "d/", .into = listing};
+    pq_status status = pq_s3_page_parse(text, &summary, err);
     free(summary.next);
     return check_listing(listing, status, err);
 }
@@ -125,7 +125,7 @@ static bool aws_file(pq_bytes text, pq_error *err)
 
 static bool aws_keys(pq_bytes text, pq_error *err)
 {
-    PQ_AUTO pq_aws_keys *keys = NULL;
+    PQ_AUTO pq_credential *keys = NULL;
     return fuzz_ok(pq_aws_keys_parse(text, 1700000000, &keys, err), err);
 }
 

@@ -26,6 +26,7 @@ class Request:
     headers: dict  # by names in lower case
     connection: int
     method: str = "GET"
+    body: bytes = b""
     status: int = 0
     bytes_sent: int = 0  # of the body
 
@@ -36,6 +37,10 @@ class Request:
     @property
     def query(self):
         return dict(urllib.parse.parse_qsl(self.target.partition("?")[2], keep_blank_values=True))
+
+    @property
+    def form(self):
+        return dict(urllib.parse.parse_qsl(self.body.decode(), keep_blank_values=True))
 
     @property
     def range(self):
@@ -157,7 +162,8 @@ class Handler(socketserver.StreamRequestHandler):
         while line := self.rfile.readline().decode("latin-1").strip():
             name, _, value = line.partition(":")
             headers[name.lower()] = value.strip()
-        return Request(words[1], headers, number, words[0]) if len(words) == 3 else None
+        body = self.rfile.read(int(headers.get("content-length", 0)))
+        return Request(words[1], headers, number, words[0], body) if len(words) == 3 else None
 
     def send(self, request, reply):
         """Says whether the connection is still good."""

@@ -4,6 +4,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "store/auth/token_holder.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -21,6 +22,7 @@ enum {
     FIRST_BACKOFF_MS = 40,
     LONGEST_BACKOFF_MS = 2000,
     LEAST_STALL_MS = 1000,
+    USUAL_TIMEOUT_SECONDS = 60,
 };
 
 struct pq_http {
@@ -32,9 +34,7 @@ struct pq_http {
     pq_cache *final_urls; /* a URL to the blob of where its redirects end */
     atomic_bool has_answered;
     _Atomic uint64_t quota_returns_ms;
-
-    pthread_mutex_t lock;
-    char *authorization; /* NULL for none */
+    pq_token_holder *tokens;
 };
 
 /* One request, through all its tries. */
@@ -45,8 +45,9 @@ typedef struct {
     pq_reply *reply;
     uint64_t deadline_ms;
     unsigned failures, recoveries, wrong_replies;
-    pq_fault fault;      /* of the latest failure */
-    char *authorization; /* of the latest try; NULL for none */
+    bool has_new_credential;
+    pq_fault fault;                  /* of the latest failure */
+    const pq_credential *credential; /* of the try that is under way */
 } call;
 
 static pq_status read_headers(const char *typed, pq_buffer *headers, pq_error *err)
@@ -85,13 +86,18 @@ pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
     PQ_TRY(pq_transfers_new(&runtime->counters, ca_file, &http->transfers, err));
     http->runtime = runtime;
     http->service = *service;
-    http->headers = pq_strdup(given);
-    pthread_mutex_init(&http->lock, NULL);
-    if (pq_lex_starts(given, "Authorization:") || strcasestr(given, "\nAuthorization:"))
-        http->service.reauthorize = NULL;
-    else if (service->authorization)
-        http->authorization = pq_strdup(service->authorization);
-    http->timeout_ms = pq_http_timeout_ms(options);
+    bool is_authorized =
+        pq_lex_starts(given, "Authorization:") || strcasestr(given, "\nAuthorization:");
+    http->headers = service->authorization && !is_authorized
+                        ? pq_format("%sAuthorization: %s\n", given, service->authorization)
+                        : pq_strdup(given);
+    http->tokens = pq_token_holder_new(
+        service->credentials.load && !is_authorized
+            ? service->credentials
+            : pq_credential_loader_of_none("the request had the Authorization of -o header_file"),
+        runtime->log);
+    unsigned seconds = options->timeout_seconds ? options->timeout_seconds : USUAL_TIMEOUT_SECONDS;
+    http->timeout_ms = (uint64_t)seconds * 1000;
     http->final_urls = pq_cache_new(FINAL_URL_CACHE_BYTES);
     *out = PQ_STEAL(http);
     return PQ_OK;
@@ -104,13 +110,28 @@ void pq_http_free(pq_http *http)
     pq_transfers_free(http->transfers);
     pq_cache_free(http->final_urls);
     free(http->headers);
-    free(http->authorization);
+    pq_token_holder_free(http->tokens);
     free(http);
 }
 
 const char *pq_http_headers(const pq_http *http)
 {
     return http->headers;
+}
+
+char *pq_http_advice(pq_http *http)
+{
+    return pq_token_holder_advice(http->tokens);
+}
+
+uint64_t pq_http_timeout_ms(const pq_http *http)
+{
+    return http->timeout_ms;
+}
+
+pq_transfers *pq_http_transfers(const pq_http *http)
+{
+    return http->transfers;
 }
 
 static uint64_t time_left_ms(const call *self)
@@ -139,16 +160,18 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
         pq_buffer_printf(&headers, "Range: bytes=%s\n", request->range);
     if (origin && home && strcmp(origin, home) == 0) {
         pq_buffer_add_text(&headers, http->headers);
-        if (self->authorization)
-            pq_buffer_printf(&headers, "Authorization: %s\n", self->authorization);
+        const pq_credential *credential = self->credential;
+        if (credential->kind == PQ_BEARER_TOKEN)
+            pq_buffer_printf(&headers, "Authorization: Bearer %s\n%s", credential->token,
+                             credential->headers ? credential->headers : "");
         PQ_TRY(pq_sleep_until(http->quota_returns_ms, self->cancel, err));
     }
-    pq_exchange one = {url,
-                       pq_buffer_text(&headers),
-                       request->most_bytes,
-                       stall_ms(self),
-                       request->on_body,
-                       request->context};
+    pq_exchange one = {.url = url,
+                       .headers = pq_buffer_text(&headers),
+                       .most_bytes = request->most_bytes,
+                       .stall_ms = stall_ms(self),
+                       .on_body = request->on_body,
+                       .context = request->context};
     pq_reply_free(self->reply);
     pq_status status =
         pq_transfer(http->transfers, &one, self->cancel, self->reply, &self->fault, err);
@@ -211,41 +234,45 @@ static void free_attempt(pq_attempt *attempt)
     pq_buffer_free(&attempt->url);
     pq_buffer_free(&attempt->signature);
     pq_release(attempt->basis);
+    pq_release(attempt->credential);
 }
 
-static void take_authorization(call *self)
+static bool refuses_credential(const call *self)
 {
-    PQ_LOCK(&self->http->lock);
-    free(self->authorization);
-    self->authorization = self->http->authorization ? pq_strdup(self->http->authorization) : NULL;
+    const pq_http_service *service = &self->http->service;
+    const pq_reply *reply = self->reply;
+    if (reply->status == 401 || (reply->status == 403 && self->credential->kind == PQ_ANONYMOUS))
+        return true;
+    return reply->status >= 400 && service->refuses_credential &&
+           service->refuses_credential(reply);
 }
 
-/* Says whether there is another authorization than the one that was refused. */
-static bool reauthorize(const call *self)
+/* Another tool may have logged in since. An issuer gives a new token each time that it is asked, so
+ * a second refusal in a row is believed. */
+static pq_status replace_credential(call *self, bool *replaced, pq_error *err)
 {
-    pq_http *http = self->http;
-    if (!http->service.reauthorize || (self->reply->status != 401 && self->reply->status != 403))
-        return false;
-    PQ_AUTO_FREE char *fresh = http->service.reauthorize(http->service.context);
-    if (!fresh || (self->authorization && strcmp(fresh, self->authorization) == 0))
-        return false;
-    PQ_LOCK(&http->lock);
-    free(http->authorization);
-    http->authorization = PQ_STEAL(fresh);
-    return true;
+    if (self->has_new_credential || !refuses_credential(self))
+        return PQ_OK;
+    PQ_AUTO pq_credential *fresh = NULL;
+    self->fault = PQ_FAULT_PERMANENT;
+    PQ_TRY(
+        pq_token_holder_replace(self->http->tokens, self->credential, self->cancel, &fresh, err));
+    *replaced = self->has_new_credential = !pq_credential_equal(fresh, self->credential);
+    return PQ_OK;
 }
 
 static pq_status ask(call *self, bool *recovered, pq_error *err)
 {
     const pq_http_service *service = &self->http->service;
     const char *target = self->request->target;
-    __attribute__((cleanup(free_attempt))) pq_attempt attempt = {0};
+    __attribute__((cleanup(free_attempt))) pq_attempt attempt = {.range = self->request->range};
     self->fault = PQ_FAULT_PERMANENT;
+    PQ_TRY(pq_token_holder_get(self->http->tokens, self->cancel, &attempt.credential, err));
+    self->credential = attempt.credential;
     if (service->prepare)
         PQ_TRY(service->prepare(service->context, target, self->cancel, &attempt, err));
     const char *url = attempt.url.size ? pq_buffer_text(&attempt.url) : target;
     PQ_AUTO_FREE char *home = service->origin ? pq_strdup(service->origin) : pq_url_origin(url);
-    take_authorization(self);
     if (try_final_url(self, url, home, err))
         return PQ_OK;
 
@@ -257,20 +284,7 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
         return PQ_OK;
     PQ_TRY(follow(self, home, err));
     remember_final_url(self, url);
-    *recovered = self->recoveries < MOST_RECOVERIES && reauthorize(self);
-    return PQ_OK;
-}
-
-/* 520 to 524 are Cloudflare's ways to say that the server behind it failed. */
-static bool asks_for_retry(const pq_reply *reply)
-{
-    static const long transient[] = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524};
-    for (size_t i = 0; i < PQ_COUNT(transient); i++)
-        if (reply->status == transient[i])
-            return true;
-    static const char s3_timeout[] = "<Code>RequestTimeout</Code>";
-    return reply->status == 400 && reply->body.size &&
-           memmem(reply->body.data, reply->body.size, s3_timeout, strlen(s3_timeout));
+    return replace_credential(self, recovered, err);
 }
 
 static pq_status try_once(call *self, pq_error *err)
@@ -281,7 +295,7 @@ static pq_status try_once(call *self, pq_error *err)
     }
     const pq_http_request *request = self->request;
     self->fault = PQ_FAULT_TRANSIENT;
-    if (asks_for_retry(self->reply))
+    if (pq_reply_asks_for_retry(self->reply))
         return pq_reply_fail(self->reply, err);
     if (!request->check || !pq_reply_succeeded(self->reply))
         return PQ_OK;
@@ -291,7 +305,7 @@ static pq_status try_once(call *self, pq_error *err)
     return status;
 }
 
-static uint64_t backoff_ms(unsigned failures)
+uint64_t pq_http_backoff_ms(unsigned failures)
 {
     uint64_t most = PQ_MIN((uint64_t)FIRST_BACKOFF_MS << PQ_MIN(failures, 16), LONGEST_BACKOFF_MS);
     uint16_t chance = 0;
@@ -301,7 +315,8 @@ static uint64_t backoff_ms(unsigned failures)
 /* Waits for the next try, or gives the failure back with the reason for stopping. */
 static pq_status pause_or_give_up(call *self, pq_error *err)
 {
-    uint64_t wait_ms = backoff_ms(self->failures++), left_ms = time_left_ms(self);
+    self->has_new_credential = false; /* the new one may expire in its turn */
+    uint64_t wait_ms = pq_http_backoff_ms(self->failures++), left_ms = time_left_ms(self);
     uint64_t quota_ms = pq_reply_rate_limit_ms(self->reply);
     uint64_t asked_ms = quota_ms ? quota_ms : pq_reply_retry_after_ms(self->reply);
     if (self->request->once || self->fault == PQ_FAULT_PERMANENT ||
@@ -332,7 +347,6 @@ pq_status pq_http_get(pq_http *http, const pq_http_request *request, const pq_ca
     pq_status status = PQ_OK;
     while (status == PQ_OK && try_once(&self, err) != PQ_OK)
         status = pause_or_give_up(&self, err);
-    free(self.authorization);
     if (status == PQ_IO && (self.fault != PQ_FAULT_PERMANENT || self.failures > 1))
         return err->status = PQ_UNAVAILABLE;
     return status;

@@ -2,6 +2,8 @@
  * their own origin only. Safe for any thread. */
 #pragma once
 
+#include "store/auth/credential.h"
+#include "store/http/refusal.h"
 #include "store/http/transfer.h"
 #include "store/store.h"
 
@@ -9,6 +11,8 @@ typedef struct pq_http pq_http;
 
 /* One try at a request, as a service prepares it. */
 typedef struct {
+    pq_credential *credential; /* given to the service; never NULL */
+    const char *range;         /* likewise: the request's */
     pq_buffer url;
     pq_buffer signature; /* header lines that are good for this URL alone */
     void *basis;         /* shared, or NULL: what it was prepared from, for `recover` */
@@ -26,8 +30,14 @@ typedef struct {
     bool (*recover)(void *context, const char *target, const pq_attempt *attempt,
                     const pq_reply *reply, const pq_cancel *cancel);
 
-    /* After a 401 or 403: gives `authorization` as it should be now, for the caller to free. */
-    char *(*reauthorize)(void *context);
+    /* The client holds and renews the credential, and sends a bearer token to `origin`. The service
+     * applies any other kind in `prepare`. None is loaded if the header file has an Authorization.
+     */
+    pq_credential_loader credentials;
+
+    /* Whether a reply turns down the credential itself, so that another is worth loading. A 401
+     * always does, as does a 403 to an anonymous request. */
+    bool (*refuses_credential)(const pq_reply *reply);
 
     const char *origin;        /* that gets the user's headers; NULL for that of any prepared URL */
     const char *authorization; /* that header's value, unless the header file has one; or NULL */
@@ -59,7 +69,11 @@ PQ_CHECKED pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *op
                                  const pq_http_service *service, pq_http **out, pq_error *err);
 void pq_http_free(pq_http *http); /* accepts NULL */
 
-const char *pq_http_headers(const pq_http *http); /* the user's, as lines */
+const char *pq_http_headers(const pq_http *http); /* the user's and `authorization`, as lines */
+char *pq_http_advice(pq_http *http);              /* of its credential, to free; or NULL */
+uint64_t pq_http_timeout_ms(const pq_http *http);
+pq_transfers *pq_http_transfers(const pq_http *http);
+uint64_t pq_http_backoff_ms(unsigned failures); /* a random pause, which grows with them */
 
 /* Gives the last reply, which may be a refusal that no retry would change, such as a 404. */
 PQ_CHECKED pq_status pq_http_get(pq_http *http, const pq_http_request *request,
@@ -68,8 +82,3 @@ PQ_CHECKED pq_status pq_http_get(pq_http *http, const pq_http_request *request,
 /* The whole of a listing or the like. Anything but a 200 fails. */
 PQ_CHECKED pq_status pq_http_get_document(pq_http *http, const char *target,
                                           const pq_cancel *cancel, pq_reply *reply, pq_error *err);
-
-static inline uint64_t pq_http_timeout_ms(const pq_store_options *options)
-{
-    return (uint64_t)(options->timeout_seconds ? options->timeout_seconds : 60) * 1000;
-}

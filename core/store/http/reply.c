@@ -3,10 +3,9 @@
 #include <strings.h>
 #include <xxhash.h>
 
-#include "store/http/xml.h"
 #include "store/lexer.h"
 
-enum { LONGEST_WAIT_SECONDS = 86400, LONGEST_WORD = 19, MOST_QUOTED_BYTES = 320 };
+enum { LONGEST_WAIT_SECONDS = 86400 };
 
 void pq_reply_free(pq_reply *reply)
 {
@@ -143,96 +142,4 @@ bool pq_reply_is_html(const pq_reply *reply)
 {
     const char *type = pq_reply_header(reply, "Content-Type");
     return type && pq_lex_starts(type, "text/html");
-}
-
-/* OWNER/NAME, or the address of its page. The Hub's tokens have no slash. */
-static bool names_repository(const char *word, size_t length)
-{
-    return memchr(word, '/', length) && strcspn(word, "?@=") >= length;
-}
-
-/* A server may quote the key, token or signature that it refuses. Those are long words. */
-static void add_without_secrets(pq_buffer *out, const char *text, bool is_gated)
-{
-    for (size_t end = out->size + MOST_QUOTED_BYTES; *text && out->size < end;) {
-        size_t length = strcspn(text, " ");
-        pq_buffer_add_byte(out, ' ');
-        if (length > LONGEST_WORD && !(is_gated && names_repository(text, length)))
-            pq_buffer_add_text(out, "...");
-        else
-            pq_buffer_add(out, text, length);
-        text += length + strspn(text + length, " ");
-    }
-}
-
-static char *error_code(const pq_reply *reply)
-{
-    char *in_body = pq_xml_find(pq_buffer_bytes(&reply->body), "Code");
-    const char *in_header = pq_reply_header(reply, "X-Error-Code");
-    return in_body || !in_header ? in_body : pq_strdup(in_header);
-}
-
-/* Any other code with a 403 blames the keys, the clock, the account or the repository. */
-static bool may_deny_one_file(const char *code)
-{
-    return !code || !strcmp(code, "AccessDenied") || !strcmp(code, "InvalidObjectState");
-}
-
-static bool misses_whole_source(const char *code)
-{
-    return code && (!strcmp(code, "NoSuchBucket") || !strcmp(code, "RepoNotFound") ||
-                    !strcmp(code, "RevisionNotFound"));
-}
-
-static pq_status judge_code(pq_status by_number, const char *code)
-{
-    if (by_number == PQ_DENIED && !may_deny_one_file(code))
-        return PQ_REFUSED;
-    if (by_number == PQ_NOT_FOUND && misses_whole_source(code))
-        return PQ_IO;
-    /* S3 refuses a session's token with a 400. */
-    return by_number == PQ_IO && code && strstr(code, "Token") ? PQ_REFUSED : by_number;
-}
-
-static void add_servers_words(pq_buffer *out, const pq_reply *reply, const char *code)
-{
-    PQ_AUTO_FREE char *xml_message = pq_xml_find(pq_buffer_bytes(&reply->body), "Message");
-    const char *message = xml_message ? xml_message : pq_reply_header(reply, "X-Error-Message");
-    if (code)
-        pq_buffer_printf(out, " (%.64s)", code);
-    if (message) {
-        pq_buffer_add_byte(out, ':');
-        add_without_secrets(out, message, code && strcmp(code, "GatedRepo") == 0);
-    }
-}
-
-pq_status pq_reply_fail(const pq_reply *reply, pq_error *err)
-{
-    static const struct {
-        long code;
-        const char *words;
-        pq_status status;
-    } known[] = {
-        {400, " Bad Request", PQ_IO},
-        {401, " Unauthorized", PQ_REFUSED},
-        {403, " Forbidden", PQ_DENIED},
-        {404, " Not Found", PQ_NOT_FOUND},
-        {407, " Proxy Authentication Required", PQ_REFUSED},
-        {410, " Gone", PQ_NOT_FOUND},
-        {429, " Too Many Requests", PQ_IO},
-        {500, " Internal Server Error", PQ_IO},
-        {502, " Bad Gateway", PQ_IO},
-        {503, " Service Unavailable", PQ_IO},
-        {504, " Gateway Timeout", PQ_IO},
-        {0, "", PQ_IO},
-    };
-    size_t i = 0;
-    while (known[i].code && known[i].code != reply->status)
-        i++;
-    PQ_AUTO_BUFFER pq_buffer words = {0};
-    PQ_AUTO_FREE char *code = error_code(reply);
-    add_servers_words(&words, reply, code);
-    pq_status status = judge_code(known[i].status, code);
-    return pq_fail(err, status, "the server answered %ld%s%s", reply->status, known[i].words,
-                   pq_buffer_text(&words));
 }

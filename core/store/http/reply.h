@@ -44,7 +44,3 @@ uint64_t pq_reply_rate_limit_ms(const pq_reply *reply);  /* until a spent quota 
 char *pq_reply_next_page(const pq_reply *reply);         /* from Link; NULL on the last */
 
 bool pq_reply_is_html(const pq_reply *reply); /* by its Content-Type */
-
-/* The error for a reply that did not succeed, in the server's words where it gave any. PQ_DENIED
- * and PQ_NOT_FOUND are only for what may be about the one thing that was asked for. */
-pq_status pq_reply_fail(const pq_reply *reply, pq_error *err);

@@ -229,6 +229,11 @@ static void configure(job *self, struct curl_slist *headers, const char *ca_file
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, self);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, self->exchange->method);
+    if (self->exchange->body)
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, self->exchange->body);
+    if (self->exchange->bypasses_proxy)
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
     /* With a directory of authorities set, libcurl parses the bundle again for each connection. */
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     if (ca_file) {

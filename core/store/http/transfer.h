@@ -18,6 +18,9 @@ typedef struct {
     uint64_t stall_ms;              /* it fails after this long with no progress */
     pq_http_body_callback *on_body; /* NULL to collect the body in the reply */
     void *context;
+    const char *method; /* NULL for a GET, or a POST if there is a body */
+    const char *body;   /* may be NULL */
+    bool bypasses_proxy;
 } pq_exchange;
 
 typedef enum {
@@ -31,7 +34,7 @@ PQ_CHECKED pq_status pq_transfers_new(pq_counters *counters, const char *ca_file
                                       pq_transfers **out, pq_error *err);
 void pq_transfers_free(pq_transfers *transfers); /* when none is running; accepts NULL */
 
-/* A GET. Any complete reply is a success, whatever its status. A failure sets `fault`. */
+/* Any complete reply is a success, whatever its status. A failure sets `fault`. */
 PQ_CHECKED pq_status pq_transfer(pq_transfers *transfers, const pq_exchange *exchange,
                                  const pq_cancel *cancel, pq_reply *reply, pq_fault *fault,
                                  pq_error *err);

@@ -17,6 +17,14 @@ void pq_url_encode(pq_buffer *out, const char *text, const char *keep)
     }
 }
 
+void pq_url_add_field(pq_buffer *fields, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    pq_buffer_printf(fields, "%s%s=", fields->size ? "&" : "", name);
+    pq_url_encode(fields, value, "");
+}
+
 void pq_url_encode_typed(pq_buffer *out, const char *text)
 {
     const char *query = strchrnul(text, '?');

@@ -9,6 +9,11 @@
  * S3 server signs as we do. */
 void pq_url_encode(pq_buffer *out, const char *text, const char *keep);
 
+/* Adds NAME=VALUE to a query or a form, after an & unless it is the first. Nothing for a NULL
+ * value.
+ */
+void pq_url_add_field(pq_buffer *fields, const char *name, const char *value);
+
 /* For a path and query as typed or linked: encodes only what a URL cannot hold, such as a space, or
  * a % in the path that starts no escape. */
 void pq_url_encode_typed(pq_buffer *out, const char *text);

@@ -22,7 +22,6 @@ typedef struct {
     pq_remote remote;
     pq_hub_address address;
     char *origin, *commit;
-    atomic_bool has_token;
     pq_hub_tree *tree;
     pq_cache *resolved; /* a file's target to the blob of its URL */
 } hub_store;
@@ -82,21 +81,25 @@ static bool recover(void *context, const char *target, const pq_attempt *attempt
     return true;
 }
 
-static pq_status find_bearer(hub_store *hub, char **out, pq_error *err)
+/* The token of a browser login expires, and the Hub's own client then rewrites the file. */
+static pq_status load_token(void *address, const pq_cancel *cancel, pq_credential **out,
+                            pq_error *err)
 {
+    (void)cancel;
     PQ_AUTO_FREE char *token = NULL;
-    PQ_TRY(pq_hub_token_find(&hub->address, &token, err));
-    hub->has_token = token != NULL;
-    *out = token ? pq_format("Bearer %s", token) : NULL;
+    PQ_TRY(pq_hub_token_find(address, &token, err));
+    if (token)
+        PQ_TRY(pq_credential_token(PQ_BEARER_TOKEN, token, out, err));
+    else
+        *out = pq_credential_none();
+    pq_credential_advise(*out, "the repository is missing, or is private or gated and %s",
+                         token ? "the token has no access" : "needs HF_TOKEN");
     return PQ_OK;
 }
 
-/* The token of a browser login expires, and the Hub's own client then rewrites the file. */
-static char *reauthorize(void *context)
+static bool refuses_token(const pq_reply *reply)
 {
-    char *bearer;
-    pq_error unused; /* the server's refusal is reported instead */
-    return find_bearer(context, &bearer, &unused) == PQ_OK ? bearer : NULL;
+    return reply->status == 403;
 }
 
 static char *target(const pq_remote *remote, const char *path)
@@ -164,13 +167,6 @@ static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel 
     return *address->path ? check_prefix(remote, path, cancel, err) : PQ_OK;
 }
 
-static const char *advice(const pq_remote *remote)
-{
-    return ((const hub_store *)remote)->has_token
-               ? "the repository is missing, or is private or gated and the token has no access"
-               : "the repository is missing, or is private or gated and needs HF_TOKEN";
-}
-
 static pq_status find_commit(hub_store *hub, const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO_FREE char *url = api_url(hub, "revision", hub->address.revision);
@@ -197,9 +193,12 @@ static pq_status open_hub(pq_remote *remote, const char *source, const pq_store_
     remote->base.name = pq_strdup(source);
     hub->origin = pq_url_origin(address->endpoint);
     hub->resolved = pq_cache_new(RESOLVED_CACHE_BYTES);
-    PQ_AUTO_FREE char *bearer = NULL;
-    PQ_TRY(find_bearer(hub, &bearer, err));
-    pq_http_service service = {hub, prepare, recover, reauthorize, hub->origin, bearer, NULL};
+    pq_http_service service = {.context = hub,
+                               .prepare = prepare,
+                               .recover = recover,
+                               .credentials = {load_token, &hub->address},
+                               .refuses_credential = refuses_token,
+                               .origin = hub->origin};
     PQ_TRY(pq_http_new(remote->base.runtime, options, &service, &remote->http, err));
     PQ_TRY(find_commit(hub, cancel, err));
     PQ_AUTO_FREE char *tree_url = api_url(hub, "tree", hub->commit);
@@ -227,5 +226,4 @@ const pq_service pq_hub_service = {
     .target = target,
     .stat = stat_path,
     .list = list,
-    .advice = advice,
 };

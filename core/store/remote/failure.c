@@ -41,6 +41,14 @@ static pq_status judge_denial(pq_remote *remote, pq_remote_subject subject, cons
     return others == PQ_OK ? PQ_DENIED : PQ_REFUSED;
 }
 
+static char *advise(const pq_remote *remote)
+{
+    if (!remote->service->advice)
+        return remote->http ? pq_http_advice(remote->http) : NULL;
+    const char *advice = remote->service->advice(remote);
+    return advice ? pq_strdup(advice) : NULL;
+}
+
 pq_status pq_remote_classify(pq_remote *remote, pq_remote_subject subject, const char *path,
                              pq_status status, const pq_cancel *cancel, pq_error *err)
 {
@@ -53,7 +61,6 @@ pq_status pq_remote_classify(pq_remote *remote, pq_remote_subject subject, const
     bool is_archived = status == PQ_DENIED && strstr(err->message, "(InvalidObjectState)");
     if (status == PQ_DENIED && subject != PQ_ASKED_ABOVE && !is_archived)
         status = err->status = judge_denial(remote, subject, path, cancel);
-    const char *advice =
-        status == PQ_DENIED || status == PQ_REFUSED ? remote->service->advice(remote) : NULL;
+    PQ_AUTO_FREE char *advice = status == PQ_DENIED || status == PQ_REFUSED ? advise(remote) : NULL;
     return advice ? pq_fail(err, status, "%s; %s", err->message, advice) : status;
 }

@@ -58,7 +58,7 @@ pq_status pq_remote_check_version(pq_remote *remote, const pq_stat *stat, const 
                  (reply->status == 200 && pq_reply_number(reply, "Content-Length", &range.total));
     bool resized = sized && stat->size != PQ_SIZE_UNKNOWN && range.total != stat->size;
     bool retagged = remote->service->versioning != PQ_VERSIONS_IMMUTABLE &&
-                    pq_reply_validator_hash(reply) != stat->version.high;
+                    pq_remote_validator_hash(remote, reply) != stat->version.high;
     if (!resized && !retagged)
         return PQ_OK;
     if (reply->status == 200 && pq_reply_is_html(reply))

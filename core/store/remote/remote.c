@@ -10,6 +10,13 @@ typedef struct {
     pq_fetched_file *file;
 } remote_object;
 
+uint64_t pq_remote_validator_hash(const pq_remote *remote, const pq_reply *reply)
+{
+    const char *name = remote->service->version_header;
+    const char *version = name ? pq_reply_header(reply, name) : NULL;
+    return version ? pq_etag_hash(version) : pq_reply_validator_hash(reply);
+}
+
 pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size,
                             uint64_t validator_hash, time_t mtime, pq_bytes evidence)
 {

@@ -1,7 +1,7 @@
-/* What the three remote services share. A service lists directories, and turns a file's path into
+/* What the remote services share. A service lists directories, and turns a file's path into
  * the target of a request. The rest is plain HTTP. Private to core/store.
  *
- * A version's high half is pq_reply_validator_hash(), and every reply is checked against it. Its
+ * A version's high half is pq_remote_validator_hash(), and every reply is checked against it. Its
  * low half tells the file from all others. */
 #pragma once
 
@@ -21,6 +21,8 @@ typedef enum {
 typedef struct {
     size_t size; /* of the service's own struct, which starts with a pq_remote */
     pq_versioning versioning;
+    const char *version_header; /* whose value is the tag, in place of the ETag; or NULL */
+    bool lacks_suffix_ranges;   /* so none is tried */
 
     /* Sets the name first, and then `identity` and `http`. `close` is called even if it fails. */
     pq_status (*open)(pq_remote *remote, const char *source, const pq_store_options *options,
@@ -34,7 +36,9 @@ typedef struct {
 
     /* Whether the root can be listed now. NULL if rights are never given by directory. */
     pq_status (*check_root)(pq_remote *remote, const pq_cancel *cancel, pq_error *err);
-    const char *(*advice)(const pq_remote *remote); /* for when access is denied; may give NULL */
+
+    /* For when access is denied; it may give NULL. If it is NULL, the credential advises. */
+    const char *(*advice)(const pq_remote *remote);
 } pq_service;
 
 extern const pq_service pq_web_service, pq_s3_service, pq_hub_service;
@@ -53,6 +57,8 @@ struct pq_remote {
     atomic_bool has_suffix_ranges, ignores_ranges; /* as last seen */
     atomic_bool listed_tags_differ; /* from those of replies, so files are probed for a version */
 };
+
+uint64_t pq_remote_validator_hash(const pq_remote *remote, const pq_reply *reply);
 
 /* `evidence` is whatever else tells versions apart, and may be empty. */
 pq_stat pq_remote_file_stat(const pq_remote *remote, const char *path, uint64_t size,

@@ -70,7 +70,7 @@ static bool is_other_page(const probe *self, const pq_reply *reply)
         memchr(body.data, '\0', body.size) || strcasestr(extension, "htm"))
         return false;
     if (self->remote->service->versioning != PQ_VERSIONS_GUESSED)
-        return !pq_reply_validator_hash(reply);
+        return !pq_remote_validator_hash(self->remote, reply);
     return pq_filename_means_data(basename(self->path)) ||
            !pq_url_same_name(self->target, reply->url);
 }
@@ -120,12 +120,14 @@ static pq_status ask(probe *self, const char *range,
 static pq_stat describe(const probe *self, uint64_t size)
 {
     const pq_reply *reply = &self->reply;
-    bool tag_suffices =
-        self->remote->service->versioning == PQ_VERSIONS_TAGGED && pq_reply_has_strong_tag(reply);
-    return pq_remote_file_stat(self->remote, self->path, size, pq_reply_validator_hash(reply),
-                               pq_lex_time(pq_reply_header(reply, "Last-Modified")),
-                               size && !tag_suffices ? pq_buffer_bytes(&reply->body)
-                                                     : (pq_bytes){0});
+    const pq_service *service = self->remote->service;
+    bool is_tagged = pq_reply_has_strong_tag(reply) ||
+                     (service->version_header && pq_reply_header(reply, service->version_header));
+    bool tag_suffices = service->versioning == PQ_VERSIONS_TAGGED && is_tagged;
+    return pq_remote_file_stat(
+        self->remote, self->path, size, pq_remote_validator_hash(self->remote, reply),
+        pq_lex_time(pq_reply_header(reply, "Last-Modified")),
+        size && !tag_suffices ? pq_buffer_bytes(&reply->body) : (pq_bytes){0});
 }
 
 /* Gives the file's stat if the reply is enough for it. */
@@ -197,6 +199,8 @@ static pq_status probe_explicitly(probe *self, pq_stat *out, pq_error *err)
 static pq_status run(probe *self, pq_stat *out, pq_error *err)
 {
     pq_remote *remote = self->remote;
+    if (remote->service->lacks_suffix_ranges)
+        return probe_explicitly(self, out, err);
     char suffix[24];
     snprintf(suffix, sizeof suffix, "-%" PRIu64, PQ_TAIL_BYTES);
     pq_status status = ask(self, suffix, check_plain, err);

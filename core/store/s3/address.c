@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/ascii.h"
+#include "store/aws/ini.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
-#include "store/s3/ini.h"
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define NAME_LETTERS HOST_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -31,12 +31,7 @@ static pq_status parse_source(const char *source, pq_s3_address *out, pq_error *
         return pq_fail(err, PQ_INVALID,
                        "SOURCE must be s3://BUCKET[/KEY], where a bucket's name has only letters, "
                        "digits, dots, hyphens and underscores");
-    const char *key = bucket + length + (bucket[length] == '/');
-    length = strlen(key);
-    out->is_prefix = !length || key[length - 1] == '/';
-    while (length && key[length - 1] == '/')
-        length--;
-    out->key = pq_format("%.*s", (int)length, key);
+    out->key = pq_strdup(bucket + length + (bucket[length] == '/'));
     return PQ_OK;
 }
 

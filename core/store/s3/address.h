@@ -1,15 +1,14 @@
 /* Where a bucket is. Nothing here uses the network. */
 #pragma once
 
-#include "store/s3/profile.h"
+#include "store/aws/profile.h"
 #include "store/store.h"
 
 typedef enum { PQ_S3_AUTOMATIC, PQ_S3_PATH_STYLE, PQ_S3_VIRTUAL_HOST } pq_s3_style;
 
 typedef struct {
     char *bucket;
-    char *key;      /* with no slash at the end */
-    bool is_prefix; /* it had one, or is empty */
+    char *key;      /* as SOURCE has it */
     char *endpoint; /* NULL for AWS */
     char *region;   /* to try first */
     char *ca_file;  /* may be NULL */

@@ -6,9 +6,7 @@
 #include "store/lexer.h"
 
 typedef struct {
-    const char *prefix;
-    pq_listing *into;
-    pq_s3_page *summary;
+    pq_bucket_page *page;
     bool encoded, is_listing, truncated;
 
     /* Of the element that is being read. */
@@ -16,16 +14,6 @@ typedef struct {
     pq_stat stat;
     bool sized;
 } s3_reader;
-
-static pq_entry *add_key(pq_listing *into, pq_bytes key, const char *prefix, pq_s3_page *summary)
-{
-    summary->keys++;
-    pq_bytes name = key, front;
-    if (pq_take(&name, strlen(prefix), &front) && pq_bytes_is(front, prefix))
-        return pq_listing_add_or_omit(into, name);
-    pq_listing_omit(into, key, "is listed, but is not beneath it");
-    return NULL;
-}
 
 /* S3 encodes keys as HTML forms do, with a plus for a space. */
 static void add_form_decoded(pq_buffer *out, const char *text)
@@ -53,22 +41,6 @@ static void read_field(s3_reader *self, const char *name, const char *text)
     }
 }
 
-static void end_entry(s3_reader *self)
-{
-    pq_bytes key = pq_buffer_bytes(&self->key);
-    if (pq_bytes_is(key, self->prefix)) { /* the marker that some tools make for a directory */
-        self->summary->keys++;
-        return;
-    }
-    bool is_directory = key.size && key.data[key.size - 1] == '/';
-    key.size -= is_directory;
-    pq_entry *entry = add_key(self->into, key, self->prefix, self->summary);
-    if (!entry)
-        return;
-    entry->stat = is_directory ? (pq_stat){.is_directory = true} : self->stat;
-    entry->partial = !is_directory && (!self->sized || !self->stat.version.high);
-}
-
 static void read_element(void *context, const pq_xml_element *element)
 {
     s3_reader *self = context;
@@ -80,32 +52,30 @@ static void read_element(void *context, const pq_xml_element *element)
     if (element->depth != 1)
         return;
     if (!strcmp(name, "Contents") || !strcmp(name, "CommonPrefixes"))
-        end_entry(self);
+        pq_bucket_page_add(self->page, pq_buffer_bytes(&self->key), self->stat, self->sized);
     else if (!strcmp(name, "IsTruncated"))
         self->truncated = !strcmp(element->text, "true");
-    else if (!strcmp(name, "NextContinuationToken") && *element->text && !self->summary->next)
-        self->summary->next = pq_strdup(element->text);
+    else if (!strcmp(name, "NextContinuationToken") && *element->text && !self->page->next)
+        self->page->next = pq_strdup(element->text);
     self->key.size = 0;
     self->stat = (pq_stat){0};
     self->sized = false;
 }
 
-pq_status pq_s3_page_parse(pq_bytes page, const char *prefix, pq_listing *into, pq_s3_page *summary,
-                           pq_error *err)
+pq_status pq_s3_page_parse(pq_bytes text, pq_bucket_page *page, pq_error *err)
 {
     /* A server may ignore encoding-type, and says whether it did after the keys. */
-    PQ_AUTO_FREE char *encoding = pq_xml_find(page, "EncodingType");
-    *summary = (pq_s3_page){0};
-    s3_reader self = {prefix, into, summary, .encoded = encoding && !strcmp(encoding, "url")};
-    pq_status status = pq_xml_read(page, read_element, &self, err);
+    PQ_AUTO_FREE char *encoding = pq_xml_find(text, "EncodingType");
+    s3_reader self = {page, .encoded = encoding && !strcmp(encoding, "url")};
+    pq_status status = pq_xml_read(text, read_element, &self, err);
     pq_buffer_free(&self.key);
     if (status == PQ_OK && !self.is_listing)
         status = pq_fail(err, PQ_CORRUPT, "the server's answer is not a bucket's listing");
-    if (status == PQ_OK && self.truncated && !summary->next)
+    if (status == PQ_OK && self.truncated && !page->next)
         status = pq_fail(err, PQ_UNSUPPORTED,
                          "the listing is cut short and has no continuation token: the server "
                          "lacks ListObjectsV2");
     if (status != PQ_OK || !self.truncated)
-        free(PQ_STEAL(summary->next));
+        free(PQ_STEAL(page->next));
     return status;
 }

@@ -13,7 +13,7 @@ typedef struct {
     char *origin;
     char *root;  /* encoded, from its first slash to before any last one */
     char *query; /* with its "?", or empty; kept byte for byte, since it may be signed */
-    bool ends_in_slash, has_password;
+    bool ends_in_slash;
     atomic_bool root_is_directory;
 } web_store;
 
@@ -112,7 +112,7 @@ static const char *advice(const pq_remote *remote)
     const web_store *web = (const web_store *)remote;
     if (is_signed(web))
         return "the URL's signature may have expired";
-    bool sent_none = remote->http && !web->has_password && !*pq_http_headers(remote->http);
+    bool sent_none = remote->http && !*pq_http_headers(remote->http);
     return sent_none ? "-o header_file can send credentials" : NULL;
 }
 
@@ -161,7 +161,6 @@ static pq_status open_web(pq_remote *remote, const char *source, const pq_store_
     remote->identity = pq_format("%s%s", remote->base.name, is_signed(web) ? "" : web->query);
 
     PQ_AUTO_FREE char *authorization = basic_authorization(url);
-    web->has_password = authorization != NULL;
     pq_http_service service = {.origin = web->origin, .authorization = authorization};
     return pq_http_new(remote->base.runtime, options, &service, &remote->http, err);
 }

@@ -104,9 +104,9 @@ static void reads_a_page_of_a_bucket(void **state)
         "<CommonPrefixes><Prefix>p//</Prefix></CommonPrefixes>"
         "<EncodingType>url</EncodingType></ListBucketResult>";
     pq_error err;
-    pq_s3_page summary;
     PQ_AUTO pq_listing *listing = pq_listing_new();
-    assert_ok(pq_s3_page_parse(pq_bytes_of(page), "p/", listing, &summary, &err));
+    pq_bucket_page summary = {"p/", listing};
+    assert_ok(pq_s3_page_parse(pq_bytes_of(page), &summary, &err));
     assert_entries(listing, "a b+&:7@1706702400 | both:5 | marker/");
     assert_false(listing->entries[0].partial);
     assert_true(listing->entries[1].partial);
@@ -119,11 +119,11 @@ static void keys_are_decoded_only_if_the_server_encoded_them(void **state)
 {
     (void)state;
     pq_error err;
-    pq_s3_page summary;
     PQ_AUTO pq_listing *listing = pq_listing_new();
+    pq_bucket_page summary = {"", listing};
     pq_bytes page = pq_bytes_of(
         "<ListBucketResult><Contents><Key>a+%41</Key><Size>1</Size></Contents></ListBucketResult>");
-    assert_ok(pq_s3_page_parse(page, "", listing, &summary, &err));
+    assert_ok(pq_s3_page_parse(page, &summary, &err));
     assert_entries(listing, "a+%41:1");
     assert_null(summary.next);
 }
@@ -132,9 +132,9 @@ static void a_page_that_is_not_whole_is_an_error(void **state)
 {
     (void)state;
     pq_error err;
-    pq_s3_page summary;
     PQ_AUTO pq_listing *into = pq_listing_new();
-#define PARSE(function, text) function(pq_bytes_of(text), "", into, &summary, &err)
+    pq_bucket_page summary = {"", into};
+#define PARSE(function, text) function(pq_bytes_of(text), &summary, &err)
     assert_fails(PARSE(pq_s3_page_parse, "<ListBucketResult><Contents>"), PQ_CORRUPT, "XML");
     assert_fails(PARSE(pq_s3_page_parse, "<html></html>"), PQ_CORRUPT, "not a bucket's listing");
     assert_fails(PARSE(pq_s3_page_parse, "<!DOCTYPE a [<!ENTITY b 'c'>]><ListBucketResult/>"),

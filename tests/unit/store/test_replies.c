@@ -1,7 +1,7 @@
 /* What a reply's headers mean. */
 #include "support/unit.h"
 
-#include "store/http/reply.h"
+#include "store/http/refusal.h"
 #include "store/lexer.h"
 
 static pq_reply reply_of(const char *head)

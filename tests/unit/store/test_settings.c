@@ -1,10 +1,10 @@
 /* The files and commands that people write by hand. */
 #include "support/unit.h"
 
+#include "store/auth/command.h"
+#include "store/aws/ini.h"
+#include "store/aws/keys.h"
 #include "store/http/headers.h"
-#include "store/s3/command.h"
-#include "store/s3/ini.h"
-#include "store/s3/keys.h"
 
 static void headers_are_tidied(void **state)
 {
@@ -95,7 +95,7 @@ static pq_status parse_keys(const char *rest, time_t now, time_t *renew_at, pq_e
 {
     PQ_AUTO_FREE char *json =
         pq_format("{\"AccessKeyId\":\"i\",\"SecretAccessKey\":\"s\",%s}", rest);
-    PQ_AUTO pq_aws_keys *keys = NULL;
+    PQ_AUTO pq_credential *keys = NULL;
     PQ_TRY(pq_aws_keys_parse(pq_bytes_of(json), now, &keys, err));
     *renew_at = keys->renew_at;
     return PQ_OK;

@@ -1,16 +1,16 @@
 /* The signatures are those of the worked examples in Amazon's S3 API reference. */
 #include "support/unit.h"
 
+#include "store/aws/sigv4.h"
 #include "store/http/url.h"
-#include "store/s3/sigv4.h"
 
 #define BUCKET "https://examplebucket.s3.amazonaws.com"
 enum { MAY_24_2013 = 1369353600 };
 
 static void assert_signed_with(const char *url, char *token, const char *others, const char *words)
 {
-    pq_aws_keys keys = {"AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", token,
-                        0};
+    pq_credential keys = {PQ_SIGNING_KEYS, "AKIAIOSFODNN7EXAMPLE",
+                          "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", token};
     PQ_AUTO_BUFFER pq_buffer headers = {0};
     pq_sigv4_sign(&keys, "us-east-1", MAY_24_2013, url, others, &headers);
     if (!strstr(pq_buffer_text(&headers), words))

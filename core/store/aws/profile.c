@@ -1,12 +1,12 @@
-#include "store/s3/profile.h"
+#include "store/aws/profile.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/ascii.h"
+#include "store/aws/ini.h"
 #include "store/lexer.h"
 #include "store/path.h"
-#include "store/s3/ini.h"
 #include "store/settings_file.h"
 
 char *pq_aws_variable(const char *first, const char *second)

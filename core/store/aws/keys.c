@@ -1,39 +1,27 @@
-#include "store/s3/keys.h"
+#include "store/aws/keys.h"
 
 #include <jansson.h>
 
-#include "store/http/headers.h"
+#include "store/auth/command.h"
 #include "store/lexer.h"
-#include "store/s3/command.h"
-
-enum { RENEW_EARLY_SECONDS = 15 * 60 };
-
-static void destroy(void *object)
-{
-    pq_aws_keys *keys = object;
-    free(keys->id);
-    free(keys->secret);
-    free(keys->token);
-}
 
 /* Takes the strings. */
-static pq_status make(char *id, char *secret, char *token, const char *where, pq_aws_keys **out,
+static pq_status make(char *id, char *secret, char *token, const char *where, pq_credential **out,
                       pq_error *err)
 {
-    PQ_AUTO pq_aws_keys *keys = pq_shared_new(sizeof *keys, destroy);
-    *keys = (pq_aws_keys){.id = id, .secret = secret, .token = token};
-    if (!id != !secret)
+    PQ_AUTO_FREE char *own_id = id, *own_secret = secret, *own_token = token;
+    if (!own_id != !own_secret)
         return pq_fail(err, PQ_INVALID, "%s has %s", where,
                        id ? "an access key ID but no secret access key"
                           : "a secret access key but no access key ID");
-    if (!pq_header_value_is_safe(pq_bytes_of(id ? id : "")) ||
-        !pq_header_value_is_safe(pq_bytes_of(token ? token : "")))
-        return pq_fail(err, PQ_INVALID, "%s has a control character in a key or token", where);
-    *out = PQ_STEAL(keys);
+    if (!id)
+        *out = pq_credential_none();
+    else if (pq_credential_keys(id, secret, own_token, out, err) != PQ_OK)
+        return pq_fail_at(err, "%s", where);
     return PQ_OK;
 }
 
-static pq_status from_json(json_t *root, time_t now, pq_aws_keys **out, pq_error *err)
+static pq_status from_json(json_t *root, time_t now, pq_credential **out, pq_error *err)
 {
     const char *id, *secret;
     int version;
@@ -51,13 +39,12 @@ static pq_status from_json(json_t *root, time_t now, pq_aws_keys **out, pq_error
         return pq_fail(err, PQ_IO, "the keys that it gave have expired");
     PQ_TRY(make(pq_strdup(id), pq_strdup(secret), token && *token ? pq_strdup(token) : NULL,
                 "its output", out, err));
-    (*out)->expires_at = expires;
     if (expiration)
-        (*out)->renew_at = expires - PQ_MIN((expires - now) / 2, RENEW_EARLY_SECONDS);
+        pq_credential_set_expiry(*out, now, expires);
     return PQ_OK;
 }
 
-pq_status pq_aws_keys_parse(pq_bytes json, time_t now, pq_aws_keys **out, pq_error *err)
+pq_status pq_aws_keys_parse(pq_bytes json, time_t now, pq_credential **out, pq_error *err)
 {
     json_t *root = json_loadb((const char *)json.data, json.size, 0, NULL);
     pq_status status = from_json(root, now, out, err);
@@ -91,7 +78,7 @@ static bool has_keys(const pq_aws_profile *profile, file_reader *get)
     return id != NULL;
 }
 
-static pq_status from_file(const pq_aws_profile *profile, file_reader *get, pq_aws_keys **out,
+static pq_status from_file(const pq_aws_profile *profile, file_reader *get, pq_credential **out,
                            pq_error *err)
 {
     char *token = get(profile, "aws_security_token");
@@ -100,7 +87,7 @@ static pq_status from_file(const pq_aws_profile *profile, file_reader *get, pq_a
 }
 
 static pq_status from_process(const char *command, int directory_fd, uint64_t timeout_ms,
-                              const pq_cancel *cancel, pq_aws_keys **out, pq_error *err)
+                              const pq_cancel *cancel, pq_credential **out, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer output = {0};
     if (pq_command_output(command, directory_fd, timeout_ms, cancel, &output, err) != PQ_OK ||
@@ -110,7 +97,7 @@ static pq_status from_process(const char *command, int directory_fd, uint64_t ti
 }
 
 pq_status pq_aws_keys_load(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
-                           const pq_cancel *cancel, pq_aws_keys **out, pq_error *err)
+                           const pq_cancel *cancel, pq_credential **out, pq_error *err)
 {
     char *id = spec->from_option ? NULL : pq_aws_variable("AWS_ACCESS_KEY_ID", NULL);
     if (id)

@@ -1,4 +1,4 @@
-#include "store/s3/command.h"
+#include "store/auth/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "store/s3/sigv4.h"
+#include "store/aws/sigv4.h"
 
 #include <ctype.h>
 #include <openssl/hmac.h>
@@ -81,7 +81,7 @@ static digest hash_request(const char *url, const char *ours, const char *others
     return hash;
 }
 
-void pq_sigv4_sign(const pq_aws_keys *keys, const char *region, time_t now, const char *url,
+void pq_sigv4_sign(const pq_credential *keys, const char *region, time_t now, const char *url,
                    const char *others, pq_buffer *headers)
 {
     struct tm parts;

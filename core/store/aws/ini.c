@@ -1,4 +1,4 @@
-#include "store/s3/ini.h"
+#include "store/aws/ini.h"
 
 #include <ctype.h>
 

@@ -1,0 +1,1 @@
+core_sources += files('address.c', 'page.c', 's3.c')
