@@ -28,6 +28,8 @@ def pytest_configure():
     # Nor may it, or a peer, ask a real metadata address, even on a cloud's own machine.
     os.environ.update(PARQUETFS_IGNORE_DMI="1", AWS_EC2_METADATA_DISABLED="true",
                       NO_GCE_CHECK="true")
+    # If a test forgets to override an endpoint, its requests end at a closed port.
+    os.environ.update(https_proxy="http://127.0.0.1:1", no_proxy="127.0.0.1,localhost")
     # The peers' programs lie beside their Python. They come last, so that the system's own
     # programs are the ones tested on a mount. Debian keeps nginx in sbin.
     folders = [os.environ["PATH"], str(Path(sys.executable).parent), "/usr/sbin", "/sbin"]

@@ -48,5 +48,6 @@ exec_with_peers() {
         echo "$0 needs pyarrow and DuckDB: install micromamba, or see docs/testing.md" >&2
         exit 1
     fi
+    export PARQUETFS_IGNORE_DMI=1
     PYTHONPATH=$root/scripts/lib:$root/tests exec "$peers/bin/python" -P -m "$@"
 }

@@ -8,7 +8,8 @@ test('sweep',
   suite: 'fuzz', timeout: 600)
 
 foreach target : ['footer', 'page', 'value', 'path', 'listing', 'cache', 'meaning', 'file', 'pieces',
-                  'command', 'splits', 'json', 'delta', 'iceberg', 'avro', 'vector', 'lake']
+                  'command', 'splits', 'json', 'delta', 'iceberg', 'avro', 'vector', 'lake',
+                  'auth']
   source = ['fuzz_' + target + '.c', target == 'command' ? role_sources + reading_sources : []]
   findings = '-DPQ_FUZZ_FINDINGS="@0@"'.format(meson.current_source_dir() / 'findings' / target)
   test(target,

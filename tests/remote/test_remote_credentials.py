@@ -124,7 +124,7 @@ def test_the_proxy_variables_work(server, site, url, run, events):
     with Mock(site) as proxy:
         proxy.intercept = lambda mock, request: mock.respond(
             type(request)(request.target.removeprefix(server.url), request.headers, 0))
-        through = {"http_proxy": proxy.url}
+        through = {"http_proxy": proxy.url, "no_proxy": ""}
         assert run("cat", url, "data.csv", env=through).stdout == events.csv()
         assert server.requests == 0 and proxy.log[0].target == url
         run("cat", url, "count.txt", env={**through, "no_proxy": "127.0.0.1"})

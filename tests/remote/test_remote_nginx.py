@@ -67,6 +67,7 @@ def test_tls_through_a_proxy(nginx, cat, refusal, events, tmp_path, monkeypatch)
     (tmp_path / "headers").write_text("X-Api-Key: for-the-server")
     options = [f"ca_file={nginx.ca_file}", f"header_file={tmp_path}/headers"]
     with Mock(tmp_path) as proxy:
+        monkeypatch.delenv("no_proxy")
         monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:for-the-proxy@"))
         proxy.intercept = lambda mock, request: Reply(200, tunnel=nginx.secure_port)
         assert cat(url, "columns/id/column.csv", *options) == events.csv(["id"])
@@ -96,5 +97,5 @@ def test_a_file_url_is_a_path(nginx, cat, sample_csv):
 
 
 def test_other_schemes_and_bad_urls_are_named(refusal):
-    assert "gs:// is not supported" in refusal("gs://bucket/key")
+    assert "ftp:// is not supported" in refusal("ftp://127.0.0.1/key")
     assert "not a valid URL" in refusal("http://127.0.0.1:port/a")

@@ -87,6 +87,36 @@ static void a_refusal_is_quoted_without_secrets(void **state)
         "the server answered 403 Forbidden (InvalidAccessKeyId): The key ... is unknown");
 }
 
+static void assert_refusal(const char *head, const char *body, pq_status status, const char *words)
+{
+    pq_error err;
+    PQ_AUTO_REPLY pq_reply reply = reply_of(head);
+    pq_buffer_add_text(&reply.body, body);
+    assert_int_equal(pq_reply_fail(&reply, &err), status);
+    assert_string_equal(err.message + strlen("the server answered "), words);
+}
+
+static void each_services_errors_are_read(void **state)
+{
+    (void)state;
+    assert_refusal("HTTP/1.1 403 x",
+                   "<ErrorResponse><Error><Code>AccessDenied</Code><Message>No role</Message>"
+                   "</Error></ErrorResponse>",
+                   PQ_DENIED, "403 Forbidden (AccessDenied): No role");
+    assert_refusal("HTTP/1.1 403 x\nx-ms-error-code: AuthenticationFailed",
+                   "<Error><Message>Bad key.\nRequestId:1</Message></Error>", PQ_REFUSED,
+                   "403 Forbidden (AuthenticationFailed): Bad key.");
+    assert_refusal("HTTP/1.1 403 x",
+                   "{\"error\": {\"message\": \"No\", \"errors\": [{\"reason\": \"forbidden\"}]}}",
+                   PQ_DENIED, "403 Forbidden (forbidden): No");
+    assert_refusal("HTTP/1.1 400 x",
+                   "{\"error\": \"invalid_grant\", \"error_description\": \"Old\"}", PQ_IO,
+                   "400 Bad Request (invalid_grant): Old");
+    assert_refusal("HTTP/1.1 404 x",
+                   "{\"error\": {\"message\": \"Gone\", \"type\": \"NoSuchTableException\"}}",
+                   PQ_NOT_FOUND, "404 Not Found (NoSuchTableException): Gone");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +125,7 @@ int main(void)
         cmocka_unit_test(the_time_counts_unless_the_tag_is_strong),
         cmocka_unit_test(waits_and_next_pages_are_read),
         cmocka_unit_test(a_refusal_is_quoted_without_secrets),
+        cmocka_unit_test(each_services_errors_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
