@@ -36,10 +36,12 @@ pq_status pq_remote_fail_read(const pq_reply *refusal, pq_error *err)
 }
 
 /* Uploaders put all sorts of words in this header, so only real compression is refused. */
-pq_status pq_remote_check_encoding(const pq_reply *reply, pq_error *err)
+pq_status pq_remote_check_encoding(const pq_remote *remote, const pq_reply *reply, pq_error *err)
 {
     static const char *const codings[] = {"gzip", "deflate", "br", "zstd", "compress"};
     const char *encoding = pq_reply_header(reply, "Content-Encoding");
+    if (!encoding && remote->service->encoding_header)
+        encoding = pq_reply_header(reply, remote->service->encoding_header);
     for (size_t i = 0; encoding && i < PQ_COUNT(codings); i++)
         if (strcasestr(encoding, codings[i]))
             return pq_fail(err, PQ_UNSUPPORTED,
@@ -52,7 +54,7 @@ pq_status pq_remote_check_encoding(const pq_reply *reply, pq_error *err)
 pq_status pq_remote_check_version(pq_remote *remote, const pq_stat *stat, const pq_reply *reply,
                                   pq_error *err)
 {
-    PQ_TRY(pq_remote_check_encoding(reply, err));
+    PQ_TRY(pq_remote_check_encoding(remote, reply, err));
     pq_content_range range = {0};
     bool sized = pq_reply_range(reply, &range) ||
                  (reply->status == 200 && pq_reply_number(reply, "Content-Length", &range.total));

@@ -22,7 +22,9 @@ typedef struct {
     size_t size; /* of the service's own struct, which starts with a pq_remote */
     pq_versioning versioning;
     const char *version_header; /* whose value is the tag, in place of the ETag; or NULL */
-    bool lacks_suffix_ranges;   /* so none is tried */
+    const char
+        *encoding_header;     /* that gives the stored encoding, which a reply may undo; or NULL */
+    bool lacks_suffix_ranges; /* so none is tried */
 
     /* Sets the name first, and then `identity` and `http`. `close` is called even if it fails. */
     pq_status (*open)(pq_remote *remote, const char *source, const pq_store_options *options,
@@ -90,7 +92,8 @@ pq_fetch pq_remote_fetch;
 /* Fails if a successful reply is of another version than `stat`, or is not the stored bytes. */
 PQ_CHECKED pq_status pq_remote_check_version(pq_remote *remote, const pq_stat *stat,
                                              const pq_reply *reply, pq_error *err);
-PQ_CHECKED pq_status pq_remote_check_encoding(const pq_reply *reply, pq_error *err);
+PQ_CHECKED pq_status pq_remote_check_encoding(const pq_remote *remote, const pq_reply *reply,
+                                              pq_error *err);
 PQ_CHECKED pq_status pq_remote_check_range(const pq_reply *reply, pq_piece asked, pq_error *err);
 pq_status pq_remote_fail_read(const pq_reply *refusal, pq_error *err);
 pq_status pq_remote_fail_page(pq_error *err); /* a web page came in place of what was asked for */

@@ -77,9 +77,10 @@ static bool is_other_page(const probe *self, const pq_reply *reply)
 
 static pq_status check_plain(void *context, const pq_reply *reply, pq_error *err)
 {
-    if (is_other_page(context, reply))
+    const probe *self = context;
+    if (is_other_page(self, reply))
         return pq_remote_fail_page(err);
-    return pq_remote_check_encoding(reply, err);
+    return pq_remote_check_encoding(self->remote, reply, err);
 }
 
 static pq_status check_sized(void *context, const pq_reply *reply, pq_error *err)
