@@ -1,7 +1,10 @@
 #include "store/http/refusal.h"
 
+#include <ctype.h>
+
 #include "store/http/xml.h"
 #include "store/json.h"
+#include "store/lexer.h"
 
 enum { LONGEST_WORD = 19, MOST_QUOTED_BYTES = 320 };
 
@@ -48,6 +51,31 @@ static void read_json(pq_bytes body, complaint *said)
     keep_first(text && strchr(text, ' ') ? &said->message : &said->code, text);
 }
 
+/* Google Cloud Storage refuses a download in plain text, and in JSON gives one reason for a missing
+ * bucket and a missing object. So these faults are told by their words. */
+static void read_google(const pq_reply *reply, complaint *said)
+{
+    static const struct {
+        const char *words, *code;
+    } faults[] = {{"specified bucket does not exist", "NoSuchBucket"},
+                  {"requester pays bucket", "UserProjectMissing"},
+                  {"rate limit exceeded", "rateLimitExceeded"}};
+    pq_bytes body = pq_buffer_bytes(&reply->body);
+    if (!pq_reply_header(reply, "X-GUploader-UploadID"))
+        return;
+    if (!said->message && body.size && isalpha(*body.data))
+        said->message = pq_lex_copy(body);
+    /* This one quotes the object's name, which may have any words. */
+    if (!said->message || pq_lex_starts(said->message, "No such object"))
+        return;
+    for (size_t i = 0; i < PQ_COUNT(faults); i++) {
+        if (strcasestr(said->message, faults[i].words)) {
+            free(said->code);
+            said->code = pq_strdup(faults[i].code);
+        }
+    }
+}
+
 static complaint read_complaint(const pq_reply *reply)
 {
     complaint said = {0};
@@ -55,8 +83,10 @@ static complaint read_complaint(const pq_reply *reply)
     keep_first(&said.code, pq_reply_header(reply, "x-ms-error-code"));
     keep_first(&said.message, pq_reply_header(reply, "X-Error-Message"));
     pq_bytes body = pq_buffer_bytes(&reply->body);
-    if (pq_xml_read(body, read_element, &said, &(pq_error){0}) != PQ_OK)
+    if (pq_xml_read(body, read_element, &said, &(pq_error){0}) != PQ_OK) {
         read_json(body, &said);
+        read_google(reply, &said);
+    }
     return said;
 }
 
@@ -87,6 +117,9 @@ bool pq_reply_asks_for_retry(const pq_reply *reply)
     for (size_t i = 0; i < PQ_COUNT(transient); i++)
         if (reply->status == transient[i])
             return true;
+    static const char *const of_google[] = {"rateLimitExceeded", "userRateLimitExceeded", NULL};
+    if (reply->status == 403)
+        return pq_reply_has_error_code(reply, of_google);
     static const char *const of_aws[] = {"RequestTimeout", "Throttling", "IDPCommunicationError",
                                          NULL};
     return reply->status == 400 && pq_reply_has_error_code(reply, of_aws);
@@ -125,6 +158,8 @@ static pq_status judge_code(pq_status by_number, const char *code)
         return PQ_REFUSED;
     if (by_number == PQ_NOT_FOUND && is_among(code, of_whole_source))
         return PQ_IO;
+    if (code && strcmp(code, "UserProjectMissing") == 0) /* a 400, though the caller is at fault */
+        return PQ_REFUSED;
     /* S3 refuses a session's token with a 400. */
     return by_number == PQ_IO && code && strstr(code, "Token") ? PQ_REFUSED : by_number;
 }
