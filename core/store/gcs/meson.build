@@ -1,0 +1,2 @@
+core_sources += files('address.c', 'credentials.c', 'gcloud.c', 'gcs.c', 'grant.c', 'jwt.c',
+  'metadata.c', 'page.c')
