@@ -13,6 +13,7 @@ core_sources += files(
   'bucket/bucket.c', 'bucket/page.c')
 
 subdir('aws')
+subdir('gcs')
 subdir('s3')
 
 core_deps += [dependency('libcurl', version: '>= 7.87'), dependency('expat')]

@@ -147,7 +147,8 @@ static const pq_service *service_for(const char *source)
         const pq_service *service;
     } schemes[] = {
         {"http://", &pq_web_service}, {"https://", &pq_web_service}, {"s3://", &pq_s3_service},
-        {"s3a://", &pq_s3_service},   {"hf://", &pq_hub_service},
+        {"s3a://", &pq_s3_service},   {"hf://", &pq_hub_service},    {"gs://", &pq_gcs_service},
+        {"gcs://", &pq_gcs_service},
     };
     for (size_t i = 0; i < PQ_COUNT(schemes); i++)
         if (pq_lex_starts(source, schemes[i].scheme))

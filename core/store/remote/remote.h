@@ -44,6 +44,7 @@ typedef struct {
 } pq_service;
 
 extern const pq_service pq_web_service, pq_s3_service, pq_hub_service;
+extern const pq_service pq_gcs_service;
 
 struct pq_remote {
     pq_store base;
