@@ -38,7 +38,8 @@ char *pq_source_local_path(const char *source)
 /* Whether its path has no escapes, and no query after it. */
 static bool has_bare_paths(const char *url)
 {
-    return pq_lex_starts(url, "s3") || pq_lex_starts(url, "hf:");
+    url += pq_lex_starts(url, "iceberg+") ? strlen("iceberg+") : 0;
+    return !pq_lex_starts(url, "http:") && !pq_lex_starts(url, "https:");
 }
 
 char *pq_source_public_name(const char *source)
