@@ -9,6 +9,7 @@ typedef struct {
     void *context;
     unsigned depth;
     pq_buffer text, size, mtime;
+    bool is_encoded;
 } reader;
 
 static void on_start(void *context, const char *name, const char **attributes)
@@ -17,11 +18,14 @@ static void on_start(void *context, const char *name, const char **attributes)
     reader *self = context;
     self->depth++;
     self->text.size = self->size.size = self->mtime.size = 0;
+    self->is_encoded = false;
     for (; attributes[0]; attributes += 2) {
         if (strcmp(attributes[0], "size") == 0)
             pq_buffer_add_text(&self->size, attributes[1]);
         else if (strcmp(attributes[0], "mtime") == 0)
             pq_buffer_add_text(&self->mtime, attributes[1]);
+        else if (strcmp(attributes[0], "Encoded") == 0)
+            self->is_encoded = strcmp(attributes[1], "true") == 0;
     }
 }
 
@@ -33,8 +37,12 @@ static void on_text(void *context, const char *text, int length)
 static void on_end(void *context, const char *name)
 {
     reader *self = context;
-    pq_xml_element element = {name, --self->depth, pq_buffer_text(&self->text),
-                              pq_buffer_text(&self->size), pq_buffer_text(&self->mtime)};
+    pq_xml_element element = {.name = name,
+                              .depth = --self->depth,
+                              .text = pq_buffer_text(&self->text),
+                              .size = pq_buffer_text(&self->size),
+                              .mtime = pq_buffer_text(&self->mtime),
+                              .is_encoded = self->is_encoded};
     self->visit(self->context, &element);
     self->text.size = 0;
 }

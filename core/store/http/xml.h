@@ -8,6 +8,7 @@ typedef struct {
     unsigned depth;           /* 0 for the root */
     const char *text;         /* meaningful only for an element with no children */
     const char *size, *mtime; /* those attributes, or "", for an element with no children */
+    bool is_encoded;          /* likewise: it has Encoded="true" */
 } pq_xml_element;
 
 typedef void pq_xml_visit(void *context, const pq_xml_element *element);
