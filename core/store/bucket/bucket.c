@@ -57,9 +57,25 @@ static pq_status list_page(pq_bucket *bucket, const char *token, unsigned most_k
     return bucket->parse_page(pq_buffer_bytes(&reply.body), page, err);
 }
 
-static pq_status fail_absent(pq_error *err)
+/* A page may be empty and yet not the last, as where keys were deleted. */
+static pq_status list_pages(pq_bucket *bucket, const char *prefix, bool one_key_suffices,
+                            const pq_cancel *cancel, pq_listing *into, pq_error *err)
 {
-    return pq_fail(err, PQ_NOT_FOUND, "no key in the bucket starts with it");
+    PQ_AUTO_FREE char *token = NULL;
+    size_t keys = 0;
+    for (unsigned pages = 0; !pages || (token && !(keys && one_key_suffices)); pages++) {
+        pq_bucket_page page = {.prefix = prefix, .into = into};
+        PQ_TRY(list_page(bucket, token, one_key_suffices && !pages ? 1 : 0, cancel, &page, err));
+        bool endless =
+            (token && page.next && strcmp(token, page.next) == 0) || pages == PQ_MOST_LISTING_PAGES;
+        free(token);
+        token = page.next;
+        if (endless)
+            return pq_fail(err, PQ_LIMIT, "the listing repeats a page, or has over 10,000");
+        keys += page.keys;
+    }
+    return keys || !*prefix ? PQ_OK
+                            : pq_fail(err, PQ_NOT_FOUND, "no key in the bucket starts with it");
 }
 
 static void set_versions(const pq_remote *remote, const char *path, pq_listing *listing)
@@ -124,23 +140,9 @@ pq_status pq_bucket_list(pq_remote *remote, unsigned levels_above, const char *p
     if (!pq_path_climb(root, levels_above))
         return pq_fail(err, PQ_NOT_FOUND, "it is above the top of the bucket");
     PQ_AUTO_FREE char *prefix = prefix_of(root, path);
-    PQ_AUTO_FREE char *token = NULL;
-    size_t keys = 0;
-    for (unsigned pages = 0; !pages || token; pages++) {
-        pq_bucket_page page = {.prefix = prefix, .into = into};
-        PQ_TRY(list_page(bucket, token, 0, cancel, &page, err));
-        bool endless =
-            (token && page.next && strcmp(token, page.next) == 0) || pages == PQ_MOST_LISTING_PAGES;
-        free(token);
-        token = page.next;
-        if (endless)
-            return pq_fail(err, PQ_LIMIT, "the listing repeats a page, or has over 10,000");
-        keys += page.keys;
-    }
+    PQ_TRY(list_pages(bucket, prefix, false, cancel, into, err));
     set_versions(remote, path, into);
-    if (!levels_above)
-        PQ_TRY(compare_tags_once(bucket, path, into, cancel, err));
-    return keys || !*prefix ? PQ_OK : fail_absent(err);
+    return levels_above ? PQ_OK : compare_tags_once(bucket, path, into, cancel, err);
 }
 
 static pq_status check_prefix(pq_remote *remote, const char *path, const pq_cancel *cancel,
@@ -149,10 +151,7 @@ static pq_status check_prefix(pq_remote *remote, const char *path, const pq_canc
     pq_bucket *bucket = (pq_bucket *)remote;
     PQ_AUTO_FREE char *prefix = prefix_of(bucket->key, path);
     PQ_AUTO pq_listing *unused = pq_listing_new();
-    pq_bucket_page page = {.prefix = prefix, .into = unused};
-    PQ_TRY(list_page(bucket, NULL, 1, cancel, &page, err));
-    PQ_AUTO_FREE char *more = page.next;
-    return page.keys || more || !*prefix ? PQ_OK : fail_absent(err);
+    return list_pages(bucket, prefix, true, cancel, unused, err);
 }
 
 pq_status pq_bucket_check_root(pq_remote *remote, const pq_cancel *cancel, pq_error *err)
