@@ -154,6 +154,10 @@ static pq_status judge_code(pq_status by_number, const char *code)
         "forbidden",    "ForbiddenException", NULL};
     static const char *const of_whole_source[] = {"NoSuchBucket", "ContainerNotFound",
                                                   "RepoNotFound", "RevisionNotFound", NULL};
+    static const char *const denied_with_409[] = {"BlobArchived", "BlobBeingRehydrated",
+                                                  "PublicAccessNotPermitted", NULL};
+    if (is_among(code, denied_with_409))
+        return PQ_DENIED;
     if (by_number == PQ_DENIED && code && !is_among(code, of_one_file))
         return PQ_REFUSED;
     if (by_number == PQ_NOT_FOUND && is_among(code, of_whole_source))

@@ -41,6 +41,14 @@ static pq_status judge_denial(pq_remote *remote, pq_remote_subject subject, cons
     return others == PQ_OK ? PQ_DENIED : PQ_REFUSED;
 }
 
+/* That is about one file, whoever asks. */
+static bool is_archived(const pq_error *denial)
+{
+    return strstr(denial->message, "(InvalidObjectState)") ||
+           strstr(denial->message, "(BlobArchived)") ||
+           strstr(denial->message, "(BlobBeingRehydrated)");
+}
+
 static char *advise(const pq_remote *remote)
 {
     if (!remote->service->advice)
@@ -58,8 +66,9 @@ pq_status pq_remote_classify(pq_remote *remote, pq_remote_subject subject, const
      * to us, or be any kind of page, so its status is left alone. */
     if (malformed && subject != PQ_ASKED_ABOVE)
         return err->status = PQ_IO;
-    bool is_archived = status == PQ_DENIED && strstr(err->message, "(InvalidObjectState)");
-    if (status == PQ_DENIED && subject != PQ_ASKED_ABOVE && !is_archived)
+    if (status == PQ_DENIED && is_archived(err))
+        return status;
+    if (status == PQ_DENIED && subject != PQ_ASKED_ABOVE)
         status = err->status = judge_denial(remote, subject, path, cancel);
     PQ_AUTO_FREE char *advice = status == PQ_DENIED || status == PQ_REFUSED ? advise(remote) : NULL;
     return advice ? pq_fail(err, status, "%s; %s", err->message, advice) : status;
