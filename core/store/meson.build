@@ -13,6 +13,7 @@ core_sources += files(
   'bucket/bucket.c', 'bucket/page.c')
 
 subdir('aws')
+subdir('azure')
 subdir('gcs')
 subdir('s3')
 

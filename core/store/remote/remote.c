@@ -1,6 +1,7 @@
 /* The remote backend: a service for the names, and the fetcher for the bytes. */
 #include "store/remote/remote.h"
 
+#include "store/azure/address.h"
 #include "store/lexer.h"
 #include "store/listing.h"
 #include "store/path.h"
@@ -150,6 +151,8 @@ static const pq_service *service_for(const char *source)
         {"s3a://", &pq_s3_service},   {"hf://", &pq_hub_service},    {"gs://", &pq_gcs_service},
         {"gcs://", &pq_gcs_service},
     };
+    if (pq_azure_is_source(source))
+        return &pq_azure_service;
     for (size_t i = 0; i < PQ_COUNT(schemes); i++)
         if (pq_lex_starts(source, schemes[i].scheme))
             return schemes[i].service;
@@ -163,7 +166,7 @@ pq_status pq_remote_open(pq_runtime *runtime, const char *source, const pq_store
     if (!service)
         return pq_fail(err, PQ_UNSUPPORTED,
                        "%.*s:// is not supported: SOURCE is a path, or starts with http://, "
-                       "https://, s3:// or hf://",
+                       "https://, s3://, gs://, az://, abfss://, hf:// or iceberg+https://",
                        (int)strcspn(source, ":"), source);
     pq_remote *remote = pq_alloc(1, service->size);
     remote->base = (pq_store){.backend = &backend, .runtime = runtime, .name = NULL};

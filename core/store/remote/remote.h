@@ -21,10 +21,9 @@ typedef enum {
 typedef struct {
     size_t size; /* of the service's own struct, which starts with a pq_remote */
     pq_versioning versioning;
-    const char *version_header; /* whose value is the tag, in place of the ETag; or NULL */
-    const char
-        *encoding_header;     /* that gives the stored encoding, which a reply may undo; or NULL */
-    bool lacks_suffix_ranges; /* so none is tried */
+    const char *version_header;  /* whose value is the tag, in place of the ETag; or NULL */
+    const char *encoding_header; /* names the stored one, which a reply may undo; or NULL */
+    bool lacks_suffix_ranges;    /* so none is tried */
 
     /* Sets the name first, and then `identity` and `http`. `close` is called even if it fails. */
     pq_status (*open)(pq_remote *remote, const char *source, const pq_store_options *options,
@@ -43,8 +42,8 @@ typedef struct {
     const char *(*advice)(const pq_remote *remote);
 } pq_service;
 
-extern const pq_service pq_web_service, pq_s3_service, pq_hub_service;
-extern const pq_service pq_gcs_service;
+extern const pq_service pq_web_service, pq_s3_service, pq_gcs_service, pq_azure_service,
+    pq_hub_service;
 
 struct pq_remote {
     pq_store base;
