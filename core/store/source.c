@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/ascii.h"
+#include "store/azure/address.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/path.h"
@@ -42,6 +43,14 @@ static bool has_bare_paths(const char *url)
     return !pq_lex_starts(url, "http:") && !pq_lex_starts(url, "https:");
 }
 
+/* Where a URL's path ends, and any query starts. */
+static const char *path_end(const char *url)
+{
+    if (pq_azure_is_source(url))
+        return pq_azure_source_end(url);
+    return url + strcspn(url, has_bare_paths(url) ? "" : "?#");
+}
+
 char *pq_source_public_name(const char *source)
 {
     PQ_AUTO_FREE char *url = pq_source_url(source);
@@ -49,9 +58,10 @@ char *pq_source_public_name(const char *source)
         return pq_path_absolute(source);
     const char *authority = strstr(url, "://") + strlen("://");
     const char *at_sign = memrchr(authority, '@', (size_t)(pq_url_after_host(url) - authority));
-    const char *host = at_sign ? at_sign + 1 : authority;
-    size_t length = strcspn(host, has_bare_paths(url) ? "" : "?#");
-    return pq_format("%.*s%.*s", (int)(authority - url), url, (int)length, host);
+    /* In Azure's URLs a container stands where a user would. */
+    bool has_user = at_sign && !(pq_azure_is_source(url) && strpbrk(authority, ":@") == at_sign);
+    const char *rest = has_user ? at_sign + 1 : authority;
+    return pq_format("%.*s%.*s", (int)(authority - url), url, (int)(path_end(url) - rest), rest);
 }
 
 static bool is_local_directory(const char *text, const char *end)
@@ -110,7 +120,7 @@ char *pq_source_split_glob(const char *source, pq_source_glob *out)
     PQ_AUTO_FREE char *text = is_local ? pq_source_local_path(source) : pq_source_url(source);
     bool is_web = !is_local && !has_bare_paths(text);
     const char *path = is_local ? text : pq_url_after_host(text);
-    const char *end = path + strcspn(path, is_web ? "?#" : "");
+    const char *end = is_local ? path + strlen(path) : path_end(text);
     const char *pattern = find_pattern(path, end, is_local);
     if (!pattern)
         return NULL;
@@ -134,7 +144,7 @@ char *pq_source_climb(const char *source, unsigned levels, char **below)
     PQ_AUTO_FREE char *text = is_local ? pq_path_tidy(absolute) : PQ_STEAL(typed);
     bool is_web = !is_local && !has_bare_paths(text);
     const char *path = is_local ? text : pq_url_after_host(text);
-    const char *end = path + strcspn(path, is_web ? "?#" : ""), *slash = end;
+    const char *end = is_local ? path + strlen(path) : path_end(text), *slash = end;
     for (; levels && slash; levels--)
         slash = memrchr(path, '/', (size_t)(slash - path));
     if (!slash)
