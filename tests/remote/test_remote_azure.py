@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.azurite import (ACCOUNT, KEYS, OTHER_ACCOUNT, AzureCloud, account_sas, shared_azurite,
+from support.azurite import (ACCOUNT, KEYS, OTHER_ACCOUNT, account_sas, shared_azurite,
                              storage_error)
 from support.mock_http import Mock, Reply
 from support.needs import need_module
@@ -216,14 +216,3 @@ def test_each_way_to_refuse_a_stranger_gets_advice(refusal, namespace, source, s
     namespace.intercept = lambda mock, request: storage_error(status, code, "No.")
     said = refusal(source, "no_sign_request")
     assert code in said and "unsigned" in said
-
-
-def test_the_driver_of_the_shared_suite(run, tmp_path, sample):
-    with AzureCloud(tmp_path) as cloud:
-        for number in range(cloud.page_size + 2):
-            cloud.put(f"d/{number}.parquet", sample)
-        cloud.delete("d/0.parquet")
-        one = run("cat", cloud.source("d/1.parquet"), "count.txt", env=cloud.environment).stdout
-        every = run("cat", cloud.source("d"), "_all/count.txt", env=cloud.environment).stdout
-        assert int(every) == int(one) * (cloud.page_size + 1)
-        assert any("marker" in request.query for request in cloud.server.log)

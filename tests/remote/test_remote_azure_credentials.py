@@ -216,6 +216,40 @@ def test_a_refusal_says_what_was_tried(world, refusal, variables, words):
     assert not any(secret[:20] in said for secret in [*KEYS.values(), SIGNATURE])
 
 
+@pytest.mark.parametrize("key, path", [("in/a.parquet", "data.csv"), ("in", "_all/data.csv")])
+def test_a_stranger_who_is_logged_in_reads_a_public_container(world, cat, data, sample_csv, key,
+                                                              path):
+    name = shared_azurite().make_container(access="container")
+    shared_azurite().put(f"{name}/in/a.parquet", (data / "sample.parquet").read_bytes())
+    world.log_in()
+    world.issuer.valid.clear()
+    assert cat(f"az://{name}/{key}", path) == sample_csv
+    assert "authorization" not in world.gate.log[-1].headers
+
+
+def test_a_token_is_still_used_for_what_is_not_public(world, mount, data, sample_csv):
+    name = shared_azurite().make_container(access="blob")
+    for key in ("a.parquet", "in/b.parquet"):
+        shared_azurite().put(f"{name}/{key}", (data / "sample.parquet").read_bytes())
+    world.log_in()
+    root = mount(f"az://{name}")
+    assert "in" in os.listdir(root)
+    world.issuer.valid.clear()
+    assert (root / "a.parquet/data.csv").read_bytes() == sample_csv
+    world.log_in()
+    assert "b.parquet" in os.listdir(root / "in")
+
+
+@pytest.mark.parametrize("profile, is_run", [
+    ({"installationId": "1"}, False), ({"subscriptions": []}, False),
+    ({"subscriptions": [{"isDefault": True}]}, True)])
+def test_az_is_not_run_while_it_is_logged_out(world, refusal, profile, is_run):
+    world.configure("")
+    Path("~/.azure/azureProfile.json").expanduser().write_text(json.dumps(profile), "utf-8-sig")
+    assert "run az login" in refusal(world.source)
+    assert (world.folder / "calls").exists() == is_run
+
+
 def test_a_token_with_no_role_says_so(world, refusal):
     world.log_in()
     world.gate.intercept = lambda mock, request: storage_error(

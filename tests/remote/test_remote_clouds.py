@@ -9,12 +9,14 @@ from pathlib import Path
 import pytest
 
 from support.amazon import AmazonCloud
+from support.azurite import AzureCloud
 from support.browsing import listing, refusal, status
+from support.mock_google import GoogleCloud
 from support.needs import need_module
 from support.servers import Mock, Reply
 from support.small_tables import delta_table, ids_in
 
-CLOUDS = {"s3": AmazonCloud}
+CLOUDS = {"s3": AmazonCloud, "gs": GoogleCloud, "az": AzureCloud}
 TAIL_BYTES = 64 * 1024
 AWKWARD = ["a b+c.parquet", "é日本%41&<>?#;,:@$!'()*~[].parquet", "100%.parquet", " lead.parquet",
            'quote"d=.parquet', "a%2Fb.parquet"]

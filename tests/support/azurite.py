@@ -178,9 +178,9 @@ class TokenGate(Relay):
     """Azurite takes a token only over TLS, and believes any. This checks one with its issuer, and
     puts a SAS in its place. Other requests pass as they are."""
 
-    def __init__(self, azurite, issuer, page_size=None):
+    def __init__(self, azurite, issuer):
         super().__init__(azurite.url)
-        self.issuer, self.page_size = issuer, page_size
+        self.issuer, self.page_size = issuer, None
 
     def respond(self, request):
         headers, target = dict(request.headers), request.target
@@ -197,8 +197,6 @@ class TokenGate(Relay):
 
 
 class AzureCloud:
-    page_size = 5
-
     def __init__(self, scratch):
         self.exits = contextlib.ExitStack()
 
@@ -206,7 +204,7 @@ class AzureCloud:
         self.azurite = shared_azurite()
         self.container = self.azurite.make_container()
         self.issuer = self.exits.enter_context(MockIssuer())
-        self.server = self.exits.enter_context(TokenGate(self.azurite, self.issuer, self.page_size))
+        self.server = self.exits.enter_context(TokenGate(self.azurite, self.issuer))
         self.environment = self.issuer.application(
             AZURE_CLIENT_SECRET=MockIssuer.SECRET,
             AZURE_STORAGE_SERVICE_ENDPOINT=f"{self.server.url}/{ACCOUNT}")
@@ -214,6 +212,14 @@ class AzureCloud:
 
     def __exit__(self, *_):
         self.exits.close()
+
+    @property
+    def page_size(self):
+        return self.server.page_size
+
+    @page_size.setter
+    def page_size(self, entries):
+        self.server.page_size = entries
 
     def source(self, key):
         return f"az://{self.container}/{key}"

@@ -2,6 +2,8 @@
 #include "store/auth/command.h"
 #include "store/azure/credentials.h"
 #include "store/json.h"
+#include "store/path.h"
+#include "store/settings_file.h"
 
 #define COMMAND "az account get-access-token --output json --resource " PQ_AZURE_RESOURCE
 
@@ -29,8 +31,21 @@ pq_status pq_azure_az_token_parse(pq_bytes json, time_t now, pq_credential **out
     return PQ_OK;
 }
 
+/* The command takes a second to say so, which a public container should not wait for. */
+static bool is_logged_out(const char *directory)
+{
+    PQ_AUTO_FREE char *path = directory ? pq_path_join(directory, "azureProfile.json") : NULL;
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    if (!path || pq_settings_file_read(path, &text, &(pq_error){0}) != PQ_OK)
+        return false;
+    json_auto_t *profile = pq_json_load(pq_buffer_bytes(&text));
+    return profile && !json_array_size(json_object_get(profile, "subscriptions"));
+}
+
 pq_status pq_azure_use_az_command(pq_azure_search *search, pq_credential **out, pq_error *err)
 {
+    if (is_logged_out(search->chain->directory))
+        return PQ_OK;
     PQ_AUTO_BUFFER pq_buffer output = {0};
     uint64_t timeout_ms = pq_http_timeout_ms(search->chain->http);
     pq_status status = pq_command_output(COMMAND, -1, timeout_ms, search->cancel, &output, err);

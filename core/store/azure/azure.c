@@ -2,6 +2,7 @@
  * a hierarchical namespace. A request's target is what follows the container's URL. */
 #include <strings.h>
 
+#include "store/auth/issuer.h"
 #include "store/azure/credentials.h"
 #include "store/azure/page.h"
 #include "store/azure/shared_key.h"
@@ -16,6 +17,7 @@ typedef struct {
     pq_bucket bucket;
     pq_azure_address address;
     pq_azure_chain chain;
+    atomic_bool is_public; /* and refuses our token, which is therefore not sent */
 } azure_store;
 
 static pq_status sign(const azure_store *azure, pq_attempt *attempt, pq_error *err)
@@ -42,6 +44,10 @@ static pq_status prepare(void *context, const char *target, const pq_cancel *can
 {
     (void)cancel;
     const azure_store *azure = context;
+    if (azure->is_public && attempt->credential->kind == PQ_BEARER_TOKEN) {
+        pq_release(attempt->credential);
+        attempt->credential = pq_credential_none();
+    }
     const pq_credential *credential = attempt->credential;
     pq_buffer_printf(&attempt->url, "%s/%s%s", azure->address.endpoint, azure->address.container,
                      target);
@@ -52,6 +58,30 @@ static pq_status prepare(void *context, const char *target, const pq_cancel *can
         pq_url_encode_typed(&attempt->url, credential->token + (*credential->token == '?'));
     }
     return credential->kind == PQ_SIGNING_KEYS ? sign(azure, attempt, err) : PQ_OK;
+}
+
+/* Azure refuses a token that has no role in the account, even where it serves strangers. What
+ * strangers may not do, such as listing, goes back to the token. */
+static bool find_public(void *context, const char *target, const pq_attempt *attempt,
+                        const pq_reply *reply, const pq_cancel *cancel)
+{
+    (void)target;
+    azure_store *azure = context;
+    static const char *const hidden[] = {"ResourceNotFound", NULL};
+    if (reply->status != 401 && reply->status != 403 && !pq_reply_has_error_code(reply, hidden))
+        return false;
+    if (attempt->credential->kind != PQ_BEARER_TOKEN)
+        return atomic_exchange(&azure->is_public, false);
+    PQ_AUTO_REPLY pq_reply answer = {0};
+    pq_issuer_request unsigned_request = {.url = reply->url,
+                                          .headers =
+                                              "x-ms-version: " API_VERSION "\nRange: bytes=0-0\n",
+                                          .tries = 1};
+    if (pq_issuer_ask(azure->bucket.remote.http, &unsigned_request, cancel, &answer,
+                      &(pq_error){0}) == PQ_OK &&
+        pq_reply_succeeded(&answer))
+        azure->is_public = true;
+    return azure->is_public;
 }
 
 /* A SAS that has expired, or a key that was rotated, gets a 403. So does a token from Azurite. */
@@ -164,7 +194,7 @@ static pq_status open_azure(pq_remote *remote, const char *source, const pq_stor
     pq_azure_address *address = &azure->address;
     azure->chain = pq_azure_chain_new(address, options);
     PQ_AUTO_AZURE_SETTINGS pq_azure_settings settings = {0};
-    PQ_TRY(pq_azure_settings_read(azure->chain.config_path, &settings, err));
+    PQ_TRY(pq_azure_settings_read(azure->chain.directory, &settings, err));
     pq_status status = pq_azure_address_find(source, options->endpoint, &settings, address, err);
     if (address->name)
         pq_bucket_set_root(&azure->bucket, address->name, address->key);
@@ -175,6 +205,7 @@ static pq_status open_azure(pq_remote *remote, const char *source, const pq_stor
     azure->bucket.doubts_listed_tags = !pq_azure_cloud_of_endpoint(address->endpoint);
     pq_http_service service = {.context = azure,
                                .prepare = prepare,
+                               .recover = find_public,
                                .credentials = pq_azure_chain_loader(&azure->chain),
                                .refuses_credential = refuses_credential};
     PQ_AUTO_FREE char *place =

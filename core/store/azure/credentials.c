@@ -11,7 +11,7 @@ pq_azure_chain pq_azure_chain_new(const pq_azure_address *address, const pq_stor
     PQ_AUTO_FREE char *token_file = pq_azure_variable("AZURE_FEDERATED_TOKEN_FILE");
     return (pq_azure_chain){
         .address = address,
-        .config_path = pq_azure_config_path(),
+        .directory = pq_azure_directory(),
         .federated_token_path = token_file ? pq_path_of_setting(token_file) : NULL,
         .withholds_machine_role = pq_machine_role_is_withheld(options),
     };
@@ -19,7 +19,7 @@ pq_azure_chain pq_azure_chain_new(const pq_azure_address *address, const pq_stor
 
 void pq_azure_chain_free(pq_azure_chain *chain)
 {
-    free(chain->config_path);
+    free(chain->directory);
     free(chain->federated_token_path);
 }
 
@@ -72,7 +72,7 @@ static pq_status use_key_or_sas(pq_azure_search *search, pq_credential **out, pq
 {
     const pq_azure_address *address = search->chain->address;
     PQ_AUTO_AZURE_SETTINGS pq_azure_settings settings = {0};
-    PQ_TRY(pq_azure_settings_read(search->chain->config_path, &settings, err));
+    PQ_TRY(pq_azure_settings_read(search->chain->directory, &settings, err));
     for (pq_azure_place i = 0; i < PQ_AZURE_PLACES; i++) {
         const pq_azure_connection *connection = &settings.places[i];
         const char *place = pq_azure_place_name(i);

@@ -6,15 +6,14 @@
 #include "store/http/client.h"
 
 #define PQ_AZURE_RESOURCE "https://storage.azure.com"
-#define PQ_AZURE_NEEDS_ROLE                                                                        \
-    "which needs a role such as Storage Blob Data Reader; -o no_sign_request reads a public "      \
-    "container"
+#define PQ_AZURE_NEEDS_ROLE "which needs a role such as Storage Blob Data Reader"
 
 /* What a search needs. Its paths are found at open, since a mount then changes directory. */
 typedef struct {
-    const pq_azure_address *address;          /* borrowed */
-    pq_http *http;                            /* likewise, and set once there is one */
-    char *config_path, *federated_token_path; /* either may be NULL */
+    const pq_azure_address *address; /* borrowed */
+    pq_http *http;                   /* likewise, and set once there is one */
+    char *directory;                 /* the az command's; may be NULL */
+    char *federated_token_path;      /* likewise */
     bool withholds_machine_role;
 } pq_azure_chain;
 

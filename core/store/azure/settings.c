@@ -43,11 +43,10 @@ char *pq_azure_variable(const char *name)
     return trimmed.size ? pq_lex_copy(trimmed) : NULL;
 }
 
-char *pq_azure_config_path(void)
+char *pq_azure_directory(void)
 {
     PQ_AUTO_FREE char *typed = pq_azure_variable("AZURE_CONFIG_DIR");
-    PQ_AUTO_FREE char *directory = typed ? pq_path_of_setting(typed) : pq_path_home(".azure");
-    return directory ? pq_path_join(directory, "config") : NULL;
+    return typed ? pq_path_of_setting(typed) : pq_path_home(".azure");
 }
 
 /* The az command reads its file with Python's configparser, as AWS's does, but %% means % in it. */
@@ -133,8 +132,9 @@ pq_status pq_azure_settings_parse(pq_bytes config, pq_azure_settings *out, pq_er
     return PQ_OK;
 }
 
-pq_status pq_azure_settings_read(const char *config_path, pq_azure_settings *out, pq_error *err)
+pq_status pq_azure_settings_read(const char *directory, pq_azure_settings *out, pq_error *err)
 {
+    PQ_AUTO_FREE char *config_path = directory ? pq_path_join(directory, "config") : NULL;
     PQ_AUTO_BUFFER pq_buffer config = {0};
     pq_status status = config_path ? pq_settings_file_read(config_path, &config, err) : PQ_OK;
     /* Like the az command, we pass over a file that we may not read. */

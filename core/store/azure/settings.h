@@ -19,10 +19,10 @@ typedef struct {
 
 #define PQ_AUTO_AZURE_SETTINGS __attribute__((cleanup(pq_azure_settings_free)))
 
-char *pq_azure_config_path(void); /* absolute, to free; NULL with no home */
+char *pq_azure_directory(void); /* the az command's: absolute, to free; NULL with no home */
 
 /* A config file that is not there counts as empty. Free `out` even after a failure. */
-PQ_CHECKED pq_status pq_azure_settings_read(const char *config_path, pq_azure_settings *out,
+PQ_CHECKED pq_status pq_azure_settings_read(const char *directory, pq_azure_settings *out,
                                             pq_error *err);
 PQ_CHECKED pq_status pq_azure_settings_parse(pq_bytes config, pq_azure_settings *out,
                                              pq_error *err);

@@ -268,9 +268,9 @@ static pq_status ask(call *self, bool *recovered, pq_error *err)
     __attribute__((cleanup(free_attempt))) pq_attempt attempt = {.range = self->request->range};
     self->fault = PQ_FAULT_PERMANENT;
     PQ_TRY(pq_token_holder_get(self->http->tokens, self->cancel, &attempt.credential, err));
-    self->credential = attempt.credential;
     if (service->prepare)
         PQ_TRY(service->prepare(service->context, target, self->cancel, &attempt, err));
+    self->credential = attempt.credential;
     const char *url = attempt.url.size ? pq_buffer_text(&attempt.url) : target;
     PQ_AUTO_FREE char *home = service->origin ? pq_strdup(service->origin) : pq_url_origin(url);
     if (try_final_url(self, url, home, err))

@@ -11,8 +11,8 @@ typedef struct pq_http pq_http;
 
 /* One try at a request, as a service prepares it. */
 typedef struct {
-    pq_credential *credential; /* given to the service; never NULL */
-    const char *range;         /* likewise: the request's */
+    pq_credential *credential; /* the one that is held, which the service may replace */
+    const char *range;         /* the request's */
     pq_buffer url;
     pq_buffer signature; /* header lines that are good for this URL alone */
     void *basis;         /* shared, or NULL: what it was prepared from, for `recover` */
