@@ -230,6 +230,8 @@ static void configure(job *self, struct curl_slist *headers, const char *ca_file
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, write_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, self);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, self->exchange->method);
+    if (self->exchange->method && strcmp(self->exchange->method, "HEAD") == 0)
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     if (self->exchange->body)
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, self->exchange->body);
     if (self->exchange->bypasses_proxy)
