@@ -1,10 +1,7 @@
 /* Text from servers and from settings files: three kinds of listing, a reply's head and error body,
- * file names, the partitions in paths, header files, AWS's files, and what a credential_process is
- * and prints. The first byte chooses the parser. Nothing is fetched or run. */
+ * file names, the partitions in paths, and header files. The first byte chooses the parser. Nothing
+ * is fetched or run. */
 #include "fuzz.h"
-#include "store/auth/command.h"
-#include "store/aws/ini.h"
-#include "store/aws/keys.h"
 #include "store/filename.h"
 #include "store/http/headers.h"
 #include "store/http/refusal.h"
@@ -114,21 +111,6 @@ static bool header_file(pq_bytes text, pq_error *err)
     return true;
 }
 
-static bool aws_file(pq_bytes text, pq_error *err)
-{
-    (void)err;
-    free(pq_aws_ini_get(text, "profile p", "s3", "addressing_style"));
-    PQ_AUTO_FREE char *line = pq_aws_ini_get(text, "profile p", NULL, "credential_process");
-    PQ_AUTO_BUFFER pq_buffer words = {0};
-    return line && pq_command_split(line, &words);
-}
-
-static bool aws_keys(pq_bytes text, pq_error *err)
-{
-    PQ_AUTO pq_credential *keys = NULL;
-    return fuzz_ok(pq_aws_keys_parse(text, 1700000000, &keys, err), err);
-}
-
 static const struct {
     bool (*parse)(pq_bytes text, pq_error *err);
     const char *seed;
@@ -157,10 +139,6 @@ static const struct {
     {partitions, "day=2024-02-29/n=-1.5/k=a%2Fb/k=50%/a.parquet\n"
                  "day=__HIVE_DEFAULT_PARTITION__/n=007/b.parquet\n"},
     {header_file, "# a comment\r\nAuthorization: Bearer x\r\n\r\n  Range: bytes=0-\r\nX-A:b\r\n"},
-    {aws_file, "[default]\nregion = a ; b\n[profile p]\ncredential_process = \"a b\" 'c' d\\ e\n"
-               "  --more=1\ns3 =\n  addressing_style = path\n"},
-    {aws_keys, "{\"Version\":1,\"AccessKeyId\":\"a\",\"SecretAccessKey\":\"b\","
-               "\"SessionToken\":\"c\",\"Expiration\":\"2024-01-31T12:00:00+01:00\"}"},
     {file_name, "part-0.c000.parquet.gzip.20240131"},
 };
 

@@ -96,8 +96,9 @@ def test_an_expired_token_is_named_but_not_shown(bucket, refusal, monkeypatch):
 
 
 @pytest.mark.parametrize("setting, words", [
-    ("sso_session = mine", "export-credentials --profile default"),
-    (f"sso_session = mine\nsso_account_id = 1\n{STATIC}", "sso_account_id"),
+    ("login_session = mine", "export-credentials --profile default"),
+    ("role_arn = r\nsource_profile = default\nmfa_serial = m", "MFA (mfa_serial)"),
+    (f"sso_session = mine\nsso_account_id = 1\n{STATIC}", "[sso-session mine]"),
     ("role_arn = arn:aws:iam::1:role/r", "role_arn"),
     ("credential_process = false", "exited with status 1"),
     ("credential_process = echo s3cr3t", "not JSON"),
@@ -108,14 +109,6 @@ def test_a_profile_that_cannot_be_used_says_why(bucket, config, refusal, cat, se
     said = refusal(SOURCE)
     assert words in said and "s3cr3t" not in said and bucket.requests == 0
     assert cat(SOURCE, "count.txt", "no_sign_request") == b"60000\n"
-
-
-def test_no_credentials_are_sought_on_the_network(bucket, server, config, cat, monkeypatch):
-    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
-    monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", server.url)
-    monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", server.url)
-    assert cat(SOURCE, "count.txt") == b"60000\n"
-    assert server.requests == 0 and "authorization" not in bucket.log[0].headers
 
 
 @pytest.mark.parametrize("variable", ["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"])

@@ -1,16 +1,15 @@
-/* The keys that sign requests to S3, from the places where AWS's own tools look for them, except
- * those that need the network. */
+/* Temporary keys, in each form that AWS gives them. An error never quotes the text. */
 #pragma once
 
-#include <time.h>
-
 #include "store/auth/credential.h"
-#include "store/aws/profile.h"
 
-/* Reads the files again, and runs any credential_process for at most `timeout_ms`. */
-PQ_CHECKED pq_status pq_aws_keys_load(const pq_aws_profile_spec *spec, uint64_t timeout_ms,
-                                      const pq_cancel *cancel, pq_credential **out, pq_error *err);
+typedef pq_status pq_aws_keys_parser(pq_bytes text, time_t now, pq_credential **out, pq_error *err);
 
-/* Reads what a credential_process printed. An error never quotes it. */
-PQ_CHECKED pq_status pq_aws_keys_parse(pq_bytes json, time_t now, pq_credential **out,
-                                       pq_error *err);
+PQ_CHECKED pq_aws_keys_parser pq_aws_process_keys_parse;   /* what a credential_process prints */
+PQ_CHECKED pq_aws_keys_parser pq_aws_session_keys_parse;   /* the XML of STS, and of S3 Express */
+PQ_CHECKED pq_aws_keys_parser pq_aws_sso_keys_parse;       /* from the SSO portal */
+PQ_CHECKED pq_aws_keys_parser pq_aws_container_keys_parse; /* from ECS's or EKS's agent */
+
+/* An instance's keys are renewed, but never expire: while AWS cannot issue new ones, it goes on
+ * serving and honouring the old. */
+PQ_CHECKED pq_aws_keys_parser pq_aws_instance_keys_parse;

@@ -1,1 +1,2 @@
-core_sources += files('ini.c', 'keys.c', 'profile.c', 'sigv4.c')
+core_sources += files('chain.c', 'container.c', 'endpoint.c', 'ini.c', 'instance.c', 'keys.c',
+  'profile.c', 'sigv4.c', 'sso.c', 'sso_token.c', 'sts.c')

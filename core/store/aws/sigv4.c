@@ -4,10 +4,9 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
 
+#include "store/aws/endpoint.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
-
-#define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 typedef struct {
     uint8_t bytes[SHA256_DIGEST_LENGTH];
@@ -17,6 +16,13 @@ static digest hmac(const void *key, size_t key_size, const char *text)
 {
     digest out = {0};
     HMAC(EVP_sha256(), key, (int)key_size, (const uint8_t *)text, strlen(text), out.bytes, NULL);
+    return out;
+}
+
+static digest hash(const char *text)
+{
+    digest out;
+    SHA256((const uint8_t *)text, strlen(text), out.bytes);
     return out;
 }
 
@@ -54,7 +60,9 @@ static void add_signed_headers(const char *lines, pq_buffer *request, pq_buffer 
     size_t count = 0;
     for (pq_bytes rest = pq_bytes_of(lines), line, name, value; pq_lex_line(&rest, &line);) {
         const char *start = (const char *)line.data;
-        bool is_signed = count == 0 || pq_lex_starts(start, "x-amz-"); /* the first is the host */
+        bool is_host = count == 0;
+        bool is_signed =
+            is_host || pq_lex_starts(start, "x-amz-") || pq_lex_starts(start, "content-type:");
         if (is_signed && pq_lex_split(line, ':', &name, &value))
             sorted[count++] = canonical_header(name, value);
     }
@@ -66,40 +74,47 @@ static void add_signed_headers(const char *lines, pq_buffer *request, pq_buffer 
     }
 }
 
-static digest hash_request(const char *url, const char *ours, const char *others, pq_buffer *names)
+static digest hash_request(const pq_sigv4_request *request, const char *ours, const char *body_hash,
+                           pq_buffer *names)
 {
+    const char *url = request->url;
     const char *host = strstr(url, "://") + strlen("://"), *path = pq_url_after_host(url);
     size_t path_length = strcspn(path, "?");
-    PQ_AUTO_FREE char *lines = pq_format("host:%.*s\n%s%s", (int)(path - host), host, ours, others);
-    PQ_AUTO_BUFFER pq_buffer request = {0};
-    pq_buffer_printf(&request, "GET\n%.*s\n%s\n", (int)path_length, path,
+    PQ_AUTO_FREE char *lines = pq_format("host:%.*s\n%s%s", (int)(path - host), host, ours,
+                                         request->headers ? request->headers : "");
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    pq_buffer_printf(&text, "%s\n%.*s\n%s\n", request->method, (int)path_length, path,
                      path + path_length + (path[path_length] == '?'));
-    add_signed_headers(lines, &request, names);
-    pq_buffer_printf(&request, "\n%s\n" EMPTY_SHA256, pq_buffer_text(names));
-    digest hash;
-    SHA256(request.data, request.size, hash.bytes);
-    return hash;
+    add_signed_headers(lines, &text, names);
+    pq_buffer_printf(&text, "\n%s\n%s", pq_buffer_text(names), body_hash);
+    return hash(pq_buffer_text(&text));
 }
 
-void pq_sigv4_sign(const pq_credential *keys, const char *region, time_t now, const char *url,
-                   const char *others, pq_buffer *headers)
+void pq_sigv4_sign(const pq_credential *keys, const pq_sigv4_request *request, time_t now,
+                   pq_buffer *headers)
 {
     struct tm parts;
     char stamp[32], day[16];
     strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &parts));
     strftime(day, sizeof day, "%Y%m%d", &parts);
-    PQ_AUTO_BUFFER pq_buffer ours = {0}, names = {0}, text = {0};
-    pq_buffer_printf(&ours, "x-amz-content-sha256: " EMPTY_SHA256 "\nx-amz-date: %s\n", stamp);
+    PQ_AUTO_BUFFER pq_buffer body_hash = {0}, ours = {0}, names = {0}, text = {0};
+    add_hex(&body_hash, hash(request->body ? request->body : ""));
+    pq_buffer_printf(&ours, "x-amz-content-sha256: %s\nx-amz-date: %s\n",
+                     pq_buffer_text(&body_hash), stamp);
     if (keys->token)
-        pq_buffer_printf(&ours, "x-amz-security-token: %s\n", keys->token);
+        pq_buffer_printf(&ours, "%s: %s\n",
+                         request->token_header ? request->token_header : "x-amz-security-token",
+                         keys->token);
 
-    PQ_AUTO_FREE char *scope = pq_format("%s/%s/s3/aws4_request", day, region);
+    const char *region = pq_aws_signing_region(request->region);
+    PQ_AUTO_FREE char *scope = pq_format("%s/%s/%s/aws4_request", day, region, request->service);
     pq_buffer_printf(&text, "AWS4-HMAC-SHA256\n%s\n%s\n", stamp, scope);
-    add_hex(&text, hash_request(url, pq_buffer_text(&ours), others, &names));
+    add_hex(&text,
+            hash_request(request, pq_buffer_text(&ours), pq_buffer_text(&body_hash), &names));
 
     PQ_AUTO_FREE char *secret = pq_format("AWS4%s", keys->secret);
     digest signature = hmac(secret, strlen(secret), day);
-    const char *const steps[] = {region, "s3", "aws4_request", pq_buffer_text(&text)};
+    const char *const steps[] = {region, request->service, "aws4_request", pq_buffer_text(&text)};
     for (size_t i = 0; i < PQ_COUNT(steps); i++)
         signature = hmac(signature.bytes, sizeof signature.bytes, steps[i]);
 

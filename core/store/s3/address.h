@@ -2,17 +2,17 @@
 #pragma once
 
 #include "store/aws/profile.h"
+#include "store/s3/name.h"
 #include "store/store.h"
 
-typedef enum { PQ_S3_AUTOMATIC, PQ_S3_PATH_STYLE, PQ_S3_VIRTUAL_HOST } pq_s3_style;
-
 typedef struct {
-    char *bucket;
-    char *key;      /* as SOURCE has it */
-    char *endpoint; /* NULL for AWS */
-    char *region;   /* to try first */
-    char *ca_file;  /* may be NULL */
-    pq_s3_style style;
+    pq_s3_name name;
+    char *endpoint;        /* NULL for AWS */
+    char *region;          /* to try first */
+    char *ca_file;         /* may be NULL */
+    bool is_virtual;       /* the bucket goes in the host's name, and not in the path */
+    bool fips, dual_stack; /* of AWS's own hosts */
+    bool uses_sessions;    /* of S3 Express */
 } pq_s3_address;
 
 /* From SOURCE, the options, the environment and the profile. Free it even after a failure. */
@@ -24,5 +24,8 @@ void pq_s3_address_free(pq_s3_address *address);
 /* The bucket's URL, with no slash at the end. */
 void pq_s3_bucket_url(const pq_s3_address *address, const char *region, pq_buffer *out);
 
-/* A region goes into a host's name, and may come from a server. */
-bool pq_s3_region_is_valid(const char *region);
+/* What tells this bucket from others of its name: the endpoint, or AWS's partition. */
+const char *pq_s3_place(const pq_s3_address *address);
+
+/* Whether a server may be believed that the bucket is in `region`. */
+bool pq_s3_may_be_in(const pq_s3_address *address, const char *region);

@@ -1,1 +1,1 @@
-core_sources += files('address.c', 'page.c', 's3.c')
+core_sources += files('address.c', 'name.c', 'page.c', 's3.c', 'session.c')

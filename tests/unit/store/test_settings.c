@@ -96,7 +96,7 @@ static pq_status parse_keys(const char *rest, time_t now, time_t *renew_at, pq_e
     PQ_AUTO_FREE char *json =
         pq_format("{\"AccessKeyId\":\"i\",\"SecretAccessKey\":\"s\",%s}", rest);
     PQ_AUTO pq_credential *keys = NULL;
-    PQ_TRY(pq_aws_keys_parse(pq_bytes_of(json), now, &keys, err));
+    PQ_TRY(pq_aws_process_keys_parse(pq_bytes_of(json), now, &keys, err));
     *renew_at = keys->renew_at;
     return PQ_OK;
 }
@@ -120,6 +120,50 @@ static void keys_are_renewed_before_they_expire(void **state)
                  PQ_INVALID, "control character");
 }
 
+#define METADATA_KEYS                                                                              \
+    "{\"AccessKeyId\":\"i\",\"SecretAccessKey\":\"s\",\"Token\":\"t\","                            \
+    "\"Expiration\":\"2024-01-31T12:00:00Z\"}"
+
+static void each_issuers_expiry_is_read_in_its_own_form(void **state)
+{
+    (void)state;
+    const time_t noon = 1706702400;
+    static const struct {
+        pq_aws_keys_parser *parse;
+        const char *text;
+    } cases[] = {
+        {pq_aws_session_keys_parse,
+         "<R><Credentials><AccessKeyId>i</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"
+         "<SessionToken>\n t\n</SessionToken><Expiration>2024-01-31T12:00:00Z</Expiration>"
+         "</Credentials></R>"},
+        {pq_aws_sso_keys_parse, "{\"roleCredentials\":{\"accessKeyId\":\"i\",\"secretAccessKey\":"
+                                "\"s\",\"sessionToken\":\"t\",\"expiration\":1706702400000}}"},
+        {pq_aws_container_keys_parse, METADATA_KEYS},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        pq_error err;
+        PQ_AUTO pq_credential *keys = NULL;
+        pq_bytes text = pq_bytes_of(cases[i].text);
+        assert_fails(cases[i].parse(text, noon, &keys, &err), PQ_IO, "expired");
+        assert_ok(cases[i].parse(text, noon - 3600, &keys, &err));
+        assert_string_equal(keys->token, "t");
+        assert_int_equal(keys->expires_at, noon);
+    }
+}
+
+static void an_instances_keys_outlast_their_expiry(void **state)
+{
+    (void)state;
+    const time_t noon = 1706702400;
+    pq_error err;
+    PQ_AUTO pq_credential *fresh = NULL, *stale = NULL;
+    assert_ok(pq_aws_instance_keys_parse(pq_bytes_of(METADATA_KEYS), noon - 3600, &fresh, &err));
+    assert_ok(pq_aws_instance_keys_parse(pq_bytes_of(METADATA_KEYS), noon + 1, &stale, &err));
+    assert_int_equal(fresh->renew_at, noon - 900);
+    assert_int_equal(stale->renew_at, noon + 301);
+    assert_true(!fresh->expires_at && !stale->expires_at);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +174,8 @@ int main(void)
         cmocka_unit_test(commands_split_as_pythons_shlex_does),
         cmocka_unit_test(a_command_that_fails_or_hangs_is_an_error),
         cmocka_unit_test(keys_are_renewed_before_they_expire),
+        cmocka_unit_test(each_issuers_expiry_is_read_in_its_own_form),
+        cmocka_unit_test(an_instances_keys_outlast_their_expiry),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

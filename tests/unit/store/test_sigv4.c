@@ -12,7 +12,8 @@ static void assert_signed_with(const char *url, char *token, const char *others,
     pq_credential keys = {PQ_SIGNING_KEYS, "AKIAIOSFODNN7EXAMPLE",
                           "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", token};
     PQ_AUTO_BUFFER pq_buffer headers = {0};
-    pq_sigv4_sign(&keys, "us-east-1", MAY_24_2013, url, others, &headers);
+    pq_sigv4_request request = {"s3", "us-east-1", "GET", url, .headers = others};
+    pq_sigv4_sign(&keys, &request, MAY_24_2013, &headers);
     if (!strstr(pq_buffer_text(&headers), words))
         fail_msg("%s lacks %s", pq_buffer_text(&headers), words);
 }
