@@ -1,10 +1,10 @@
 """A real S3 server, which verifies every signature."""
 import json
-import os
-from pathlib import Path
 
 import pytest
 
+from support.mock_aws import write_aws_file
+from support.relay import Relay
 from support.servers import Minio
 
 KEYS = ["k=v/a b+c.parquet", "k=v/é日本%41&<>?#;,:@$!'()*~[].parquet"]
@@ -34,12 +34,6 @@ def minio(running, monkeypatch):
 def signed(minio, monkeypatch):
     for name, value in minio.environment.items():
         monkeypatch.setenv(name, value)
-
-
-def write_aws_file(name, text):
-    path = Path(os.environ["HOME"], ".aws", name)
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text, newline="")
 
 
 def test_a_key_in_a_region_that_must_be_discovered(signed, cat, events):
@@ -118,6 +112,22 @@ def test_credential_process(minio, cat, events, tmp_path):
     (tmp_path / "my keys").write_text(json.dumps({"Version": 1, **session}))
     write_aws_file("config", f'[default]\ncredential_process = cat "{tmp_path}/my keys"\n')
     assert cat("s3://lake/events.parquet", "data.csv") == events.csv()
+
+
+def test_an_assumed_role(minio, cat, refusal, events):
+    def configure(secret):
+        write_aws_file("config", (
+            "[default]\nrole_arn = arn:aws:iam::123456789012:role/reader\nsource_profile = base\n"
+            "external_id = a b+c\nduration_seconds = 900\nregion = eu-west-1\n[profile base]\n"
+            f"aws_access_key_id = {minio.KEY}\naws_secret_access_key = {secret}\n"))
+
+    configure(minio.SECRET)
+    with Relay(minio.url) as relay:
+        assert cat("s3://lake/events.parquet", "data.csv", f"endpoint={relay.url}") == events.csv()
+    assert relay.log and all("x-amz-security-token" in request.headers for request in relay.log)
+    configure("mistyped")
+    said = refusal("s3://lake/events.parquet")
+    assert "cannot assume" in said and "403" in said and "mistyped" not in said
 
 
 def test_amz_headers_of_the_user_are_signed(signed, cat, tmp_path):

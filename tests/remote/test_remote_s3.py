@@ -2,6 +2,8 @@
 import shutil
 import subprocess
 
+import pytest
+
 from support.mock_services import s3_error
 from support.servers import Reply
 
@@ -10,6 +12,22 @@ def test_the_region_is_discovered_once(bucket, cat, events):
     bucket.region = "ap-south-1"
     assert cat("s3://site/events.parquet", "data.csv") == events.csv()
     assert [request.status for request in bucket.log].count(301) == 1
+
+
+@pytest.mark.parametrize("moved", [s3_error(301, "PermanentRedirect"), Reply(301),
+                                   s3_error(400, "IllegalLocationConstraintException")])
+def test_the_bucket_is_asked_when_a_redirect_names_no_region(bucket, cat, moved):
+    bucket.region = "af-south-1"
+    bucket.intercept = lambda mock, request: (
+        request.method == "GET" and "af-south-1" not in request.headers["authorization"] and moved)
+    assert cat("s3://site/events.parquet", "count.txt") == b"60000\n"
+    assert [(request.method, request.status) for request in bucket.log] == [
+        ("GET", moved.status), ("HEAD", 301), ("GET", 206)]
+
+
+def test_the_global_region_signs_for_us_east_1(bucket, cat):
+    assert cat("s3://site/events.parquet", "count.txt", "region=aws-global") == b"60000\n"
+    assert "/us-east-1/s3/" in bucket.log[0].headers["authorization"]
 
 
 def test_a_region_that_is_not_a_name_is_not_believed(bucket, refusal):

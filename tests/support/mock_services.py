@@ -40,6 +40,9 @@ class MockS3(Mock):
         path = self.locate(request.path)
         return file_reply(path, request) if path.is_file() else s3_error(404, "NoSuchKey")
 
+    def order(self, names):
+        return sorted(names)
+
     def listing(self, bucket, query):
         files = {str(path.relative_to(bucket)): path
                  for path in bucket.rglob("*") if path.is_file()}
@@ -56,7 +59,7 @@ class MockS3(Mock):
                 f"<ETag>{escape(etag_of(status))}</ETag></Contents>")
         first = int(query.get("continuation-token", "+/=0").removeprefix("+/="))
         end = first + min(int(query["max-keys"]), self.page_size)
-        page = "".join(entries[name] for name in sorted(entries)[first:end])
+        page = "".join(entries[name] for name in self.order(entries)[first:end])
         if end < len(entries):
             page += f"<NextContinuationToken>+/={end}</NextContinuationToken>"
         return Reply(200, body=(
