@@ -11,6 +11,12 @@ char *pq_lex_copy(pq_bytes text)
     return text.size ? memcpy(copy, text.data, text.size) : copy;
 }
 
+char *pq_lex_trimmed(pq_bytes text)
+{
+    text = pq_bytes_trim(text);
+    return text.size ? pq_lex_copy(text) : NULL;
+}
+
 bool pq_lex_starts(const char *text, const char *prefix)
 {
     return strncasecmp(text, prefix, strlen(prefix)) == 0;

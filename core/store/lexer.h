@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 
 PQ_FRESH char *pq_lex_copy(pq_bytes text);
+char *pq_lex_trimmed(pq_bytes text); /* a copy with no white space around it; NULL if that is all */
 bool pq_lex_starts(const char *text, const char *prefix); /* in any case */
 
 /* Takes a line, with its indent but without its LF, CRLF or CR. False at the end. */

@@ -1,5 +1,7 @@
 #include "store/path.h"
 
+#include "store/environment.h"
+
 #include <unistd.h>
 
 char *pq_path_join(const char *front, const char *back)
@@ -52,12 +54,6 @@ const char *pq_path_extension(const char *path)
 {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? dot : "";
-}
-
-const char *pq_environment(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
 }
 
 char *pq_path_home(const char *below)

@@ -21,9 +21,6 @@ bool pq_path_within(const char *path, const char *directory); /* or equal to it 
 
 const char *pq_path_extension(const char *path); /* from the last dot of its name; "" for none */
 
-/* The value of an environment variable; NULL if it is unset or empty. */
-const char *pq_environment(const char *name);
-
 /* `below` in the user's home directory, as an absolute path; NULL if there is none. */
 char *pq_path_home(const char *below);
 

@@ -1,12 +1,12 @@
 /* Text that leads to AWS's keys and hosts: its settings files, each issuer's answer, a container's
  * URL, and the bucket in SOURCE. The first byte chooses the parser. Nothing is fetched or run. */
-#include "fuzz.h"
+#include "parsers.h"
 #include "store/auth/command.h"
 #include "store/aws/container.h"
-#include "store/aws/ini.h"
 #include "store/aws/keys.h"
 #include "store/aws/sso_token.h"
 #include "store/http/url.h"
+#include "store/ini.h"
 #include "store/lexer.h"
 #include "store/s3/address.h"
 
@@ -15,8 +15,8 @@ enum { NOW = 1700000000 };
 static bool settings_file(pq_bytes text, pq_error *err)
 {
     (void)err;
-    free(pq_aws_ini_get(text, "profile p", "s3", "addressing_style"));
-    PQ_AUTO_FREE char *line = pq_aws_ini_get(text, "profile p", NULL, "credential_process");
+    free(pq_ini_get(text, "profile p", "s3", "addressing_style"));
+    PQ_AUTO_FREE char *line = pq_ini_get(text, "profile p", NULL, "credential_process");
     PQ_AUTO_BUFFER pq_buffer words = {0};
     return line && pq_command_split(line, &words);
 }
@@ -78,10 +78,7 @@ static bool source(pq_bytes text, pq_error *err)
     return accepted;
 }
 
-static const struct {
-    bool (*parse)(pq_bytes text, pq_error *err);
-    const char *seed;
-} parsers[] = {
+static const fuzz_parser parsers[] = {
     {settings_file,
      "[default]\nregion = a ; b\n[profile p]\ncredential_process = \"a b\" 'c' d\\ e\n"
      "  --more=1\ns3 =\n  addressing_style = path\n"},
@@ -100,19 +97,4 @@ static const struct {
     {source, "name--usw2-az1--x-s3/a/"},
 };
 
-bool fuzz_one(pq_bytes input)
-{
-    uint64_t choice;
-    return pq_take_uint(&input, 1, &choice) &&
-           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
-}
-
-void fuzz_seeds(fuzz_sink *sink)
-{
-    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
-        PQ_AUTO_BUFFER pq_buffer input = {0};
-        pq_buffer_add_byte(&input, (uint8_t)choice);
-        pq_buffer_add_text(&input, parsers[choice].seed);
-        sink(pq_buffer_bytes(&input));
-    }
-}
+FUZZ_PARSERS(parsers)

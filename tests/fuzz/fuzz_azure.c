@@ -1,6 +1,6 @@
 /* Azure's text: a listing, a SOURCE, a connection string, the az command's config and output, and
  * what is signed. The first byte chooses the parser. Nothing is fetched or run. */
-#include "fuzz.h"
+#include "parsers.h"
 #include "store/azure/credentials.h"
 #include "store/azure/page.h"
 #include "store/azure/shared_key.h"
@@ -79,10 +79,7 @@ static bool signed_request(pq_bytes text, pq_error *err)
            pq_azure_sign(keys, url, lines, &header, err) == PQ_OK;
 }
 
-static const struct {
-    bool (*parse)(pq_bytes text, pq_error *err);
-    const char *seed;
-} parsers[] = {
+static const fuzz_parser parsers[] = {
     {page, "<EnumerationResults><Blobs><Blob><Name Encoded=\"true\">d%2Fa</Name><Deleted>false"
            "</Deleted><Snapshot/><Properties><Last-Modified>Wed, 31 Jan 2024 12:00:00 GMT"
            "</Last-Modified><Etag>0x1</Etag><Content-Length>12</Content-Length><ResourceType>file"
@@ -102,19 +99,4 @@ static const struct {
     {signed_request, "c?comp=list&prefix=a%2F\nx-ms-version: 1\nX-MS-Date: a\nRange: bytes=0-0\n"},
 };
 
-bool fuzz_one(pq_bytes input)
-{
-    uint64_t choice;
-    return pq_take_uint(&input, 1, &choice) &&
-           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
-}
-
-void fuzz_seeds(fuzz_sink *sink)
-{
-    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
-        PQ_AUTO_BUFFER pq_buffer input = {0};
-        pq_buffer_add_byte(&input, (uint8_t)choice);
-        pq_buffer_add_text(&input, parsers[choice].seed);
-        sink(pq_buffer_bytes(&input));
-    }
-}
+FUZZ_PARSERS(parsers)

@@ -1,6 +1,6 @@
 /* Google Cloud Storage's listings and refusals, its credentials files, and gcloud's properties. The
  * first byte chooses the parser. Nothing is fetched or run. */
-#include "fuzz.h"
+#include "parsers.h"
 #include "store/gcs/address.h"
 #include "store/gcs/grant.h"
 #include "store/gcs/page.h"
@@ -56,10 +56,7 @@ static bool address(pq_bytes text, pq_error *err)
     return true;
 }
 
-static const struct {
-    bool (*parse)(pq_bytes text, pq_error *err);
-    const char *seed;
-} parsers[] = {
+static const fuzz_parser parsers[] = {
     {page, "{\"kind\":\"storage#objects\",\"nextPageToken\":\"a+b=\",\"prefixes\":[\"d/b/\"],"
            "\"items\":[{\"name\":\"d/a\\u00e9\",\"size\":\"12\",\"generation\":\"17\","
            "\"updated\":\"2024-01-31T12:00:00.000Z\"}]}"},
@@ -86,19 +83,4 @@ static const struct {
               "[api_endpoint_overrides]\nstorage = http://127.0.0.1:1/storage/v1/\n"},
 };
 
-bool fuzz_one(pq_bytes input)
-{
-    uint64_t choice;
-    return pq_take_uint(&input, 1, &choice) &&
-           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
-}
-
-void fuzz_seeds(fuzz_sink *sink)
-{
-    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
-        PQ_AUTO_BUFFER pq_buffer input = {0};
-        pq_buffer_add_byte(&input, (uint8_t)choice);
-        pq_buffer_add_text(&input, parsers[choice].seed);
-        sink(pq_buffer_bytes(&input));
-    }
-}
+FUZZ_PARSERS(parsers)

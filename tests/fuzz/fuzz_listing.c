@@ -1,7 +1,7 @@
 /* Text from servers and from settings files: three kinds of listing, a reply's head and error body,
  * file names, the partitions in paths, and header files. The first byte chooses the parser. Nothing
  * is fetched or run. */
-#include "fuzz.h"
+#include "parsers.h"
 #include "store/filename.h"
 #include "store/http/headers.h"
 #include "store/http/refusal.h"
@@ -111,10 +111,7 @@ static bool header_file(pq_bytes text, pq_error *err)
     return true;
 }
 
-static const struct {
-    bool (*parse)(pq_bytes text, pq_error *err);
-    const char *seed;
-} parsers[] = {
+static const fuzz_parser parsers[] = {
     {web_index, "<html><head><title>Index of /d/</title></head><body><pre><a href=\"../\">../</a>\n"
                 "<a href=\"k%3Dv/\">k=v/</a>  31-Jan-2024 12:00  -\n<!-- <a href=x> -->\n"
                 "<A HREF='/d/a&amp;b&#x20;.parquet'>a</A>  2024-01-31 12:00  1.2K\n</pre></body>"},
@@ -142,19 +139,4 @@ static const struct {
     {file_name, "part-0.c000.parquet.gzip.20240131"},
 };
 
-bool fuzz_one(pq_bytes input)
-{
-    uint64_t choice;
-    return pq_take_uint(&input, 1, &choice) &&
-           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
-}
-
-void fuzz_seeds(fuzz_sink *sink)
-{
-    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
-        PQ_AUTO_BUFFER pq_buffer input = {0};
-        pq_buffer_add_byte(&input, (uint8_t)choice);
-        pq_buffer_add_text(&input, parsers[choice].seed);
-        sink(pq_buffer_bytes(&input));
-    }
-}
+FUZZ_PARSERS(parsers)

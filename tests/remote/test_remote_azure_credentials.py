@@ -1,4 +1,5 @@
 """Which credential goes to Azure, and where it must not go. Azurite checks keys and SASs."""
+import dataclasses
 import json
 import os
 import time
@@ -248,6 +249,23 @@ def test_az_is_not_run_while_it_is_logged_out(world, refusal, profile, is_run):
     Path("~/.azure/azureProfile.json").expanduser().write_text(json.dumps(profile), "utf-8-sig")
     assert "run az login" in refusal(world.source)
     assert (world.folder / "calls").exists() == is_run
+
+
+@pytest.mark.parametrize("status, code", [
+    (401, "NoAuthenticationInformation"), (404, "ResourceNotFound"),
+    (409, "PublicAccessNotPermitted")])
+def test_an_anonymous_mount_picks_up_a_login(world, mount, sample_csv, status, code):
+    world.configure("")
+    profile = Path("~/.azure/azureProfile.json").expanduser()
+    profile.write_text("{}")
+    world.gate.intercept = lambda mock, request: (
+        mock.respond(dataclasses.replace(request, target=f"{request.target}&{SAS}")))
+    root = mount(f"az://{world.container}")
+    world.gate.intercept = lambda _, request: (
+        "authorization" not in request.headers and storage_error(status, code, "No."))
+    profile.unlink()
+    world.log_in()
+    assert (root / "a.parquet/data.csv").read_bytes() == sample_csv
 
 
 def test_a_token_with_no_role_says_so(world, refusal):

@@ -1,5 +1,6 @@
 #include "store/auth/machine.h"
 
+#include "store/environment.h"
 #include "store/path.h"
 #include "store/settings_file.h"
 

@@ -2,9 +2,11 @@
 
 enum {
     RETRY_SECONDS = 30,
-    /* A load that a refusal asks for may run a program or wait for a metadata server. Once one has
-     * found nothing better, refusals ask for no other for this many times as long as it took. */
+    /* A load that a refusal asks for may run a program or wait for a metadata server. Once a slow
+     * one has found nothing better, refusals ask for no other for this many times as long as it
+     * took. */
     REST_PER_LOAD = 20,
+    SLOW_LOAD_MS = 250,
 };
 
 struct pq_token_holder {
@@ -49,7 +51,8 @@ static void keep(pq_token_holder *holder, pq_credential *fresh, uint64_t load_ms
 {
     bool is_no_better =
         fresh->kind == PQ_ANONYMOUS || (holder->held && pq_credential_equal(fresh, holder->held));
-    holder->rest_until_ms = is_no_better ? pq_clock_ms() + REST_PER_LOAD * load_ms : 0;
+    holder->rest_until_ms =
+        is_no_better && load_ms >= SLOW_LOAD_MS ? pq_clock_ms() + REST_PER_LOAD * load_ms : 0;
     pq_release(holder->held);
     holder->held = pq_retain(fresh);
     holder->is_refused = false;

@@ -8,6 +8,7 @@
 #include "store/aws/keys.h"
 #include "store/aws/sso.h"
 #include "store/aws/sts.h"
+#include "store/environment.h"
 
 enum { INSTANCE_RETRY_SECONDS = 60 };
 
@@ -34,9 +35,10 @@ static pq_status make(char *id, char *secret, char *token, const char *where, pq
 
 static pq_status from_environment(pq_credential **out, pq_error *err)
 {
-    return make(
-        pq_aws_variable("AWS_ACCESS_KEY_ID", NULL), pq_aws_variable("AWS_SECRET_ACCESS_KEY", NULL),
-        pq_aws_variable("AWS_SECURITY_TOKEN", "AWS_SESSION_TOKEN"), "the environment", out, err);
+    return make(pq_environment_trimmed("AWS_ACCESS_KEY_ID"),
+                pq_environment_trimmed("AWS_SECRET_ACCESS_KEY"),
+                pq_environment_either("AWS_SECURITY_TOKEN", "AWS_SESSION_TOKEN"), "the environment",
+                out, err);
 }
 
 typedef char *file_reader(const pq_aws_profile *profile, const char *key);
@@ -191,7 +193,7 @@ static pq_status go_unsigned(const pq_aws_profile *profile, pq_credential **out,
 static pq_status load_machine_role(const pq_aws_search *search, pq_credential **out, pq_error *err)
 {
     bool in_container = pq_aws_container_is_named();
-    PQ_AUTO_FREE char *pod_token = pq_aws_variable("AWS_WEB_IDENTITY_TOKEN_FILE", NULL);
+    PQ_AUTO_FREE char *pod_token = pq_environment_trimmed("AWS_WEB_IDENTITY_TOKEN_FILE");
     if (search->withholds_machine_role && (in_container || pod_token)) {
         pq_error_set(err, PQ_NOT_FOUND, PQ_MACHINE_ROLE_WITHHELD);
         return go_unsigned(search->profile, out, err);

@@ -4,6 +4,7 @@
 
 #include "store/auth/machine.h"
 #include "store/aws/keys.h"
+#include "store/environment.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -16,7 +17,7 @@ enum { TRIES = 3, STALL_MS = 2000 };
 
 bool pq_aws_container_is_named(void)
 {
-    PQ_AUTO_FREE char *uri = pq_aws_variable(RELATIVE_URI, FULL_URI);
+    PQ_AUTO_FREE char *uri = pq_environment_either(RELATIVE_URI, FULL_URI);
     return uri != NULL;
 }
 
@@ -53,9 +54,9 @@ pq_status pq_aws_container_url(const char *relative, const char *full, char **ou
 static pq_status add_authorization(const pq_aws_profile_spec *spec, pq_buffer *headers,
                                    pq_error *err)
 {
-    PQ_AUTO_FREE char *file = pq_aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", NULL);
+    PQ_AUTO_FREE char *file = pq_environment_trimmed("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     PQ_AUTO_FREE char *token =
-        file ? NULL : pq_aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN", NULL);
+        file ? NULL : pq_environment_trimmed("AWS_CONTAINER_AUTHORIZATION_TOKEN");
     if (file && pq_aws_token_file_read(spec, file, &token, err) != PQ_OK)
         return pq_fail_at(err, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     if (token && !pq_header_value_is_safe(pq_bytes_of(token)))
@@ -70,8 +71,8 @@ pq_status pq_aws_container_load(const pq_aws_search *search, pq_credential **out
 {
     if (search->withholds_machine_role)
         return pq_fail(err, PQ_REFUSED, PQ_MACHINE_ROLE_WITHHELD);
-    PQ_AUTO_FREE char *relative = pq_aws_variable(RELATIVE_URI, NULL);
-    PQ_AUTO_FREE char *full = pq_aws_variable(FULL_URI, NULL), *url = NULL;
+    PQ_AUTO_FREE char *relative = pq_environment_trimmed(RELATIVE_URI);
+    PQ_AUTO_FREE char *full = pq_environment_trimmed(FULL_URI), *url = NULL;
     PQ_TRY(pq_aws_container_url(relative, full, &url, err));
     PQ_AUTO_BUFFER pq_buffer headers = {0};
     pq_buffer_add_text(&headers, "Accept: application/json\n");

@@ -1,8 +1,9 @@
 #include "store/aws/endpoint.h"
 
 #include "base/ascii.h"
-#include "store/aws/ini.h"
+#include "store/environment.h"
 #include "store/http/url.h"
+#include "store/ini.h"
 #include "store/lexer.h"
 
 #define REGION_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
@@ -56,7 +57,7 @@ pq_status pq_aws_region_check(const char *region, pq_error *err)
 char *pq_aws_region_find(const char *option, const pq_aws_profile *profile)
 {
     char *region = option ? pq_lex_copy(pq_bytes_trim(pq_bytes_of(option)))
-                          : pq_aws_variable("AWS_REGION", "AWS_DEFAULT_REGION");
+                          : pq_environment_either("AWS_REGION", "AWS_DEFAULT_REGION");
     return region ? region : pq_aws_profile_get(profile, "region");
 }
 
@@ -79,11 +80,11 @@ static pq_status from_services_section(const pq_aws_profile *profile, pq_aws_ser
         return PQ_OK;
     pq_bytes config = pq_buffer_bytes(&profile->config);
     PQ_AUTO_FREE char *section = pq_format("services %s", name);
-    PQ_AUTO_FREE char *exists = pq_aws_ini_get(config, section, NULL, NULL);
+    PQ_AUTO_FREE char *exists = pq_ini_get(config, section, NULL, NULL);
     if (!exists)
         return pq_fail(err, PQ_INVALID, "the profile %s names [%s], which the config file lacks",
                        profile->name, section);
-    *out = pq_aws_ini_get(config, section, services[service].key, "endpoint_url");
+    *out = pq_ini_get(config, section, services[service].key, "endpoint_url");
     return PQ_OK;
 }
 
@@ -93,7 +94,8 @@ pq_status pq_aws_configured_endpoint(const pq_aws_profile *profile, pq_aws_servi
     if (pq_aws_flag(profile, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
                     "ignore_configured_endpoint_urls"))
         return PQ_OK;
-    PQ_AUTO_FREE char *typed = pq_aws_variable(services[service].variable, "AWS_ENDPOINT_URL");
+    PQ_AUTO_FREE char *typed =
+        pq_environment_either(services[service].variable, "AWS_ENDPOINT_URL");
     if (!typed)
         PQ_TRY(from_services_section(profile, service, &typed, err));
     if (!typed)

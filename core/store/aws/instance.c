@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "store/aws/keys.h"
+#include "store/environment.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -16,7 +17,7 @@ enum { MOST_TRIES_OR_SECONDS = 1000 };
 pq_status pq_aws_instance_endpoint(const pq_aws_profile *profile, pq_cloud cloud, char **out,
                                    pq_error *err)
 {
-    PQ_AUTO_FREE char *disabled = pq_aws_variable("AWS_EC2_METADATA_DISABLED", NULL);
+    PQ_AUTO_FREE char *disabled = pq_environment_trimmed("AWS_EC2_METADATA_DISABLED");
     if (disabled && strcasecmp(disabled, "true") == 0)
         return pq_fail(err, PQ_NOT_FOUND, "AWS_EC2_METADATA_DISABLED turns an instance's role off");
     PQ_AUTO_FREE char *named =

@@ -1,2 +1,2 @@
-core_sources += files('chain.c', 'container.c', 'endpoint.c', 'ini.c', 'instance.c', 'keys.c',
+core_sources += files('chain.c', 'container.c', 'endpoint.c', 'instance.c', 'keys.c',
   'profile.c', 'sigv4.c', 'sso.c', 'sso_token.c', 'sts.c')

@@ -4,27 +4,15 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/ascii.h"
-#include "store/aws/ini.h"
+#include "store/environment.h"
+#include "store/ini.h"
 #include "store/lexer.h"
 #include "store/path.h"
 #include "store/settings_file.h"
 
-char *pq_aws_variable(const char *first, const char *second)
-{
-    const char *names[] = {first, second};
-    for (size_t i = 0; i < PQ_COUNT(names) && names[i]; i++) {
-        const char *value = pq_environment(names[i]);
-        pq_bytes trimmed = pq_bytes_trim(pq_bytes_of(value ? value : ""));
-        if (trimmed.size)
-            return pq_lex_copy(trimmed);
-    }
-    return NULL;
-}
-
 static char *find_file(const char *variable, const char *usual)
 {
-    PQ_AUTO_FREE char *chosen = pq_aws_variable(variable, NULL);
+    PQ_AUTO_FREE char *chosen = pq_environment_trimmed(variable);
     return chosen ? pq_path_of_setting(chosen) : pq_path_home(usual);
 }
 
@@ -53,7 +41,7 @@ static int hold_directory(const pq_aws_profile_spec *spec)
 pq_aws_profile_spec pq_aws_profile_spec_find(const char *profile_option)
 {
     char *name = profile_option ? pq_strdup(profile_option)
-                                : pq_aws_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE");
+                                : pq_environment_either("AWS_PROFILE", "AWS_DEFAULT_PROFILE");
     pq_aws_profile_spec spec = {
         .name = name ? name : pq_strdup("default"),
         .config_path = find_file("AWS_CONFIG_FILE", ".aws/config"),
@@ -91,11 +79,8 @@ pq_status pq_aws_token_file_read(const pq_aws_profile_spec *spec, const char *ty
     PQ_AUTO_FREE char *path = path_of_setting(spec, typed);
     PQ_AUTO_BUFFER pq_buffer text = {0};
     PQ_TRY(pq_settings_file_read(path, &text, err));
-    pq_bytes token = pq_bytes_trim(pq_buffer_bytes(&text));
-    if (!token.size)
-        return pq_fail(err, PQ_IO, "%s: it is empty", path);
-    *out = pq_lex_copy(token);
-    return PQ_OK;
+    *out = pq_lex_trimmed(pq_buffer_bytes(&text));
+    return *out ? PQ_OK : pq_fail(err, PQ_IO, "%s: it is empty", path);
 }
 
 void pq_aws_profile_free(pq_aws_profile *profile)
@@ -151,17 +136,17 @@ pq_aws_profile pq_aws_profile_sibling(const pq_aws_profile *profile, const char 
 
 char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key)
 {
-    return pq_aws_ini_get(pq_buffer_bytes(&profile->credentials), profile->name, NULL, key);
+    return pq_ini_get(pq_buffer_bytes(&profile->credentials), profile->name, NULL, key);
 }
 
 char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key)
 {
     pq_bytes text = pq_buffer_bytes(&profile->config);
     PQ_AUTO_FREE char *section = pq_format("profile %s", profile->name);
-    char *value = pq_aws_ini_get(text, section, parent, key);
+    char *value = pq_ini_get(text, section, parent, key);
     if (value || strcmp(profile->name, "default") != 0)
         return value;
-    return pq_aws_ini_get(text, "default", parent, key);
+    return pq_ini_get(text, "default", parent, key);
 }
 
 char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key)
@@ -178,7 +163,7 @@ bool pq_aws_profile_has(const pq_aws_profile *profile, const char *key)
 
 char *pq_aws_setting(const pq_aws_profile *profile, const char *variable, const char *key)
 {
-    char *value = pq_aws_variable(variable, NULL);
+    char *value = variable ? pq_environment_trimmed(variable) : NULL;
     return value ? value : pq_aws_profile_get(profile, key);
 }
 

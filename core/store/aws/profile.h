@@ -43,7 +43,7 @@ PQ_CHECKED pq_status pq_aws_profile_check_exists(const pq_aws_profile *profile, 
 /* For when something was not found: fails if it may be in a file that could not be read. */
 PQ_CHECKED pq_status pq_aws_profile_check_readable(const pq_aws_profile *profile, pq_error *err);
 
-/* Each gives text for the caller to free, or NULL. See pq_aws_ini_get() for `parent`. */
+/* Each gives text for the caller to free, or NULL. See pq_ini_get() for `parent`. */
 char *pq_aws_profile_credential(const pq_aws_profile *profile, const char *key);
 char *pq_aws_profile_config(const pq_aws_profile *profile, const char *parent, const char *key);
 char *pq_aws_profile_get(const pq_aws_profile *profile, const char *key); /* from either */
@@ -52,6 +52,3 @@ bool pq_aws_profile_has(const pq_aws_profile *profile, const char *key);
 /* The variable, unless that is NULL or unset, or else the profile's key. A flag is on if `true`. */
 char *pq_aws_setting(const pq_aws_profile *profile, const char *variable, const char *key);
 bool pq_aws_flag(const pq_aws_profile *profile, const char *variable, const char *key);
-
-/* The first of two variables that is set, trimmed. `second` may be NULL. */
-char *pq_aws_variable(const char *first, const char *second);

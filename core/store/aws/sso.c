@@ -1,10 +1,10 @@
 #include "store/aws/sso.h"
 
 #include "store/aws/endpoint.h"
-#include "store/aws/ini.h"
 #include "store/aws/keys.h"
 #include "store/aws/sso_token.h"
 #include "store/http/url.h"
+#include "store/ini.h"
 
 typedef struct {
     char *session; /* NULL in the legacy form, where the profile has all the rest */
@@ -23,7 +23,7 @@ static void free_settings(sso_settings *settings)
 static char *in_session(const pq_aws_profile *profile, const char *session, const char *key)
 {
     PQ_AUTO_FREE char *section = pq_format("sso-session %s", session);
-    return pq_aws_ini_get(pq_buffer_bytes(&profile->config), section, NULL, key);
+    return pq_ini_get(pq_buffer_bytes(&profile->config), section, NULL, key);
 }
 
 static pq_status read_setting(const pq_aws_profile *profile, const char *session, const char *key,

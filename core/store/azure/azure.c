@@ -84,10 +84,12 @@ static bool find_public(void *context, const char *target, const pq_attempt *att
     return azure->is_public;
 }
 
-/* A SAS that has expired, or a key that was rotated, gets a 403. So does a token from Azurite. */
+/* A SAS that has expired, or a key that was rotated, gets a 403. So does a token from Azurite. An
+ * anonymous request may get a 404 or a 409. */
 static bool refuses_credential(const pq_reply *reply)
 {
-    static const char *const codes[] = {"AuthenticationFailed", "InvalidAuthenticationInfo", NULL};
+    static const char *const codes[] = {"AuthenticationFailed", "InvalidAuthenticationInfo",
+                                        "ResourceNotFound", "PublicAccessNotPermitted", NULL};
     return pq_reply_has_error_code(reply, codes);
 }
 

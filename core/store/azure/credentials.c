@@ -3,12 +3,13 @@
 #include "base/ascii.h"
 #include "store/auth/machine.h"
 #include "store/azure/shared_key.h"
+#include "store/environment.h"
 #include "store/lexer.h"
 #include "store/path.h"
 
 pq_azure_chain pq_azure_chain_new(const pq_azure_address *address, const pq_store_options *options)
 {
-    PQ_AUTO_FREE char *token_file = pq_azure_variable("AZURE_FEDERATED_TOKEN_FILE");
+    PQ_AUTO_FREE char *token_file = pq_environment_trimmed("AZURE_FEDERATED_TOKEN_FILE");
     return (pq_azure_chain){
         .address = address,
         .directory = pq_azure_directory(),

@@ -1,14 +1,14 @@
 /* Tokens that Microsoft Entra gives an application, for its secret or for a federated token. */
-#include "base/ascii.h"
 #include "store/auth/issuer.h"
 #include "store/azure/credentials.h"
+#include "store/environment.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/settings_file.h"
 
 static pq_status find_authority(const pq_azure_cloud *cloud, char **out, pq_error *err)
 {
-    PQ_AUTO_FREE char *typed = pq_azure_variable("AZURE_AUTHORITY_HOST");
+    PQ_AUTO_FREE char *typed = pq_environment_trimmed("AZURE_AUTHORITY_HOST");
     if (!typed && !cloud)
         return pq_fail(err, PQ_INVALID, "the az command's cloud needs AZURE_AUTHORITY_HOST");
     const char *host = typed ? typed : cloud->authority;
@@ -21,8 +21,8 @@ static pq_status find_authority(const pq_azure_cloud *cloud, char **out, pq_erro
 static pq_status ask_entra(const pq_azure_search *search, pq_buffer *form, pq_credential **out,
                            pq_error *err)
 {
-    PQ_AUTO_FREE char *client = pq_azure_variable("AZURE_CLIENT_ID");
-    PQ_AUTO_FREE char *typed = pq_azure_variable("AZURE_TENANT_ID");
+    PQ_AUTO_FREE char *client = pq_environment_trimmed("AZURE_CLIENT_ID");
+    PQ_AUTO_FREE char *typed = pq_environment_trimmed("AZURE_TENANT_ID");
     if (!client || !typed)
         return pq_fail(err, PQ_INVALID, "it needs %s too",
                        client ? "AZURE_TENANT_ID" : "AZURE_CLIENT_ID");
@@ -46,9 +46,9 @@ static pq_status ask_entra(const pq_azure_search *search, pq_buffer *form, pq_cr
 static pq_status refuse_other_proofs(pq_error *err)
 {
     static const char *const variables[] = {"AZURE_CLIENT_CERTIFICATE_PATH", "AZURE_PASSWORD"};
-    PQ_AUTO_FREE char *client = pq_azure_variable("AZURE_CLIENT_ID");
+    PQ_AUTO_FREE char *client = pq_environment_trimmed("AZURE_CLIENT_ID");
     for (size_t i = 0; client && i < PQ_COUNT(variables); i++) {
-        PQ_AUTO_FREE char *value = pq_azure_variable(variables[i]);
+        PQ_AUTO_FREE char *value = pq_environment_trimmed(variables[i]);
         if (value)
             return pq_fail(err, PQ_UNSUPPORTED,
                            "%s is not supported: give it to az login and unset it, or set "
@@ -60,7 +60,7 @@ static pq_status refuse_other_proofs(pq_error *err)
 
 pq_status pq_azure_use_client_secret(pq_azure_search *search, pq_credential **out, pq_error *err)
 {
-    PQ_AUTO_FREE char *secret = pq_azure_variable("AZURE_CLIENT_SECRET");
+    PQ_AUTO_FREE char *secret = pq_environment_trimmed("AZURE_CLIENT_SECRET");
     if (!secret)
         return refuse_other_proofs(err);
     PQ_AUTO_BUFFER pq_buffer form = {0};
@@ -76,8 +76,8 @@ static pq_status add_assertion(const char *path, pq_buffer *form, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer text = {0};
     PQ_TRY(pq_settings_file_read(path, &text, err));
-    PQ_AUTO_FREE char *assertion = pq_lex_copy(pq_bytes_trim(pq_buffer_bytes(&text)));
-    if (!*assertion)
+    PQ_AUTO_FREE char *assertion = pq_lex_trimmed(pq_buffer_bytes(&text));
+    if (!assertion)
         return pq_fail(err, PQ_INVALID, "%s is empty", path);
     pq_url_add_field(form, "client_assertion", assertion);
     pq_url_add_field(form, "client_assertion_type",

@@ -3,6 +3,7 @@
 #include "store/auth/issuer.h"
 #include "store/auth/machine.h"
 #include "store/azure/credentials.h"
+#include "store/environment.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 
@@ -34,7 +35,7 @@ static const identity_server *const imds = &servers[PQ_COUNT(servers) - 1];
 
 static bool is_set(const char *variable)
 {
-    PQ_AUTO_FREE char *value = pq_azure_variable(variable);
+    PQ_AUTO_FREE char *value = pq_environment_trimmed(variable);
     return value != NULL;
 }
 
@@ -60,18 +61,18 @@ static void free_question(question *self)
 
 static pq_status write_question(const identity_server *server, question *out, pq_error *err)
 {
-    PQ_AUTO_FREE char *typed = pq_azure_variable(server->url_variable);
+    PQ_AUTO_FREE char *typed = pq_environment_trimmed(server->url_variable);
     PQ_AUTO_FREE char *root = NULL;
     if (pq_url_endpoint(typed ? typed : IMDS_ADDRESS, &root, err) != PQ_OK)
         return pq_fail_at(err, "%s", server->url_variable);
     pq_buffer_add_text(&out->headers, "Metadata: true\n");
     if (server->secret_header) {
-        PQ_AUTO_FREE char *secret = pq_azure_variable(server->other_variable);
+        PQ_AUTO_FREE char *secret = pq_environment_trimmed(server->other_variable);
         if (!pq_header_value_is_safe(pq_bytes_of(secret)))
             return pq_fail(err, PQ_INVALID, "%s has a control character", server->other_variable);
         pq_buffer_printf(&out->headers, "%s: %s\n", server->secret_header, secret);
     }
-    PQ_AUTO_FREE char *client = pq_azure_variable("AZURE_CLIENT_ID");
+    PQ_AUTO_FREE char *client = pq_environment_trimmed("AZURE_CLIENT_ID");
     pq_url_add_field(&out->fields, "api-version", server->version);
     pq_url_add_field(&out->fields, "resource", PQ_AZURE_RESOURCE);
     if (server->client_field)

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "base/ascii.h"
-#include "store/aws/ini.h"
 #include "store/azure/host.h"
+#include "store/environment.h"
+#include "store/ini.h"
 #include "store/lexer.h"
 #include "store/path.h"
 #include "store/settings_file.h"
@@ -36,23 +36,16 @@ const char *pq_azure_place_name(pq_azure_place place)
     return names[place];
 }
 
-char *pq_azure_variable(const char *name)
-{
-    const char *value = pq_environment(name);
-    pq_bytes trimmed = pq_bytes_trim(pq_bytes_of(value ? value : ""));
-    return trimmed.size ? pq_lex_copy(trimmed) : NULL;
-}
-
 char *pq_azure_directory(void)
 {
-    PQ_AUTO_FREE char *typed = pq_azure_variable("AZURE_CONFIG_DIR");
+    PQ_AUTO_FREE char *typed = pq_environment_trimmed("AZURE_CONFIG_DIR");
     return typed ? pq_path_of_setting(typed) : pq_path_home(".azure");
 }
 
-/* The az command reads its file with Python's configparser, as AWS's does, but %% means % in it. */
+/* In the az command's file, %% means %. */
 static char *config_value(pq_bytes config, const char *section, const char *name)
 {
-    char *value = pq_aws_ini_get(config, section, NULL, name);
+    char *value = pq_ini_get(config, section, NULL, name);
     if (!value)
         return NULL;
     char *to = value;
@@ -69,7 +62,7 @@ static char *look_up(const pq_bytes *config, const setting *wanted)
         return config_value(*config, "storage", wanted->key);
     char *value = NULL;
     for (size_t i = 0; !value && i < PQ_COUNT(wanted->variables) && wanted->variables[i]; i++)
-        value = pq_azure_variable(wanted->variables[i]);
+        value = pq_environment_trimmed(wanted->variables[i]);
     return value;
 }
 
@@ -124,7 +117,7 @@ pq_status pq_azure_settings_parse(pq_bytes config, pq_azure_settings *out, pq_er
     inherit_account(&out->places[PQ_AZURE_VARIABLES], &out->places[PQ_AZURE_CONFIG]);
     inherit_account(&out->places[PQ_AZURE_CONFIG], &out->places[PQ_AZURE_VARIABLES]);
 
-    out->cloud_name = pq_azure_variable("AZURE_CLOUD_NAME");
+    out->cloud_name = pq_environment_trimmed("AZURE_CLOUD_NAME");
     if (!out->cloud_name)
         out->cloud_name = config_value(config, "cloud", "name");
     if (!out->cloud_name)

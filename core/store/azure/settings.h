@@ -29,6 +29,3 @@ PQ_CHECKED pq_status pq_azure_settings_parse(pq_bytes config, pq_azure_settings 
 void pq_azure_settings_free(pq_azure_settings *settings);
 
 const char *pq_azure_place_name(pq_azure_place place); /* for messages */
-
-/* A variable without the white space around it, to free; NULL if that leaves nothing. */
-char *pq_azure_variable(const char *name);

@@ -17,6 +17,7 @@
 #include "store/backend.h"
 #include "store/cache/entry.h"
 #include "store/cache/space.h"
+#include "store/environment.h"
 #include "store/path.h"
 
 #define FORMAT_DIRECTORY "v1"

@@ -1,5 +1,6 @@
 #include "store/gcs/address.h"
 
+#include "store/environment.h"
 #include "store/gcs/gcloud.h"
 #include "store/http/url.h"
 
@@ -46,7 +47,7 @@ static pq_status choose_endpoint(const char *option, pq_bytes properties, char *
 {
     if (option)
         return parse_endpoint(option, "-o endpoint", out, err);
-    PQ_AUTO_FREE char *emulator = pq_google_variable("STORAGE_EMULATOR_HOST");
+    PQ_AUTO_FREE char *emulator = pq_environment_trimmed("STORAGE_EMULATOR_HOST");
     if (emulator) {
         PQ_AUTO_FREE char *url =
             pq_format("%s%s", strstr(emulator, "://") ? "" : "http://", emulator);
@@ -57,7 +58,7 @@ static pq_status choose_endpoint(const char *option, pq_bytes properties, char *
     if (override)
         return parse_endpoint(override, "gcloud's api_endpoint_overrides/storage", out, err);
 
-    PQ_AUTO_FREE char *universe = pq_google_variable("GOOGLE_CLOUD_UNIVERSE_DOMAIN");
+    PQ_AUTO_FREE char *universe = pq_environment_trimmed("GOOGLE_CLOUD_UNIVERSE_DOMAIN");
     if (!universe)
         universe = pq_gcloud_property(properties, "core", "universe_domain");
     PQ_TRY(pq_gcs_check_universe(universe, err));

@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "store/auth/issuer.h"
+#include "store/environment.h"
 #include "store/gcs/grant.h"
 #include "store/gcs/metadata.h"
 #include "store/http/headers.h"
@@ -44,7 +45,7 @@ pq_google_places pq_google_places_find(const pq_gcloud *gcloud, pq_bytes propert
     return (pq_google_places){
         .gcloud = gcloud,
         .token_file = path_of(pq_gcloud_property(properties, "auth", "access_token_file")),
-        .named_file = path_of(pq_google_variable("GOOGLE_APPLICATION_CREDENTIALS")),
+        .named_file = path_of(pq_environment_trimmed("GOOGLE_APPLICATION_CREDENTIALS")),
         .override_file =
             path_of(pq_gcloud_property(properties, "auth", "credential_file_override")),
         .withholds_machine_role = pq_machine_role_is_withheld(options),
@@ -81,7 +82,7 @@ static char *gcloud_quota_project(const search *self, bool is_user)
 static pq_status finish(const search *self, const char *origin, const char *project, pq_error *err)
 {
     PQ_AUTO pq_credential *token = PQ_STEAL(*self->out);
-    PQ_AUTO_FREE char *chosen = pq_google_variable("GOOGLE_CLOUD_QUOTA_PROJECT");
+    PQ_AUTO_FREE char *chosen = pq_environment_trimmed("GOOGLE_CLOUD_QUOTA_PROJECT");
     project = chosen ? chosen : project;
     if (project && !pq_header_value_is_safe(pq_bytes_of(project)))
         return pq_fail(err, PQ_INVALID, "the quota project has a control character in it");
@@ -207,7 +208,7 @@ pq_status pq_google_credential_load(const pq_google_places *places, pq_http *htt
     PQ_TRY(pq_gcloud_read(places->gcloud, &properties, err));
     const search self = {places, pq_buffer_bytes(&properties), http, cancel, out};
 
-    PQ_AUTO_FREE char *emulator = pq_google_variable("STORAGE_EMULATOR_HOST");
+    PQ_AUTO_FREE char *emulator = pq_environment_trimmed("STORAGE_EMULATOR_HOST");
     if (emulator || pq_gcloud_property_is_true(self.properties, "auth", "disable_credentials")) {
         *out = pq_credential_none();
         pq_credential_advise(*out, "the request was anonymous, since %s is set",
@@ -216,7 +217,7 @@ pq_status pq_google_credential_load(const pq_google_places *places, pq_http *htt
         return PQ_OK;
     }
     /* A token that is given comes before any file, since it is the way round one that we refuse. */
-    PQ_AUTO_FREE char *token = pq_google_variable("CLOUDSDK_AUTH_ACCESS_TOKEN");
+    PQ_AUTO_FREE char *token = pq_environment_trimmed("CLOUDSDK_AUTH_ACCESS_TOKEN");
     if (token)
         return from_token(&self, pq_bytes_of(token), "CLOUDSDK_AUTH_ACCESS_TOKEN", err);
     if (places->token_file)

@@ -4,22 +4,11 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/ascii.h"
-#include "store/aws/ini.h"
+#include "store/environment.h"
+#include "store/ini.h"
 #include "store/lexer.h"
 #include "store/path.h"
 #include "store/settings_file.h"
-
-static char *trim(const char *text)
-{
-    pq_bytes trimmed = pq_bytes_trim(pq_bytes_of(text ? text : ""));
-    return trimmed.size ? pq_lex_copy(trimmed) : NULL;
-}
-
-char *pq_google_variable(const char *name)
-{
-    return trim(pq_environment(name));
-}
 
 /* As in Google's libraries, a file in a directory that is closed to us does not exist. */
 static bool exists(const char *path)
@@ -48,16 +37,16 @@ char *pq_gcloud_login_file(const pq_gcloud *gcloud, const char *account)
 
 pq_status pq_gcloud_find(pq_gcloud *out, pq_error *err)
 {
-    PQ_AUTO_FREE char *chosen = pq_google_variable("CLOUDSDK_CONFIG");
+    PQ_AUTO_FREE char *chosen = pq_environment_trimmed("CLOUDSDK_CONFIG");
     out->directory = chosen ? pq_path_of_setting(chosen) : pq_path_home(".config/gcloud");
     if (!out->directory)
         return PQ_OK;
-    PQ_AUTO_FREE char *name = pq_google_variable("CLOUDSDK_ACTIVE_CONFIG_NAME");
+    PQ_AUTO_FREE char *name = pq_environment_trimmed("CLOUDSDK_ACTIVE_CONFIG_NAME");
     PQ_AUTO_FREE char *name_file = pq_gcloud_file(out, "active_config");
     if (!name && name_file) {
         PQ_AUTO_BUFFER pq_buffer text = {0};
         PQ_TRY(pq_settings_file_read(name_file, &text, err));
-        name = trim(pq_buffer_text(&text));
+        name = pq_lex_trimmed(pq_buffer_bytes(&text));
     }
     out->configuration =
         pq_format("%s/configurations/config_%s", out->directory, name ? name : "default");
@@ -77,15 +66,14 @@ pq_status pq_gcloud_read(const pq_gcloud *gcloud, pq_buffer *properties, pq_erro
     return pq_settings_file_read(gcloud->configuration, properties, err);
 }
 
-/* A variable that is empty hides the file's value. The file is Python's configparser's, as AWS's
- * are. */
+/* A variable that is empty hides the file's value. */
 char *pq_gcloud_property(pq_bytes properties, const char *section, const char *name)
 {
     PQ_AUTO_FREE char *variable = pq_format("CLOUDSDK_%s_%s", section, name);
     for (char *at = variable; *at; at++)
         *at = (char)toupper((unsigned char)*at);
     const char *value = getenv(variable);
-    return value ? trim(value) : pq_aws_ini_get(properties, section, NULL, name);
+    return value ? pq_lex_trimmed(pq_bytes_of(value)) : pq_ini_get(properties, section, NULL, name);
 }
 
 bool pq_gcloud_property_is_true(pq_bytes properties, const char *section, const char *name)

@@ -26,6 +26,3 @@ PQ_CHECKED pq_status pq_gcloud_read(const pq_gcloud *gcloud, pq_buffer *properti
 /* From $CLOUDSDK_SECTION_NAME, or else from that text. To free; NULL if it is unset or empty. */
 char *pq_gcloud_property(pq_bytes properties, const char *section, const char *name);
 bool pq_gcloud_property_is_true(pq_bytes properties, const char *section, const char *name);
-
-/* An environment variable, trimmed, to free; NULL if that leaves nothing. */
-char *pq_google_variable(const char *name);

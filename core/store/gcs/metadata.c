@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "base/ascii.h"
 #include "store/auth/issuer.h"
+#include "store/environment.h"
 #include "store/gcs/address.h"
 #include "store/gcs/gcloud.h"
 #include "store/http/url.h"
@@ -14,12 +14,10 @@ enum { TRIES = 3, STALL_MS = 3000 }; /* as in Google's libraries */
 pq_status pq_google_metadata_find(pq_cloud cloud, char **url, pq_error *err)
 {
     *url = NULL;
-    PQ_AUTO_FREE char *is_off = pq_google_variable("NO_GCE_CHECK");
+    PQ_AUTO_FREE char *is_off = pq_environment_trimmed("NO_GCE_CHECK");
     if (is_off && strcasecmp(is_off, "true") == 0)
         return PQ_OK;
-    PQ_AUTO_FREE char *host = pq_google_variable("GCE_METADATA_HOST");
-    if (!host)
-        host = pq_google_variable("GCE_METADATA_ROOT");
+    PQ_AUTO_FREE char *host = pq_environment_either("GCE_METADATA_HOST", "GCE_METADATA_ROOT");
     if (!host) {
         *url = cloud == PQ_GOOGLE_CLOUD ? pq_strdup("http://metadata.google.internal") : NULL;
         return PQ_OK;
@@ -51,8 +49,8 @@ static pq_status check_universe(pq_http *http, const char *url, const pq_cancel 
     pq_status status = get(http, url, "universe/universe-domain", cancel, &reply, err);
     if (status != PQ_OK)
         return status == PQ_NOT_FOUND ? PQ_OK : status;
-    PQ_AUTO_FREE char *domain = pq_lex_copy(pq_bytes_trim(pq_buffer_bytes(&reply.body)));
-    return pq_gcs_check_universe(*domain ? domain : NULL, err);
+    PQ_AUTO_FREE char *domain = pq_lex_trimmed(pq_buffer_bytes(&reply.body));
+    return pq_gcs_check_universe(domain, err);
 }
 
 pq_status pq_google_metadata_token(pq_http *http, const char *url, const pq_cancel *cancel,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "store/auth/token_holder.h"
+#include "store/environment.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"

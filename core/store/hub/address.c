@@ -1,6 +1,7 @@
 #include "store/hub/address.h"
 
 #include "base/ascii.h"
+#include "store/environment.h"
 #include "store/http/headers.h"
 #include "store/http/url.h"
 #include "store/lexer.h"

@@ -2,9 +2,9 @@
 #include "support/unit.h"
 
 #include "store/auth/command.h"
-#include "store/aws/ini.h"
 #include "store/aws/keys.h"
 #include "store/http/headers.h"
+#include "store/ini.h"
 
 static void headers_are_tidied(void **state)
 {
@@ -50,7 +50,7 @@ static void aws_files_are_read_as_people_write_them(void **state)
         {"profile my", NULL, NULL, "none"},
     };
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
-        PQ_AUTO_FREE char *value = pq_aws_ini_get(text, cases[i][0], cases[i][1], cases[i][2]);
+        PQ_AUTO_FREE char *value = pq_ini_get(text, cases[i][0], cases[i][1], cases[i][2]);
         assert_string_equal(value ? value : "none", cases[i][3]);
     }
 }
@@ -63,7 +63,7 @@ static void an_indented_line_continues_a_value(void **state)
     static const char *const cases[][2] = {
         {"a", "1\nb = 2\n[q]"}, {"b", "none"}, {"c", "3"}, {"d", "4"}};
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
-        PQ_AUTO_FREE char *value = pq_aws_ini_get(text, "p", NULL, cases[i][0]);
+        PQ_AUTO_FREE char *value = pq_ini_get(text, "p", NULL, cases[i][0]);
         assert_string_equal(value ? value : "none", cases[i][1]);
     }
 }

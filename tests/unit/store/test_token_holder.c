@@ -122,7 +122,7 @@ static void a_slow_search_that_found_nothing_is_not_repeated_at_once(void **stat
 {
     fixture *self = *state;
     self->issuer.has_none = true;
-    self->issuer.load_ms = 200;
+    self->issuer.load_ms = 300;
     PQ_AUTO pq_credential *none = get(self, NULL);
     PQ_AUTO pq_credential *again = get(self, none);
     assert_int_equal(self->issuer.loads, 1);

@@ -1,4 +1,4 @@
-#include "store/aws/ini.h"
+#include "store/ini.h"
 
 #include <ctype.h>
 
@@ -96,7 +96,7 @@ static char *nested_value(pq_bytes lines, const char *key)
     return found.size ? value_of(key, found, (pq_bytes){0}) : NULL;
 }
 
-char *pq_aws_ini_get(pq_bytes text, const char *section, const char *parent, const char *key)
+char *pq_ini_get(pq_bytes text, const char *section, const char *parent, const char *key)
 {
     pq_bytes line, continued, name, value;
     char *found = NULL;

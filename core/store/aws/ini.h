@@ -1,9 +1,0 @@
-/* The syntax of AWS's config and credentials files. */
-#pragma once
-
-#include "base/buffer.h"
-
-/* Looks in one of AWS's files for `key` in [section], or indented under `parent =` there if that is
- * not NULL. Lines that continue a value are joined with LF. NULL if it is absent or empty. With a
- * NULL key, "" if the section is there. */
-char *pq_aws_ini_get(pq_bytes text, const char *section, const char *parent, const char *key);
