@@ -7,6 +7,8 @@
 #define LARGEST_BLOCK_BYTES PQ_MIB
 #define LEAST_BLOCK_BYTES PQ_TAIL_BYTES
 
+enum { AHEAD_THREADS = 32 };
+
 /* The part of one range that lies in one block. */
 typedef struct {
     pq_fetch_block *block;
@@ -23,6 +25,7 @@ pq_fetcher *pq_fetcher_new(uint64_t memory_bytes, pq_disk_cache *disk, pq_fetch 
     fetcher->disk = disk;
     fetcher->pool = pq_pool_new(PQ_FETCH_THREADS);
     fetcher->memory_bytes = memory_bytes;
+    fetcher->ahead_threads = AHEAD_THREADS;
     pthread_mutex_init(&fetcher->lock, NULL);
     pq_cond_init(&fetcher->loaded);
     return fetcher;
@@ -36,6 +39,14 @@ void pq_fetcher_free(pq_fetcher *fetcher)
     while (fetcher->read)
         pq_fetch_block_evict(fetcher->read);
     free(fetcher);
+}
+
+void pq_fetcher_share(pq_fetcher *fetcher, uint64_t memory_bytes, size_t sharers)
+{
+    PQ_LOCK(&fetcher->lock);
+    fetcher->memory_bytes = memory_bytes;
+    fetcher->ahead_threads = (unsigned)PQ_MAX(AHEAD_THREADS / sharers, 1);
+    pq_fetcher_advance(fetcher);
 }
 
 /* With no `pieces`, it gives NULL for a file that is not yet known. */

@@ -16,6 +16,10 @@ PQ_FRESH pq_fetcher *pq_fetcher_new(uint64_t memory_bytes, pq_disk_cache *disk, 
                                     void *context);
 void pq_fetcher_free(pq_fetcher *fetcher); /* after its files are closed; accepts NULL */
 
+/* For one of `sharers` fetchers that work at once: it has this memory, and its part of the threads
+ * that one alone would fetch ahead with. */
+void pq_fetcher_share(pq_fetcher *fetcher, uint64_t memory_bytes, size_t sharers);
+
 PQ_FRESH pq_fetched_file *pq_fetcher_open(pq_fetcher *fetcher, const char *path,
                                           const pq_stat *stat);
 

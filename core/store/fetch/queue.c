@@ -9,7 +9,7 @@
 #include <assert.h>
 #include <utlist.h>
 
-enum { AHEAD_THREADS = 32, UNREAD_MS = 2000, BLOCK_OVERHEAD_BYTES = 512 };
+enum { UNREAD_MS = 2000, BLOCK_OVERHEAD_BYTES = 512 };
 
 static pq_fetch_block **list_for(const pq_fetch_block *block)
 {
@@ -198,7 +198,7 @@ void pq_fetcher_advance(pq_fetcher *fetcher)
 {
     while (fetcher->urgent && fetcher->running < PQ_FETCH_THREADS)
         start(fetcher, fetcher->urgent);
-    while (fetcher->ahead && fetcher->running < AHEAD_THREADS &&
+    while (fetcher->ahead && fetcher->running < fetcher->ahead_threads &&
            make_room(fetcher, cost_of(fetcher->ahead), UNREAD_MS))
         start(fetcher, fetcher->ahead);
 

@@ -30,7 +30,7 @@ struct pq_fetcher {
     pq_fetch_block *urgent, *ahead; /* idle blocks: those waited for, and those asked for ahead */
     pq_fetch_block *read, *unread;  /* ready blocks that no reader is using */
     uint64_t held_bytes;
-    unsigned running;
+    unsigned running, ahead_threads;
 };
 
 enum { PQ_FETCH_THREADS = 48 };
