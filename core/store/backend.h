@@ -5,7 +5,7 @@
 
 /* Each is as the public call of the same name. The caller puts the file's name on errors. */
 typedef struct {
-    bool remote;
+    bool remote, is_catalog;
     void (*close)(pq_store *store);
     pq_status (*stat)(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
                       pq_error *err);
@@ -44,3 +44,6 @@ PQ_CHECKED pq_status pq_local_open(pq_runtime *runtime, const char *source,
 PQ_CHECKED pq_status pq_remote_open(pq_runtime *runtime, const char *source,
                                     const pq_store_options *options, const pq_cancel *cancel,
                                     pq_store **out, pq_error *err);
+PQ_CHECKED pq_status pq_catalog_open(pq_runtime *runtime, const char *source,
+                                     const pq_store_options *options, const pq_cancel *cancel,
+                                     pq_store **out, pq_error *err);

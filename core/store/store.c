@@ -2,6 +2,7 @@
 #include <xxhash.h>
 
 #include "store/backend.h"
+#include "store/catalog/catalog.h"
 #include "store/listing.h"
 #include "store/path.h"
 #include "store/source.h"
@@ -46,6 +47,8 @@ pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_
 {
     if (!*source)
         return pq_fail(err, PQ_INVALID, "SOURCE is empty");
+    if (pq_source_is_catalog(source))
+        return pq_catalog_open(runtime, source, options, cancel, out, err);
     __attribute__((cleanup(pq_source_glob_free))) pq_source_glob glob = {0};
     PQ_AUTO_FREE char *directory = pq_source_split_glob(source, &glob);
     if (!directory)
@@ -101,7 +104,8 @@ pq_io_profile pq_store_io(const pq_store *store)
                            .pool = store->runtime->io_pool,
                            .is_metered = true,
                            .uses_credentials = true,
-                           .may_hide_names = store->may_hide_names};
+                           .may_hide_names = store->may_hide_names,
+                           .is_catalog = store->backend->is_catalog};
 }
 
 char *pq_store_describe(const pq_store *store, const char *path)

@@ -1,4 +1,4 @@
-/* Where bytes come from: a local path, http(s)://, s3://, gs://, az:// or hf://.
+/* Where bytes come from: a local path, http(s)://, s3://, gs://, az://, hf:// or a catalog.
  *
  * A store is a tree of entries under the SOURCE that opened it. A path is relative to that root,
  * with no slash at either end; the root's own is "", whether it is a file or a directory. Every
@@ -16,6 +16,7 @@
 typedef struct {
     const char *header_file, *ca_file;
     const char *endpoint, *region, *profile;
+    const char *warehouse, *catalog_prefix;
     bool no_sign_request;
     unsigned timeout_seconds;  /* 60 */
     pq_disk_cache *disk_cache; /* borrowed; NULL for none */
@@ -137,6 +138,7 @@ typedef struct {
     bool has_directory_times; /* a directory's mtime follows its entries */
     bool has_exact_listings;  /* they hide no entry, and name only what existed just then */
     bool may_hide_names; /* a file may be there though its directory has no listing, or omits it */
+    bool is_catalog;     /* it says which directories are tables: see catalog/catalog.h */
 } pq_io_profile;
 
 pq_io_profile pq_store_io(const pq_store *store);

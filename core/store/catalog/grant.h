@@ -1,0 +1,18 @@
+/* What a catalog says about reading one place in a bucket: where the server is, and with what. */
+#pragma once
+
+#include "store/catalog/loaded.h"
+
+/* Its strings belong to the access. */
+typedef struct {
+    const char *prefix;            /* of the storage credential that applies; empty for none */
+    const char *endpoint, *region; /* each may be NULL */
+    pq_credential *keys;           /* NULL if none are vended */
+} pq_grant;
+
+#define PQ_AUTO_GRANT __attribute__((cleanup(pq_grant_free)))
+void pq_grant_free(pq_grant *grant);
+
+/* `url` is a file's, or a directory's, in a bucket. Zero `out` first. */
+PQ_CHECKED pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t now,
+                                   pq_grant *out, pq_error *err);
