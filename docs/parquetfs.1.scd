@@ -370,6 +370,13 @@ These apply to the text files of the tree, and to *export* as text.
 *profile*=_NAME_
 	The AWS profile to use.
 
+*warehouse*=_NAME_
+	The warehouse to ask an Iceberg REST catalog for, where _SOURCE_ is
+	*iceberg+https://*_HOST_/_PATH_.
+
+*catalog_prefix*=_PREFIX_
+	What follows */v1/* in the routes of a catalog that does not say so itself.
+
 *no_sign_request*
 	Reads a public bucket or container with no credentials.
 

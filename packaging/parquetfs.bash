@@ -6,7 +6,7 @@ _parquetfs_options=(
     sizes= streamers= listers= max_measure= ttl= fsname= debug
     allow_other allow_root auto_unmount uid= gid=
     memory= max_page= threads= cache_dir= cache_size= nocache
-    noprune schema= skip_bad_files table_format= external_paths
+    noprune schema= skip_bad_files table_format= external_paths warehouse= catalog_prefix=
     timeout= header_file= ca_file= endpoint= region= profile= no_sign_request share_machine_role
     codec= row_group_size= page_size= bloom=
 )

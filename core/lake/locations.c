@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/ascii.h"
 #include "lake/address.h"
+#include "store/bucket_kind.h"
+#include "store/catalog/catalog.h"
 #include "store/path.h"
 
 /* Each has threads, connections and memory for fetched ranges of its own. The local file system
@@ -23,7 +25,8 @@ struct pq_lake {
     pq_runtime *runtime;
     pq_store_options options;
     char *header_file, *ca_file;
-    pq_address root; /* of the mount's own store */
+    pq_store *own;   /* the mount's */
+    pq_address root; /* of that */
     bool external_paths;
 
     pthread_mutex_t lock;
@@ -71,6 +74,15 @@ static pq_store *keep_store(pq_lake *lake, const char *root, pq_store *opened, c
     return known->store;
 }
 
+/* -o endpoint is for SOURCE's own service where that takes one, and otherwise for S3. So one
+ * cloud's token never goes to another's endpoint. */
+static bool takes_endpoint(const pq_lake *lake, const char *service)
+{
+    pq_bucket_kind own = pq_bucket_kind_of(lake->root.service);
+    return !pq_bytes_starts(pq_bytes_of(lake->root.service), "hf:") &&
+           pq_bucket_kind_of(service) == (own ? own : PQ_S3_BUCKET);
+}
+
 /* The store of all of an address's file system, bucket or host; or NULL, with `err` set. */
 static pq_store *store_for(pq_lake *lake, const pq_address *address, pq_error *err)
 {
@@ -81,6 +93,8 @@ static pq_store *store_for(pq_lake *lake, const pq_address *address, pq_error *e
     pq_store_options options = lake->options;
     if (strcmp(address->service, lake->root.service) != 0)
         options.header_file = NULL; /* its secrets are for SOURCE's host */
+    if (!takes_endpoint(lake, address->service))
+        options.endpoint = NULL;
     if (pq_store_open(lake->runtime, root, &options, NULL, &opened, err) != PQ_OK)
         opened = NULL;
     pq_store *kept = keep_store(lake, root, opened, err);
@@ -110,6 +124,7 @@ pq_lake *pq_lake_new(pq_runtime *runtime, pq_store *store, const pq_store_option
     pthread_mutex_init(&lake->lock, NULL);
     lake->runtime = runtime;
     lake->external_paths = external_paths;
+    lake->own = store;
     lake->root = address_of_root(store);
     lake->options = *options;
     /* A mount leaves its working directory. */
@@ -162,27 +177,69 @@ static pq_location locate_within(const pq_table_site *site, const char *below, p
 static bool can_be_opened(const char *service)
 {
     pq_bytes text = pq_bytes_of(service);
-    return pq_bytes_is(text, PQ_LOCAL_SERVICE) || pq_bytes_starts(text, "s3://") ||
+    return pq_bytes_is(text, PQ_LOCAL_SERVICE) || pq_bucket_kind_of(service) ||
            pq_bytes_starts(text, "http://") || pq_bytes_starts(text, "https://");
+}
+
+static bool is_local(const pq_address *address)
+{
+    return !*address->service || strcmp(address->service, PQ_LOCAL_SERVICE) == 0;
+}
+
+/* A catalog may have keys for any bucket that its table names. */
+static pq_store *store_of(const pq_table_site *site, const pq_address *address, pq_error *err)
+{
+    if (site->catalog_path && pq_bucket_kind_of(address->service))
+        return pq_catalog_bucket(site->lake->own, site->catalog_path, address->service);
+    return store_for(site->lake,
+                     is_local(address) ? &(pq_address){.service = PQ_LOCAL_SERVICE} : address, err);
+}
+
+pq_status pq_site_at_location(const pq_table_site *entry, const char *location, pq_arena *arena,
+                              pq_table_site *out, pq_error *err)
+{
+    PQ_AUTO_ADDRESS pq_address address = pq_address_parse(pq_bytes_of(location));
+    if (!address.is_absolute || (!is_local(&address) && !can_be_opened(address.service)))
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "the catalog has it at %.500s, which is not an absolute path, in a bucket "
+                       "or on a web server",
+                       location);
+    if (!pq_bucket_kind_of(address.service) && !entry->lake->external_paths)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "the catalog has it at %.500s, which is not in a bucket; if you trust the "
+                       "catalog, -o external_paths follows such paths",
+                       location);
+    *out = (pq_table_site){.runtime = entry->runtime,
+                           .lake = entry->lake,
+                           .path = pq_arena_copy(arena, pq_bytes_of(address.path)),
+                           .catalog_path = pq_arena_copy(arena, pq_bytes_of(entry->path)),
+                           .location = pq_arena_copy(arena, pq_bytes_of(location))};
+    out->store = store_of(out, &address, err);
+    return out->store ? PQ_OK : pq_error_status(err);
+}
+
+static pq_address folder_of(const pq_table_site *site)
+{
+    return site->location ? pq_address_parse(pq_bytes_of(site->location))
+                          : pq_address_join(&site->lake->root, site->path);
 }
 
 static pq_location locate_outside(const pq_table_site *site, const pq_address *address,
                                   pq_arena *arena)
 {
-    bool is_local = !*address->service || strcmp(address->service, PQ_LOCAL_SERVICE) == 0;
-    PQ_AUTO_FREE char *name = pq_format("%s/%s", is_local ? "" : address->service, address->path);
-    if (!is_local && !can_be_opened(address->service))
-        return refuse(site, name,
-                      "which is outside the table, and is not a local, s3:// or http(s):// path",
-                      arena);
+    PQ_AUTO_FREE char *name =
+        pq_format("%s/%s", is_local(address) ? "" : address->service, address->path);
+    if (!is_local(address) && !can_be_opened(address->service))
+        return refuse(
+            site, name,
+            "which is outside the table, and is not local, in a bucket or on a web server", arena);
     if (!site->lake->external_paths)
         return refuse(site, name,
                       "which is outside the table; if you trust the table, -o external_paths "
                       "follows such paths",
                       arena);
     pq_error failure;
-    pq_store *store = store_for(
-        site->lake, is_local ? &(pq_address){.service = PQ_LOCAL_SERVICE} : address, &failure);
+    pq_store *store = store_of(site, address, &failure);
     if (!store) {
         PQ_AUTO_FREE char *why = pq_format("which cannot be reached: %s", failure.message);
         return refuse(site, name, why, arena);
@@ -240,7 +297,7 @@ pq_location pq_locate(const pq_table_site *site, const char *const *origins, pq_
     if (below)
         return locate_within(site, below, arena);
 
-    PQ_AUTO_ADDRESS pq_address folder = pq_address_join(&site->lake->root, site->path);
+    PQ_AUTO_ADDRESS pq_address folder = folder_of(site);
     PQ_AUTO_ADDRESS pq_address whole = address.is_absolute ? pq_address_join(&address, "")
                                                            : pq_address_join(&folder, address.path);
     below = pq_address_below(&whole, &folder);
@@ -256,7 +313,7 @@ bool pq_location_is_outside(const char *name)
 
 bool pq_site_lies_inside(const pq_table_site *site, const char *place)
 {
-    PQ_AUTO_ADDRESS pq_address folder = pq_address_join(&site->lake->root, site->path);
+    PQ_AUTO_ADDRESS pq_address folder = folder_of(site);
     PQ_AUTO_ADDRESS pq_address around = pq_address_parse(pq_bytes_of(place));
     const char *below = pq_address_below(&folder, &around);
     return below && *below;

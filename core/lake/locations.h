@@ -20,7 +20,15 @@ typedef struct {
     pq_store *store;
     const char *path;          /* of the folder that holds _delta_log/ or metadata/ */
     const char *metadata_file; /* NULL, or the path in the store of the one that SOURCE names */
+
+    /* NULL, or for a table of a catalog: its path in that, and where the catalog says it lies. */
+    const char *catalog_path, *location;
 } pq_table_site;
+
+/* The site of the files of a table that a catalog has at `location`. `entry` is the table in the
+ * catalog's store. Anything but a bucket needs -o external_paths. The strings are in `arena`. */
+PQ_CHECKED pq_status pq_site_at_location(const pq_table_site *entry, const char *location,
+                                         pq_arena *arena, pq_table_site *out, pq_error *err);
 
 typedef struct {
     pq_store *store;

@@ -193,6 +193,8 @@ static const option table[] = {
     {"endpoint", read_name, AT(tree.store.endpoint)},
     {"region", read_name, AT(tree.store.region)},
     {"profile", read_name, AT(tree.store.profile)},
+    {"warehouse", read_name, AT(tree.store.warehouse)},
+    {"catalog_prefix", read_name, AT(tree.store.catalog_prefix)},
     {"no_sign_request", NULL, AT(tree.store.no_sign_request)},
     {"share_machine_role", NULL, AT(tree.store.share_machine_role)},
 

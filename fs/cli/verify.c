@@ -2,6 +2,7 @@
 #include "cli/operand.h"
 #include "cli/verifier.h"
 #include "inspect/human.h"
+#include "store/catalog/catalog.h"
 #include "store/filename.h"
 #include "store/path.h"
 #include "table/matches.h"
@@ -52,6 +53,37 @@ static pq_status verify_tables_beneath(pq_verifier *v, const pq_inventory *inven
     return pq_cancel_check(v->command->cancel, err);
 }
 
+static void add_folder(void *context, const char *name, bool is_directory, uint64_t serial)
+{
+    (void)serial;
+    if (is_directory && strcmp(name, ".parquetfs") != 0)
+        pq_buffer_add(context, name, strlen(name) + 1);
+}
+
+/* Checks the table at `path` in a catalog, or every table beneath it. As above, one that cannot be
+ * opened is one fault. */
+static pq_status verify_in_catalog(pq_verifier *v, const char *path, pq_error *err)
+{
+    const pq_cancel *cancel = v->command->cancel;
+    PQ_AUTO pq_node *folder = NULL;
+    PQ_AUTO_BUFFER pq_buffer names = {0};
+    bool is_table = false;
+    pq_status status = pq_tree_resolve(v->command->tree, path, cancel, &folder, err);
+    if (status == PQ_OK)
+        status = pq_verify_if_table(v, folder, &is_table, err);
+    if (status == PQ_OK && !is_table)
+        status = pq_node_list(folder, NULL, add_folder, &names, cancel, err);
+    if (status != PQ_OK && status != PQ_CANCELLED) {
+        pq_print_line(stdout, "%s: %s", *path ? path : ".", err->message);
+        v->faults++, v->files++, v->faulty_files++;
+    }
+    for (size_t at = 0; at < names.size; at += strlen((char *)names.data + at) + 1) {
+        PQ_AUTO_FREE char *child = pq_path_join(path, (char *)names.data + at);
+        PQ_TRY(verify_in_catalog(v, child, err));
+    }
+    return pq_cancel_check(cancel, err);
+}
+
 static pq_status verify_source(pq_verifier *v, const char *source, pq_error *err)
 {
     const pq_command *command = v->command;
@@ -62,6 +94,9 @@ static pq_status verify_source(pq_verifier *v, const char *source, pq_error *err
                 : pq_store_stat(v->store, "", command->cancel, &root.stat, err));
     if (!glob && !root.stat.is_directory)
         return pq_verify_items(v, &root, 1, err);
+
+    if (pq_store_io(v->store).is_catalog)
+        return verify_in_catalog(v, "", err);
 
     PQ_AUTO pq_inventory *inventory = NULL;
     PQ_TRY(pq_inventory_take(command->runtime, v->store, "", matches, command->cancel, &inventory,
@@ -138,6 +173,8 @@ int pq_command_verify(const pq_command *command)
     pq_error err;
     if (pq_operand_open(&uncached, &err) != PQ_OK)
         pq_operand_close(&uncached);
+    if (!uncached.tree && pq_source_is_catalog(command->source))
+        return pq_print_error(&err);
     PQ_AUTO_FREE char *source = NULL;
     pq_status status = verify(&v, &source, &err);
     pq_progress_clear(&v.progress);

@@ -1,5 +1,6 @@
 #include "tree/folders.h"
 
+#include "store/catalog/catalog.h"
 #include "store/filename.h"
 #include "store/path.h"
 #include "table/table_format.h"
@@ -86,6 +87,12 @@ static pq_status ask(question q, pq_table_format *out, pq_error *err)
     *out = *q.path ? PQ_NO_FORMAT : q.tree->root_format;
     if (*out || q.tree->runtime->settings.ignores_logs)
         return PQ_OK;
+    if (pq_store_io(q.tree->store).is_catalog) {
+        bool is_table;
+        PQ_TRY(pq_catalog_is_table(q.tree->store, q.path, q.cancel, &is_table, err));
+        *out = is_table ? PQ_ICEBERG : PQ_NO_FORMAT;
+        return PQ_OK;
+    }
     pq_expiring_key key = {q.tree, "format:", q.path};
     for (;; pq_expiring_drop(key)) {
         PQ_AUTO pq_expiring *kept = NULL;
@@ -169,7 +176,8 @@ pq_status pq_folder_face(const pq_node *mirror, const pq_cancel *cancel, pq_node
     PQ_TRY(pq_folder_as_table(mirror, PQ_TO_LIST, cancel, out, err));
     /* Where it takes requests, we look above only a folder that has files to hide. */
     PQ_AUTO pq_listing *listing = NULL;
-    if (!*out && mirror->key.parent && pq_store_io(mirror->tree->store).round_trips)
+    pq_io_profile io = pq_store_io(mirror->tree->store);
+    if (!*out && mirror->key.parent && io.round_trips && !io.is_catalog)
         PQ_TRY(pq_source_list(mirror->tree, mirror->path, cancel, &listing, err));
     if (!*out && (!listing || lists(listing, is_named_parquet)))
         PQ_TRY(twin_if_within(mirror, listing && lists(listing, pq_table_format_has_uuid), cancel,
@@ -184,6 +192,11 @@ pq_status pq_twin_refuse(const pq_node *twin, const pq_cancel *cancel, pq_error 
     PQ_AUTO_FREE char *words = NULL;
     PQ_TRY(
         find_table_above(twin, pq_store_io(twin->tree->store).may_hide_names, cancel, &words, err));
+    if (words && pq_store_io(twin->tree->store).is_catalog)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "this folder lies within a table, whose files keep rows that were deleted, "
+                       "so they are not listed. The table's files.txt names the live ones, and "
+                       "each resolves by its path");
     if (words)
         return pq_fail(err, PQ_UNSUPPORTED,
                        "%s. A file here still resolves by its name, and -o table_format=none lists "

@@ -58,7 +58,7 @@ static pq_status load_log(void *context, void **object, size_t *bytes, pq_error 
     const table_request *r = context;
     pq_tree *tree = r->tree;
     pq_table_site site = {tree->runtime, tree->lake, tree->store, r->path,
-                          *r->path ? NULL : tree->metadata_file};
+                          .metadata_file = *r->path ? NULL : tree->metadata_file};
     pq_table_log *log = NULL;
     pq_status status = r->format->read_log(&site, r->cancel, &log, err);
     if (status != PQ_OK && !is_fault(err))

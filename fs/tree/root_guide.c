@@ -174,6 +174,9 @@ pq_status pq_guide_root(const pq_place *place, const pq_cancel *cancel, pq_buffe
     bool is_table = place->traits & PQ_IN_TABLE || (outline.format && !*outline.file);
     if (is_table)
         describe_table(place->tree, &outline, &words);
+    else if (pq_store_io(place->tree->store).is_catalog)
+        pq_buffer_add_text(&words, "This is an Iceberg catalog: its folders are namespaces and "
+                                   "tables. Each table has a history.txt and versions/.");
     else
         describe_folder(&outline, &words);
     if (outline.trouble) {

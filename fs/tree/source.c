@@ -56,6 +56,8 @@ static pq_status find_splits(const request *r, pq_splits **out, pq_error *err)
 {
     pq_tree *tree = r->tree;
     const char *path = r->node->path;
+    if (pq_store_io(tree->store).is_catalog)
+        return pq_fail(err, PQ_NOT_FOUND, "a catalog has no splits");
     if (r->config)
         return pq_splits_infer(tree->runtime, tree->store, path, r->config, r->cancel, out, err);
     PQ_AUTO pq_listing *listing = NULL;
@@ -150,6 +152,15 @@ static pq_status make_manifest(const pq_node *anchor, const pq_listing *listing,
                                const pq_cancel *cancel, pq_manifest **out, pq_error *err)
 {
     pq_tree *tree = anchor->tree;
+    if (pq_store_io(tree->store).is_catalog) {
+        PQ_AUTO_FREE char *name = pq_store_describe(tree->store, anchor->path);
+        pq_error_set(err, PQ_UNSUPPORTED,
+                     "%s is not a table, and a catalog's tables and files are never joined; open "
+                     "one table",
+                     name);
+        *out = pq_manifest_of_fault(err);
+        return PQ_OK;
+    }
     if (anchor->key.kind == &pq_glob_kind)
         return pq_manifest_of_glob(tree->runtime, tree->store, cancel, out, err);
     if (anchor->key.kind == &pq_split_kind)

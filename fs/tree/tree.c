@@ -1,3 +1,4 @@
+#include "store/catalog/catalog.h"
 #include "store/filename.h"
 #include "store/lexer.h"
 #include "store/path.h"
@@ -46,6 +47,10 @@ static bool is_metadata_file(const char *path)
 static pq_status open_store(pq_tree *tree, const char *source, const pq_cancel *cancel,
                             pq_error *err)
 {
+    if (pq_source_is_catalog(source) && tree->runtime->settings.ignores_logs)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "a catalog has only tables, so -o table_format=none does not apply; to see "
+                       "a table's plain files, give its location as SOURCE");
     PQ_AUTO_FREE char *below = NULL;
     PQ_AUTO_FREE char *folder = pq_source_climb(source, 2, &below);
     bool may_be_link = folder && !pq_source_is_remote(source) && !pq_lex_starts(below, "metadata/");

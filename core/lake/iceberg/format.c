@@ -2,6 +2,7 @@
  * everything and may be large, so it is read when a version or the history is wanted. */
 #include <strings.h>
 
+#include "lake/iceberg/catalog.h"
 #include "lake/iceberg/search.h"
 #include "lake/iceberg/versions.h"
 
@@ -36,6 +37,8 @@ static pq_version version_of(const pq_iceberg_finding *found)
 static pq_status read_log(const pq_table_site *site, const pq_cancel *cancel, pq_table_log **out,
                           pq_error *err)
 {
+    if (pq_store_io(site->store).is_catalog && !site->metadata_file)
+        return pq_iceberg_catalog_read_log(site, cancel, out, err);
     PQ_AUTO iceberg_log *log = pq_shared_new(sizeof *log, destroy);
     PQ_TRY(pq_iceberg_search(site, cancel, &log->found, err));
     log->site = *site;

@@ -167,7 +167,9 @@ pq_status pq_iceberg_list_read(const pq_iceberg_table *table, const json_t *snap
     if (path.data)
         PQ_TRY(read_list_file(&l, path, cancel, err));
     else if (read_inline(&l, json_object_get(snapshot, "manifests"), err) != PQ_OK)
-        return pq_store_blame(table->site.store, table->site.metadata_file, err);
+        return pq_store_blame(
+            table->site.store,
+            table->site.metadata_file ? table->site.metadata_file : table->site.path, err);
     if (out->manifests.count)
         qsort(out->manifests.items, out->manifests.count, sizeof *out->manifests.items,
               compare_ages);

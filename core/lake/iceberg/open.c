@@ -36,6 +36,8 @@ static pq_iceberg_snapshot *snapshot_new(const pq_table_site *site,
     self->table.site = *site;
     self->table.site.path = keep(self, site->path);
     self->table.site.metadata_file = keep(self, site->metadata_file);
+    self->table.site.catalog_path = keep(self, site->catalog_path);
+    self->table.site.location = keep(self, site->location);
     self->table.statistics = pq_stash_new(site->runtime, pq_store_disk_cache(site->store));
     self->columns = pq_iceberg_columns_new(metadata);
     self->deletes =

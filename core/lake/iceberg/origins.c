@@ -53,6 +53,10 @@ pq_status pq_iceberg_origins_find(const pq_table_site *site, const pq_iceberg_me
                                   const json_t *snapshot, const pq_cancel *cancel, pq_arena *arena,
                                   pq_iceberg_origins *out, pq_error *err)
 {
+    if (site->location) {
+        *out = (pq_iceberg_origins){{pq_arena_copy(arena, pq_bytes_of(site->location))}};
+        return PQ_OK;
+    }
     const char *location = pq_iceberg_text(metadata->rest, "location");
     const char *list = pq_iceberg_text(snapshot, "manifest-list");
     PQ_AUTO_FREE char *own_folder = folder_of(site->metadata_file);

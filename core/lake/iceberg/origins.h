@@ -11,8 +11,8 @@ typedef struct {
     const char *places[3]; /* for pq_locate() */
 } pq_iceberg_origins;
 
-/* `site` has a metadata file, and `snapshot` is from that. It makes a request only for a table
- * that is not laid out as usual. The strings are in `arena`. */
+/* `site` has a metadata file or a catalog, and `snapshot` is from that. It makes a request only for
+ * a table that is not laid out as usual. The strings are in `arena`. */
 PQ_CHECKED pq_status pq_iceberg_origins_find(const pq_table_site *site,
                                              const pq_iceberg_metadata *metadata,
                                              const json_t *snapshot, const pq_cancel *cancel,
