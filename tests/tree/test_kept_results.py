@@ -21,7 +21,7 @@ CHANGING = ["delimiter=space", "noheader", "null=NULL", "binary=hex", "spreadshe
 OTHERS = """sizes streamers listers max_measure ttl allow_other allow_root auto_unmount uid gid
     fsname debug memory max_page threads cache_dir cache_size nocache skip_bad_files timeout
     header_file ca_file endpoint region profile no_sign_request codec row_group_size page_size
-    bloom table_format external_paths share_machine_role warehouse""".split()
+    bloom table_format external_paths share_machine_role warehouse catalog_prefix""".split()
 
 
 @pytest.fixture(scope="module")

@@ -1,2 +1,2 @@
-units = ['addresses', 'auth', 'azure', 'disk_cache', 'fetcher', 'filename', 'gcs', 'listings',
-         'local', 'replies', 'settings', 'sigv4', 'token_holder', 'transfer']
+units = ['addresses', 'auth', 'azure', 'catalog', 'disk_cache', 'fetcher', 'filename', 'gcs',
+         'listings', 'local', 'replies', 'settings', 'sigv4', 'token_holder', 'transfer']
