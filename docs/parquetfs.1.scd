@@ -35,7 +35,8 @@ parquetfs export -o bloom=message_id parts/ _all events.parquet
 # DESCRIPTION
 
 _SOURCE_ is a Parquet file, a directory, a glob, or an *http://*, *https://*,
-*s3://* or *hf://* address. A file becomes the root of the tree. A directory is
+*s3://*, *gs://*, *az://*, *abfss://* or *hf://* address; or an Iceberg REST
+catalog, as *iceberg+https://*. A file becomes the root of the tree. A directory is
 mirrored: each Parquet file in it becomes a directory, and *\_all/* joins those
 beneath it into one table. *README.txt*, in the root, is a guide to every path.
 Only what is touched is read, and a source is never written to.
@@ -361,7 +362,8 @@ These apply to the text files of the tree, and to *export* as text.
 	The certificate authorities to trust, in PEM form.
 
 *endpoint*=_URL_
-	The address of an S3-compatible service.
+	The server of _SOURCE_'s bucket or container, or the Hub. With any other
+	_SOURCE_, the S3 server of its tables.
 
 *region*=_NAME_
 	The S3 region. By default it comes from the AWS configuration, or is
@@ -419,6 +421,20 @@ accepted and change nothing. The mount is always ro, nosuid and nodev.
 *AWS_ACCESS_KEY_ID*, *AWS_PROFILE*, *AWS_REGION* and the other AWS variables
 	Credentials and settings for S3, with _~/.aws/credentials_ and
 	_~/.aws/config_.
+
+*GOOGLE_APPLICATION_CREDENTIALS*, *STORAGE_EMULATOR_HOST* and gcloud's variables
+	The same for Google Cloud Storage, with _~/.config/gcloud_.
+
+*AZURE_STORAGE_ACCOUNT*, *AZURE_STORAGE_SAS_TOKEN* and the other Azure variables
+	The same for Azure, with _~/.azure/config_ and the login of *az*.
+
+*ICEBERG_TOKEN*, *ICEBERG_CREDENTIAL*, *ICEBERG_TOKEN_URL*, *ICEBERG_SCOPE*
+	For a catalog: a bearer token; or a client's _ID_:_SECRET_, where it gets
+	its tokens, and their scope.
+
+*PARQUETFS_IGNORE_DMI*
+	If set, a cloud's metadata server is asked only where a setting names it,
+	even on that cloud's own machines.
 
 *HF_TOKEN*, *HF_ENDPOINT*
 	The token and the address for Hugging Face.

@@ -2,15 +2,14 @@
 import collections
 import itertools
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.mounts import mounting, option_arguments
-from support.needs import need
+from support.mounts import is_mounted, mounting, option_arguments
+from support.needs import need, need_fuse
 from support.servers import Minio, Mock
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -159,9 +158,23 @@ def export(run, tmp_path_factory):
 
 
 @pytest.fixture
+def daemon(run, tmp_path):
+    """Mounts in the background from `tmp_path`."""
+    need_fuse()
+    root = tmp_path / "mnt"
+
+    def daemon(source, *options):
+        run(*option_arguments(options), source, root, cwd=tmp_path)
+        return root
+
+    yield daemon
+    if is_mounted(root):
+        subprocess.run(["fusermount3", "-uz", root], check=True, timeout=60)
+
+
+@pytest.fixture
 def mount(program, tmp_path_factory):
-    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
-         "needs /dev/fuse and fusermount3")
+    need_fuse()
     with mounting(program, tmp_path_factory) as start:
         yield lambda source, *options: start(source, *options).path
 

@@ -3,8 +3,8 @@
 #include "base/array.h"
 #include "base/ascii.h"
 #include "lake/address.h"
-#include "store/bucket_kind.h"
 #include "store/catalog/catalog.h"
+#include "store/cloud.h"
 #include "store/path.h"
 
 /* Each has threads, connections and memory for fetched ranges of its own. The local file system
@@ -78,9 +78,9 @@ static pq_store *keep_store(pq_lake *lake, const char *root, pq_store *opened, c
  * cloud's token never goes to another's endpoint. */
 static bool takes_endpoint(const pq_lake *lake, const char *service)
 {
-    pq_bucket_kind own = pq_bucket_kind_of(lake->root.service);
+    pq_cloud own = pq_cloud_of_url(lake->root.service);
     return !pq_bytes_starts(pq_bytes_of(lake->root.service), "hf:") &&
-           pq_bucket_kind_of(service) == (own ? own : PQ_S3_BUCKET);
+           pq_cloud_of_url(service) == (own ? own : PQ_AWS_CLOUD);
 }
 
 /* The store of all of an address's file system, bucket or host; or NULL, with `err` set. */
@@ -177,7 +177,7 @@ static pq_location locate_within(const pq_table_site *site, const char *below, p
 static bool can_be_opened(const char *service)
 {
     pq_bytes text = pq_bytes_of(service);
-    return pq_bytes_is(text, PQ_LOCAL_SERVICE) || pq_bucket_kind_of(service) ||
+    return pq_bytes_is(text, PQ_LOCAL_SERVICE) || pq_cloud_of_url(service) ||
            pq_bytes_starts(text, "http://") || pq_bytes_starts(text, "https://");
 }
 
@@ -189,7 +189,7 @@ static bool is_local(const pq_address *address)
 /* A catalog may have keys for any bucket that its table names. */
 static pq_store *store_of(const pq_table_site *site, const pq_address *address, pq_error *err)
 {
-    if (site->catalog_path && pq_bucket_kind_of(address->service))
+    if (site->catalog_path && pq_cloud_of_url(address->service))
         return pq_catalog_bucket(site->lake->own, site->catalog_path, address->service);
     return store_for(site->lake,
                      is_local(address) ? &(pq_address){.service = PQ_LOCAL_SERVICE} : address, err);
@@ -204,7 +204,7 @@ pq_status pq_site_at_location(const pq_table_site *entry, const char *location, 
                        "the catalog has it at %.500s, which is not an absolute path, in a bucket "
                        "or on a web server",
                        location);
-    if (!pq_bucket_kind_of(address.service) && !entry->lake->external_paths)
+    if (!pq_cloud_of_url(address.service) && !entry->lake->external_paths)
         return pq_fail(err, PQ_UNSUPPORTED,
                        "the catalog has it at %.500s, which is not in a bucket; if you trust the "
                        "catalog, -o external_paths follows such paths",

@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "store/azure/address.h"
+#include "store/cloud.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
 #include "store/path.h"
@@ -46,7 +47,7 @@ static bool has_bare_paths(const char *url)
 /* Where a URL's path ends, and any query starts. */
 static const char *path_end(const char *url)
 {
-    if (pq_azure_is_source(url))
+    if (pq_cloud_of_url(url) == PQ_AZURE_CLOUD)
         return pq_azure_source_end(url);
     return url + strcspn(url, has_bare_paths(url) ? "" : "?#");
 }
@@ -59,7 +60,8 @@ char *pq_source_public_name(const char *source)
     const char *authority = strstr(url, "://") + strlen("://");
     const char *at_sign = memrchr(authority, '@', (size_t)(pq_url_after_host(url) - authority));
     /* In Azure's URLs a container stands where a user would. */
-    bool has_user = at_sign && !(pq_azure_is_source(url) && strpbrk(authority, ":@") == at_sign);
+    bool has_user =
+        at_sign && !(pq_cloud_of_url(url) == PQ_AZURE_CLOUD && strpbrk(authority, ":@") == at_sign);
     const char *rest = has_user ? at_sign + 1 : authority;
     return pq_format("%.*s%.*s", (int)(authority - url), url, (int)(path_end(url) - rest), rest);
 }

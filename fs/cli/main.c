@@ -22,7 +22,7 @@ static const char help[] =
     "       parquetfs verify [options] SOURCE             decode and check it all\n"
     "       parquetfs export [options] SOURCE [VIEW] OUT  .parquet .csv .tsv .jsonl\n"
     "SOURCE is a Parquet file, a directory, a Delta or Iceberg table, a quoted glob,\n"
-    "or an http(s)://, s3:// or hf:// address. SOURCE/PATH may be one word.\n"
+    "or a URL: http(s), s3, gs, az, hf or iceberg+https. SOURCE/PATH may be one word.\n"
     "\n"
     "  -f, -d    stay in the foreground; also trace each request\n"
     "  --force   let export replace OUT, or add it to the dataset that it reads\n"

@@ -12,12 +12,20 @@
 #include "cli/commands.h"
 #include "cli/losses.h"
 #include "fuse/mountpoint.h"
+#include "store/catalog/catalog.h"
+
+/* A catalog or an external path opens its stores later, and their settings may have relative paths.
+ */
+static bool needs_working_directory(const pq_command *command)
+{
+    return pq_source_is_catalog(command->source) || command->options->tree.external_paths;
+}
 
 /* Fails if the parent is gone: whoever ended it does not expect a mount. */
 static pq_status detach(const pq_command *command, pq_error *err)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null < 0 || setsid() < 0 || chdir("/") != 0)
+    if (null < 0 || setsid() < 0 || (!needs_working_directory(command) && chdir("/") != 0))
         return pq_fail_errno(err, errno, "cannot detach");
     openlog("parquetfs", LOG_PID, LOG_DAEMON);
     pq_log_redirect(command->runtime->log, PQ_LOG_SYSLOG);

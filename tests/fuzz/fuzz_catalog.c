@@ -1,6 +1,6 @@
 /* What an Iceberg REST catalog answers: its configuration, its listings, and a loaded table with
  * its keys. The first byte chooses the parser. Nothing is fetched. */
-#include "fuzz.h"
+#include "parsers.h"
 #include "store/catalog/grant.h"
 #include "store/catalog/names.h"
 #include "store/listing.h"
@@ -62,10 +62,7 @@ static bool loaded(pq_bytes json, pq_error *err)
     return true;
 }
 
-static const struct {
-    bool (*parse)(pq_bytes json, pq_error *err);
-    const char *seed;
-} parsers[] = {
+static const fuzz_parser parsers[] = {
     {config, "{\"defaults\":{\"prefix\":\"a%7Cb\",\"rest.sigv4-enabled\":\"false\"},"
              "\"overrides\":{\"uri\":\"https://host/x\",\"namespace-separator\":\"%2E\"}}"},
     {tables, "{\"identifiers\":[{\"namespace\":[\"a\"],\"name\":\"b/%namespace\"}],"
@@ -78,19 +75,4 @@ static const struct {
              "\"s3.secret-access-key\":\"s\",\"s3.session-token\":\"t\"}}]}"},
 };
 
-bool fuzz_one(pq_bytes input)
-{
-    uint64_t choice;
-    return pq_take_uint(&input, 1, &choice) &&
-           parsers[choice % PQ_COUNT(parsers)].parse(input, &(pq_error){0});
-}
-
-void fuzz_seeds(fuzz_sink *sink)
-{
-    for (size_t choice = 0; choice < PQ_COUNT(parsers); choice++) {
-        PQ_AUTO_BUFFER pq_buffer input = {0};
-        pq_buffer_add_byte(&input, (uint8_t)choice);
-        pq_buffer_add_text(&input, parsers[choice].seed);
-        sink(pq_buffer_bytes(&input));
-    }
-}
+FUZZ_PARSERS(parsers)

@@ -34,7 +34,7 @@ static bool refusal(pq_bytes text, pq_error *err)
 
 static bool credentials_file(pq_bytes text, pq_error *err)
 {
-    PQ_AUTO_GRANT pq_google_grant grant = {0};
+    PQ_AUTO_GOOGLE_GRANT pq_google_grant grant = {0};
     if (!fuzz_ok(pq_google_grant_parse(text, NULL, 1700000000, &grant, err), err))
         return false;
     PQ_AUTO_FREE char *origin = pq_url_origin(grant.url);

@@ -336,3 +336,17 @@ def test_an_endpoint_is_for_one_service(lake, cat):
     with MockS3(lake.folder) as chosen:
         assert ids(cat(table.folder, "data.csv", "external_paths", f"endpoint={chosen.url}"))
         assert signers(chosen) == {USER_KEY}
+
+
+@pytest.mark.parametrize("through", ["catalog", "external path"])
+def test_a_daemon_finds_relative_settings_for_a_bucket(lake, daemon, monkeypatch, through):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_CONFIG_FILE", "config")
+    (lake.folder / "config").write_text("[default]\ncredential_process = cat keys\n")
+    (lake.folder / "keys").write_text('{"Version": 1, "AccessKeyId": "A", "SecretAccessKey": "s"}')
+    local = iceberg.Table(lake.folder / "local", ID)
+    local.commit(lake.table.data_file([{"id": 1}, {"id": 2}]))
+    table = (daemon(lake.source) / "db/t" if through == "catalog"
+             else daemon(local.folder, "external_paths"))
+    assert ids((table / "data.csv").read_text()) == [1, 2]
+    assert signers(lake.s3) == {"A"}

@@ -2,8 +2,9 @@ import subprocess
 
 import pytest
 
-from mounted import PATIENCE, need_fuse, write_table
+from mounted import PATIENCE, write_table
 from support.mounts import is_mounted, mounting
+from support.needs import need_fuse
 
 
 @pytest.fixture(scope="session")

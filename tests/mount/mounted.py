@@ -23,11 +23,6 @@ PROGRAMS = set("""7z borg bsdtar busybox bzip2 coreutils cpio curl exa file fish
     rsync ruby sqlite3 svn tclsh toybox tree wget xz zip zsh zstd""".split())
 
 
-def need_fuse():
-    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
-         "needs /dev/fuse and fusermount3")
-
-
 @dataclass
 class Table:
     path: Path

@@ -6,9 +6,10 @@ import json
 
 import pytest
 
-from mounted import (GUESS, HEADER, forms_of, listed_size, need_fuse, need_programs_in,
+from mounted import (GUESS, HEADER, forms_of, listed_size, need_programs_in,
                      shell, status_of, write_table)
 from support.mounts import mounting
+from support.needs import need_fuse
 from support.servers import Mock
 
 # The text of ROWS rows is over 1 MiB, which is the most that one request to the mount asks for.

@@ -6,8 +6,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from mounted import PATIENCE, need_fuse, need_programs_in, shell
+from mounted import PATIENCE, need_programs_in, shell
 from support.mounts import is_mounted
+from support.needs import need_fuse
 from support.servers import Mock
 
 ROOT = Path(__file__).resolve().parents[2]

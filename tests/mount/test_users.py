@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from mounted import PATIENCE, need_fuse, shell, write_table
-from support.needs import need, need_program
+from mounted import PATIENCE, shell, write_table
+from support.needs import need, need_fuse, need_program
 from support.servers import Mock
 from support.small_tables import add, commit, write_ids
 

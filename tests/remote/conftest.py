@@ -3,14 +3,12 @@ import dataclasses
 import os
 import random
 import shutil
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from support.mounts import is_mounted
-from support.needs import need, need_module
+from support.needs import need_module
 from support.servers import Mock, MockS3
 
 ROWS = 60_000
@@ -105,22 +103,6 @@ def bucket(site, monkeypatch):
 @pytest.fixture
 def cache():
     return Path(os.environ["XDG_CACHE_HOME"]) / "parquetfs"
-
-
-@pytest.fixture
-def daemon(run, tmp_path):
-    """Mounts in the background from `tmp_path`, which the daemon then leaves."""
-    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
-         "needs /dev/fuse and fusermount3")
-    root = tmp_path / "mnt"
-
-    def daemon(source):
-        run(source, root, cwd=tmp_path)
-        return root
-
-    yield daemon
-    if is_mounted(root):
-        subprocess.run(["fusermount3", "-uz", root], check=True, timeout=60)
 
 
 @pytest.fixture

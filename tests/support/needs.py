@@ -1,5 +1,6 @@
 """Skip, visibly, a test that needs what this machine lacks. With CI=true a skip is a failure."""
 import importlib
+import os
 import shutil
 
 import pytest
@@ -9,6 +10,11 @@ def need(condition, why):
     """Skip the test, or the module being imported, unless `condition` holds."""
     if not condition:
         pytest.skip(why, allow_module_level=True)
+
+
+def need_fuse():
+    need(os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3"),
+         "needs /dev/fuse and fusermount3")
 
 
 def need_module(name):

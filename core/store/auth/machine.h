@@ -4,9 +4,8 @@
  * machine is that cloud's. So a laptop waits for none. */
 #pragma once
 
+#include "store/cloud.h"
 #include "store/store.h"
-
-typedef enum { PQ_NO_CLOUD, PQ_AWS_CLOUD, PQ_GOOGLE_CLOUD, PQ_AZURE_CLOUD } pq_cloud;
 
 /* By the firmware's DMI data; PQ_NO_CLOUD if $PARQUETFS_IGNORE_DMI is set. */
 pq_cloud pq_machine_cloud(void);

@@ -1,18 +1,7 @@
 #include "store/azure/address.h"
 
-#include "store/lexer.h"
-
 #define CONTAINER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define FULL_FORM "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
-
-bool pq_azure_is_source(const char *url)
-{
-    static const char *const schemes[] = {"az:", "azure:", "abfs:", "abfss:", "wasb:", "wasbs:"};
-    for (size_t i = 0; i < PQ_COUNT(schemes); i++)
-        if (pq_lex_starts(url, schemes[i]))
-            return true;
-    return false;
-}
 
 /* A question mark is also a wildcard, so a SAS is told by its signature. */
 const char *pq_azure_source_end(const char *url)

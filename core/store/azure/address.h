@@ -16,9 +16,7 @@ typedef struct {
     const pq_azure_cloud *cloud; /* NULL for one that we do not know */
 } pq_azure_address;
 
-bool pq_azure_is_source(const char *url);
-
-/* Where a SAS that was pasted after such a URL starts, at its question mark; or else the end. */
+/* Where a SAS that was pasted after a SOURCE starts, at its question mark; or else the end. */
 const char *pq_azure_source_end(const char *url);
 
 /* `endpoint_option` may be NULL. Free `out`, which starts zeroed, even after a failure. */

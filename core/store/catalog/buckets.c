@@ -2,9 +2,9 @@
  * nothing but names, and borrows a connection for each call or open file. */
 #include <uthash.h>
 
-#include "store/bucket_kind.h"
 #include "store/catalog/catalog_private.h"
 #include "store/catalog/grant.h"
+#include "store/cloud.h"
 #include "store/path.h"
 
 typedef struct pq_table_bucket {
@@ -69,7 +69,7 @@ static pq_status connect_bucket(void *context, pq_store **out, void **kept, pq_e
     const request *r = context;
     const pq_catalog *catalog = r->bucket->catalog;
     pq_store_options options = catalog->options;
-    if (pq_bucket_kind_of(r->url) != PQ_S3_BUCKET)
+    if (pq_cloud_of_url(r->url) != PQ_AWS_CLOUD)
         options.endpoint = NULL;
     if (!options.region)
         options.region = r->grant->region;

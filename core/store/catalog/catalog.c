@@ -1,5 +1,5 @@
-#include "store/bucket_kind.h"
 #include "store/catalog/catalog_private.h"
+#include "store/cloud.h"
 #include "store/lexer.h"
 #include "store/path.h"
 #include "store/source.h"
@@ -23,7 +23,7 @@ static pq_status find_file(pq_catalog *catalog, const pq_catalog_place *place,
         return pq_fail(err, PQ_NOT_FOUND, "it is now a namespace");
     PQ_TRY(pq_catalog_access(catalog, place->table_path, cancel, &access, err));
     const char *location = access->location, *authority = strstr(location, "://");
-    if (!authority || !pq_bucket_kind_of(location))
+    if (!authority || !pq_cloud_of_url(location))
         return pq_fail(err, PQ_NOT_FOUND, "only the files of a table in a bucket resolve by path");
     const char *folder = strchrnul(authority + strlen("://"), '/');
     PQ_AUTO_FREE char *name = pq_format("%.*s", (int)(folder - location), location);

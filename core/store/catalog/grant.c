@@ -2,7 +2,7 @@
 #include "store/catalog/grant.h"
 
 #include "base/ascii.h"
-#include "store/bucket_kind.h"
+#include "store/cloud.h"
 
 void pq_grant_free(pq_grant *grant)
 {
@@ -24,7 +24,7 @@ static json_t *choose_credential(const pq_table_access *access, const char *url,
     for (size_t i = 0; i < json_array_size(access->credentials); i++) {
         const json_t *item = json_array_get(access->credentials, i);
         const char *text = pq_json_member_text(item, "prefix");
-        if (text && pq_bucket_kind_of(text) == pq_bucket_kind_of(url) &&
+        if (text && pq_cloud_of_url(text) == pq_cloud_of_url(url) &&
             pq_bytes_starts(pq_bytes_of(place), after_scheme(text)) &&
             (!best || strlen(after_scheme(text)) > strlen(after_scheme(*prefix)))) {
             best = json_object_get(item, "config");
@@ -97,11 +97,11 @@ static pq_status read_azure(json_t *settings, const char *url, pq_credential **o
 static pq_status read_keys(json_t *settings, const char *url, time_t now, pq_credential **out,
                            pq_error *err)
 {
-    pq_bucket_kind kind = pq_bucket_kind_of(url);
+    pq_cloud cloud = pq_cloud_of_url(url);
     const char *expiry;
-    pq_status status = kind == PQ_S3_BUCKET    ? read_s3(settings, out, &expiry, err)
-                       : kind == PQ_GCS_BUCKET ? read_gcs(settings, out, &expiry, err)
-                                               : read_azure(settings, url, out, &expiry, err);
+    pq_status status = cloud == PQ_AWS_CLOUD      ? read_s3(settings, out, &expiry, err)
+                       : cloud == PQ_GOOGLE_CLOUD ? read_gcs(settings, out, &expiry, err)
+                                                  : read_azure(settings, url, out, &expiry, err);
     if (status != PQ_OK)
         return pq_fail(err, PQ_IO, "the catalog vends bad keys: %s", err->message);
     if (!*out)
@@ -125,12 +125,12 @@ pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t n
 {
     out->prefix = "";
     json_t *chosen = choose_credential(access, url, &out->prefix);
-    if (pq_bucket_kind_of(url) == PQ_S3_BUCKET) {
+    if (pq_cloud_of_url(url) == PQ_AWS_CLOUD) {
         out->endpoint = setting(chosen, access, "s3.endpoint");
         out->region = setting(chosen, access, "s3.region");
         if (!out->region)
             out->region = setting(chosen, access, "client.region");
-    } else if (pq_bucket_kind_of(url) == PQ_GCS_BUCKET) {
+    } else if (pq_cloud_of_url(url) == PQ_GOOGLE_CLOUD) {
         out->endpoint = setting(chosen, access, "gcs.service.host");
     }
     /* The parts of a key all come from one place. */

@@ -1,24 +1,16 @@
 #include "store/catalog/login.h"
 
-#include "base/ascii.h"
 #include "store/auth/issuer.h"
+#include "store/environment.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
-#include "store/path.h"
-
-static char *variable(const char *name)
-{
-    const char *value = pq_environment(name);
-    pq_bytes text = pq_bytes_trim(pq_bytes_of(value ? value : ""));
-    return text.size ? pq_lex_copy(text) : NULL;
-}
 
 pq_status pq_login_read(pq_login *out, pq_error *err)
 {
-    out->token = variable("ICEBERG_TOKEN");
-    out->credential = variable("ICEBERG_CREDENTIAL");
-    out->scope = variable("ICEBERG_SCOPE");
-    out->token_url = variable("ICEBERG_TOKEN_URL");
+    out->token = pq_environment_trimmed("ICEBERG_TOKEN");
+    out->credential = pq_environment_trimmed("ICEBERG_CREDENTIAL");
+    out->scope = pq_environment_trimmed("ICEBERG_SCOPE");
+    out->token_url = pq_environment_trimmed("ICEBERG_TOKEN_URL");
     PQ_AUTO_FREE char *origin = out->token_url ? pq_url_origin(out->token_url) : NULL;
     if (out->token_url && !origin)
         return pq_fail(err, PQ_INVALID, "ICEBERG_TOKEN_URL must start with http:// or https://");

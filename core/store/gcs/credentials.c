@@ -125,7 +125,7 @@ static pq_status from_file(const search *self, key_file file, pq_error *err)
 {
     PQ_AUTO_FREE char *token_url = pq_gcloud_property(self->properties, "auth", "token_host");
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    PQ_AUTO_GRANT pq_google_grant grant = {0};
+    PQ_AUTO_GOOGLE_GRANT pq_google_grant grant = {0};
     if (read_secret(file.path, &text, err) != PQ_OK ||
         pq_google_grant_parse(pq_buffer_bytes(&text), token_url, time(NULL), &grant, err) != PQ_OK)
         return pq_fail_at(err, "%s", file.name);

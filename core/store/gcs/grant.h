@@ -17,7 +17,7 @@ typedef struct {
     char *quota_project;   /* may be NULL */
 } pq_google_grant;
 
-#define PQ_AUTO_GRANT __attribute__((cleanup(pq_google_grant_free)))
+#define PQ_AUTO_GOOGLE_GRANT __attribute__((cleanup(pq_google_grant_free)))
 void pq_google_grant_free(pq_google_grant *grant);
 
 /* `token_url`, unless it is NULL, beats the file's and Google's. An error quotes no secret. Free

@@ -1,7 +1,7 @@
 /* The remote backend: a service for the names, and the fetcher for the bytes. */
 #include "store/remote/remote.h"
 
-#include "store/azure/address.h"
+#include "store/cloud.h"
 #include "store/lexer.h"
 #include "store/listing.h"
 #include "store/path.h"
@@ -143,20 +143,12 @@ static const pq_backend backend = {
 
 static const pq_service *service_for(const char *source)
 {
-    static const struct {
-        const char *scheme;
-        const pq_service *service;
-    } schemes[] = {
-        {"http://", &pq_web_service}, {"https://", &pq_web_service}, {"s3://", &pq_s3_service},
-        {"s3a://", &pq_s3_service},   {"hf://", &pq_hub_service},    {"gs://", &pq_gcs_service},
-        {"gcs://", &pq_gcs_service},
-    };
-    if (pq_azure_is_source(source))
-        return &pq_azure_service;
-    for (size_t i = 0; i < PQ_COUNT(schemes); i++)
-        if (pq_lex_starts(source, schemes[i].scheme))
-            return schemes[i].service;
-    return NULL;
+    static const pq_service *const of_clouds[] = {[PQ_AWS_CLOUD] = &pq_s3_service,
+                                                  [PQ_GOOGLE_CLOUD] = &pq_gcs_service,
+                                                  [PQ_AZURE_CLOUD] = &pq_azure_service};
+    if (pq_lex_starts(source, "http://") || pq_lex_starts(source, "https://"))
+        return &pq_web_service;
+    return pq_lex_starts(source, "hf://") ? &pq_hub_service : of_clouds[pq_cloud_of_url(source)];
 }
 
 pq_status pq_remote_open(pq_runtime *runtime, const char *source, const pq_store_options *options,

@@ -98,7 +98,7 @@ static void which_metadata_server(void **state)
 static void a_users_grant_goes_to_google(void **state)
 {
     pq_error err;
-    PQ_AUTO_GRANT pq_google_grant grant = {0};
+    PQ_AUTO_GOOGLE_GRANT pq_google_grant grant = {0};
     assert_ok(pq_google_grant_parse(
         pq_bytes_of("{" USER ",\"refresh_token\":\"1//r\",\"token_uri\":\"http://other.test\"}"),
         NULL, 0, &grant, &err));
@@ -121,7 +121,7 @@ static void bad_credentials_files(void **state)
     };
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
         pq_error err;
-        PQ_AUTO_GRANT pq_google_grant grant = {0};
+        PQ_AUTO_GOOGLE_GRANT pq_google_grant grant = {0};
         assert_fails(pq_google_grant_parse(pq_bytes_of(cases[i].json), NULL, 0, &grant, &err),
                      cases[i].status, cases[i].words);
     }
