@@ -25,8 +25,7 @@ void fuzz_seeds(fuzz_sink *sink)
         "{\"access_token\":\"a.b\",\"expires_on\":\"1700003599\"}",
         "{\"error\":\"invalid_grant\",\"error_description\":\"It is old.\\r\\nTrace: 1\"}",
         "{\"error\":{\"message\":\"No\",\"type\":\"T\",\"errors\":[{\"reason\":\"forbidden\"}]}}",
-        "<ErrorResponse><Error><Code>Throttling</Code><Message>Wait</Message></Error>"
-        "</ErrorResponse>",
+        "<ErrorResponse><Error><Code>Throttling</Code></Error></ErrorResponse>",
     };
     for (size_t i = 0; i < PQ_COUNT(seeds); i++)
         sink(pq_bytes_of(seeds[i]));

@@ -3,13 +3,12 @@ import errno
 import json
 import os
 import re
-import shutil
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.needs import need, need_program
+from support.needs import need_program
 from support.plain_writer import Layout, write_parquet
 
 GUESS = 4096
