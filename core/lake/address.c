@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/ascii.h"
+#include "store/cloud.h"
 #include "store/lexer.h"
 #include "store/path.h"
 
@@ -10,7 +11,9 @@
 static const char *usual_scheme(const char *scheme)
 {
     static const char *const synonyms[][2] = {
-        {"s3a", "s3"}, {"s3n", "s3"}, {"abfss", "abfs"}, {"wasbs", "wasb"}, {"gcs", "gs"},
+        {"s3a", "s3"},
+        {"s3n", "s3"},
+        {"gcs", "gs"},
     };
     for (size_t i = 0; i < PQ_COUNT(synonyms); i++)
         if (strcmp(scheme, synonyms[i][0]) == 0)
@@ -63,6 +66,29 @@ static int host_length(const char *scheme, const char *host, const char *end)
     return (int)((is_usual ? colon : end) - host);
 }
 
+/* Azure's six schemes and two hosts all mean the same, and the container may follow the host. */
+static pq_address azure_address(const char *host, const char *path)
+{
+    PQ_AUTO_FREE char *first = pq_format("%.*s", (int)(path - host), host), *container = NULL;
+    char *account = strchr(first, '@');
+    if (account) {
+        *account++ = '\0';
+    } else if (strchr(first, '.')) {
+        path += *path == '/';
+        container = pq_format("%.*s", (int)strcspn(path, "/"), path);
+        path += strlen(container);
+        account = first;
+    } else {
+        return (pq_address){pq_format("az://%s", first), tidy(path, true), true};
+    }
+    char *blob = strstr(account, ".blob.");
+    if (blob)
+        *blob = '\0';
+    return (pq_address){pq_format("abfss://%s@%s%s%s", container ? container : first, account,
+                                  blob ? ".dfs." : "", blob ? blob + strlen(".blob.") : ""),
+                        tidy(path, true), true};
+}
+
 pq_address pq_address_parse(pq_bytes text)
 {
     PQ_AUTO_FREE char *copy = pq_lex_copy(text);
@@ -77,6 +103,8 @@ pq_address pq_address_parse(pq_bytes text)
     copy[length] = '\0';
     for (char *at = copy; *at; at++)
         *at = (char)tolower((unsigned char)*at);
+    if (pq_cloud_of_url(copy) == PQ_AZURE_CLOUD)
+        return azure_address(host, path);
     if (strcmp(copy, "file") != 0)
         return (pq_address){
             pq_format("%s://%.*s", usual_scheme(copy), host_length(copy, host, path), host),
@@ -102,9 +130,14 @@ void pq_address_free(pq_address *address)
     free(address->path);
 }
 
-/* Whether `vague` says no more than `exact` does: it is bare, or has no host, as in hdfs:///x. */
+/* Whether `vague` says no more than `exact` does: it is bare, has no host, as in hdfs:///x,
+ * or leaves out an Azure container's account or that account's domain. */
 static bool may_mean(const char *vague, const char *exact)
 {
+    if (pq_cloud_of_url(vague) == PQ_AZURE_CLOUD && pq_cloud_of_url(exact) == PQ_AZURE_CLOUD) {
+        const char *part = strchr(vague, ':'), *whole = strchr(exact, ':');
+        return pq_lex_starts(whole, part) && strchr("@.", whole[strlen(part)]);
+    }
     size_t length = strlen(vague);
     return !length || (vague[length - 1] == '/' && strncmp(vague, exact, length) == 0);
 }

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/ascii.h"
 #include "lake/address.h"
-#include "store/catalog/catalog.h"
 #include "store/cloud.h"
 #include "store/path.h"
 
@@ -74,11 +73,22 @@ static pq_store *keep_store(pq_lake *lake, const char *root, pq_store *opened, c
     return known->store;
 }
 
+/* Of abfss://CONTAINER@ACCOUNT.HOST; empty for a service that names none. */
+static pq_bytes account_of(const char *service)
+{
+    const char *at_sign = strchrnul(service, '@');
+    return (pq_bytes){(const uint8_t *)at_sign, strcspn(at_sign, ".")};
+}
+
 /* -o endpoint is for SOURCE's own service where that takes one, and otherwise for S3. So one
- * cloud's token never goes to another's endpoint. */
+ * cloud's token never goes to another's endpoint. In Azure it is for one account. */
 static bool takes_endpoint(const pq_lake *lake, const char *service)
 {
     pq_cloud own = pq_cloud_of_url(lake->root.service);
+    pq_bytes account = account_of(service);
+    if (own == PQ_AZURE_CLOUD && account.size &&
+        !pq_bytes_equal(account_of(lake->root.service), account))
+        return false;
     return !pq_bytes_starts(pq_bytes_of(lake->root.service), "hf:") &&
            pq_cloud_of_url(service) == (own ? own : PQ_AWS_CLOUD);
 }
@@ -105,7 +115,7 @@ static pq_store *store_for(pq_lake *lake, const pq_address *address, pq_error *e
 
 static pq_address address_of_root(pq_store *store)
 {
-    PQ_AUTO_FREE char *name = pq_store_describe(store, "");
+    PQ_AUTO_FREE char *name = pq_store_address(store);
     if (pq_store_io(store).has_real_paths) {
         PQ_AUTO_FREE char *path = pq_path_absolute(name);
         PQ_AUTO_FREE char *url = pq_format("file:%s", path);
@@ -190,14 +200,16 @@ static bool is_local(const pq_address *address)
 static pq_store *store_of(const pq_table_site *site, const pq_address *address, pq_error *err)
 {
     if (site->catalog_path && pq_cloud_of_url(address->service))
-        return pq_catalog_bucket(site->lake->own, site->catalog_path, address->service);
+        return pq_catalog_bucket(site->lake->own, site->catalog_path, site->identity,
+                                 address->service);
     return store_for(site->lake,
                      is_local(address) ? &(pq_address){.service = PQ_LOCAL_SERVICE} : address, err);
 }
 
-pq_status pq_site_at_location(const pq_table_site *entry, const char *location, pq_arena *arena,
-                              pq_table_site *out, pq_error *err)
+pq_status pq_site_at_location(const pq_table_site *entry, const pq_catalog_table *table,
+                              pq_arena *arena, pq_table_site *out, pq_error *err)
 {
+    const char *location = table->location;
     PQ_AUTO_ADDRESS pq_address address = pq_address_parse(pq_bytes_of(location));
     if (!address.is_absolute || (!is_local(&address) && !can_be_opened(address.service)))
         return pq_fail(err, PQ_UNSUPPORTED,
@@ -213,7 +225,8 @@ pq_status pq_site_at_location(const pq_table_site *entry, const char *location, 
                            .lake = entry->lake,
                            .path = pq_arena_copy(arena, pq_bytes_of(address.path)),
                            .catalog_path = pq_arena_copy(arena, pq_bytes_of(entry->path)),
-                           .location = pq_arena_copy(arena, pq_bytes_of(location))};
+                           .location = pq_arena_copy(arena, pq_bytes_of(location)),
+                           .identity = table->identity};
     out->store = store_of(out, &address, err);
     return out->store ? PQ_OK : pq_error_status(err);
 }

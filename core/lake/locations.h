@@ -2,7 +2,7 @@
  * path outside the table is followed only under -o external_paths. */
 #pragma once
 
-#include "store/store.h"
+#include "store/catalog/catalog.h"
 
 /* The stores of one mount's tables: its own, and those that external paths have led to. It is safe
  * for any thread, and outlives every log and snapshot. */
@@ -23,11 +23,12 @@ typedef struct {
 
     /* NULL, or for a table of a catalog: its path in that, and where the catalog says it lies. */
     const char *catalog_path, *location;
+    pq_version identity; /* likewise: see pq_catalog_table */
 } pq_table_site;
 
-/* The site of the files of a table that a catalog has at `location`. `entry` is the table in the
+/* The site of the files of a `table` that a catalog has loaded. `entry` is its place in the
  * catalog's store. Anything but a bucket needs -o external_paths. The strings are in `arena`. */
-PQ_CHECKED pq_status pq_site_at_location(const pq_table_site *entry, const char *location,
+PQ_CHECKED pq_status pq_site_at_location(const pq_table_site *entry, const pq_catalog_table *table,
                                          pq_arena *arena, pq_table_site *out, pq_error *err);
 
 typedef struct {

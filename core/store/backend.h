@@ -19,7 +19,8 @@ typedef struct {
                      uint64_t gap_bytes);             /* may be NULL */
     void (*forgo)(pq_object *object, pq_range range); /* likewise */
     pq_status (*hold)(pq_store *store, const char *path, const pq_stat *stat, void **out,
-                      pq_error *err); /* may be NULL */
+                      pq_error *err);                                     /* may be NULL */
+    uint64_t (*review_denials)(pq_store *store, const pq_cancel *cancel); /* likewise */
 } pq_backend;
 
 /* The first members of each backend's own store and object. */
@@ -28,6 +29,7 @@ struct pq_store {
     pq_runtime *runtime;
     pq_disk_cache *disk_cache; /* set for the backend */
     char *name;                /* of the root, fit for messages; freed for the backend */
+    char *address;             /* NULL, or the same with its account; likewise */
     pq_source_glob glob;
     bool may_hide_names; /* see pq_io_profile */
     _Atomic uint64_t bytes_asked;

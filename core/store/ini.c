@@ -84,6 +84,12 @@ static char *value_of(const char *key, pq_bytes first, pq_bytes continued)
     pq_bytes value = pq_bytes_trim(pq_buffer_bytes(&joined));
     if (!is_command)
         value = unquote(without_comment(value));
+    /* No other setting has two lines, and an error must not quote the second, which may be a key.
+     */
+    const uint8_t *end = is_command || !value.size ? NULL : memchr(value.data, '\n', value.size);
+    if (end)
+        return pq_format("%.*s\n(an indented line continues it)", (int)(end - value.data),
+                         value.data);
     return value.size ? pq_lex_copy(value) : NULL;
 }
 

@@ -7,8 +7,8 @@ core_sources += files(
   'http/client.c', 'http/headers.c', 'http/refusal.c', 'http/reply.c', 'http/transfer.c',
   'http/url.c', 'http/xml.c',
   'auth/command.c', 'auth/credential.c', 'auth/issuer.c', 'auth/machine.c', 'auth/token_holder.c',
-  'remote/canaries.c', 'remote/copy.c', 'remote/failure.c', 'remote/read.c', 'remote/remote.c',
-  'remote/stat.c',
+  'remote/canaries.c', 'remote/copy.c', 'remote/denials.c', 'remote/failure.c', 'remote/read.c',
+  'remote/remote.c', 'remote/stat.c',
   'web/index.c', 'web/web.c',
   'hub/address.c', 'hub/hub.c', 'hub/pages.c', 'hub/tree.c',
   'bucket/bucket.c', 'bucket/page.c')

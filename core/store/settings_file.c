@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/ascii.h"
 
@@ -26,4 +27,11 @@ pq_status pq_settings_file_read(const char *path, pq_buffer *text, pq_error *err
         pq_take(&raw, 3, &bom);
     pq_buffer_add(text, raw.data, raw.size);
     return PQ_OK;
+}
+
+pq_status pq_secret_file_read(const char *path, pq_buffer *text, pq_error *err)
+{
+    if (access(path, R_OK) != 0)
+        return pq_fail_errno(err, errno, "it must be the path of a file that can be read");
+    return pq_settings_file_read(path, text, err);
 }

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/ascii.h"
-#include "store/azure/address.h"
 #include "store/cloud.h"
 #include "store/http/url.h"
 #include "store/lexer.h"
@@ -37,19 +36,34 @@ char *pq_source_local_path(const char *source)
     return url ? decode(pq_bytes_of(url + strlen(FILE_SCHEME))) : pq_strdup(source);
 }
 
-/* Whether its path has no escapes, and no query after it. */
-static bool has_bare_paths(const char *url)
+bool pq_source_has_bare_paths(const char *source)
 {
-    url += pq_lex_starts(url, "iceberg+") ? strlen("iceberg+") : 0;
-    return !pq_lex_starts(url, "http:") && !pq_lex_starts(url, "https:");
+    PQ_AUTO_FREE char *url = pq_source_url(source);
+    return url && (pq_cloud_of_url(url) || pq_lex_starts(url, "hf:"));
 }
 
-/* Where a URL's path ends, and any query starts. */
+/* Where a URL's path ends, and any query starts. In a bare path a question mark is a wildcard, so
+ * a query that was pasted there is told by its signature. */
 static const char *path_end(const char *url)
 {
+    if (!pq_source_has_bare_paths(url))
+        return url + strcspn(url, "?#");
+    const char *mark = strchrnul(url, '?');
+    bool is_signed = strstr(mark, "?sig=") || strstr(mark, "&sig=") || strstr(mark, "Signature=");
+    return is_signed ? mark : mark + strlen(mark);
+}
+
+pq_status pq_source_check(const char *source, pq_error *err)
+{
+    PQ_AUTO_FREE char *url = pq_source_url(source);
+    if (!pq_source_has_bare_paths(source) || !*path_end(url))
+        return PQ_OK;
     if (pq_cloud_of_url(url) == PQ_AZURE_CLOUD)
-        return pq_azure_source_end(url);
-    return url + strcspn(url, has_bare_paths(url) ? "" : "?#");
+        return pq_fail(err, PQ_INVALID,
+                       "SOURCE ends in a SAS, where ps would show it to every user: put it in "
+                       "AZURE_STORAGE_SAS_TOKEN");
+    return pq_fail(err, PQ_INVALID,
+                   "SOURCE ends in a signature, which only its https:// URL can have");
 }
 
 char *pq_source_public_name(const char *source)
@@ -116,14 +130,14 @@ static char *decode_pattern(pq_bytes text)
     return decode(pq_buffer_bytes(&guarded));
 }
 
-char *pq_source_split_glob(const char *source, pq_source_glob *out)
+char *pq_source_split_glob(const char *source, size_t literal_bytes, pq_source_glob *out)
 {
     bool is_local = !pq_source_is_remote(source);
     PQ_AUTO_FREE char *text = is_local ? pq_source_local_path(source) : pq_source_url(source);
-    bool is_web = !is_local && !has_bare_paths(text);
+    bool is_web = !is_local && !pq_source_has_bare_paths(text);
     const char *path = is_local ? text : pq_url_after_host(text);
     const char *end = is_local ? path + strlen(path) : path_end(text);
-    const char *pattern = find_pattern(path, end, is_local);
+    const char *pattern = find_pattern(PQ_MAX(path, text + literal_bytes), end, is_local);
     if (!pattern)
         return NULL;
 
@@ -137,14 +151,14 @@ char *pq_source_split_glob(const char *source, pq_source_glob *out)
 char *pq_source_climb(const char *source, unsigned levels, char **below)
 {
     __attribute__((cleanup(pq_source_glob_free))) pq_source_glob glob = {0};
-    PQ_AUTO_FREE char *above_pattern = pq_source_split_glob(source, &glob);
+    PQ_AUTO_FREE char *above_pattern = pq_source_split_glob(source, 0, &glob);
     if (above_pattern)
         return NULL;
     bool is_local = !pq_source_is_remote(source);
     PQ_AUTO_FREE char *typed = is_local ? pq_source_local_path(source) : pq_source_url(source);
     PQ_AUTO_FREE char *absolute = is_local ? pq_path_absolute(typed) : NULL;
     PQ_AUTO_FREE char *text = is_local ? pq_path_tidy(absolute) : PQ_STEAL(typed);
-    bool is_web = !is_local && !has_bare_paths(text);
+    bool is_web = !is_local && !pq_source_has_bare_paths(text);
     const char *path = is_local ? text : pq_url_after_host(text);
     const char *end = is_local ? path + strlen(path) : path_end(text), *slash = end;
     for (; levels && slash; levels--)

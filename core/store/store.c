@@ -42,20 +42,48 @@ static pq_status open_unless_glob(pq_runtime *runtime, const char *source, const
     return is_absent ? PQ_OK : status;
 }
 
+/* As in a local path, a directory such as run[1] that exists is no pattern. This moves the start of
+ * the glob past each, and leaves `*directory` NULL if no wildcard follows. */
+static pq_status enter_bracketed(pq_runtime *runtime, const char *source,
+                                 const pq_store_options *options, const pq_cancel *cancel,
+                                 char **directory, pq_source_glob *glob, pq_error *err)
+{
+    while (*directory && pq_source_has_bare_paths(source)) {
+        size_t length = strcspn(glob->pattern, "*?/");
+        if (glob->pattern[length] != '/')
+            break;
+        PQ_AUTO_FREE char *inner = pq_format("%s%.*s/", *directory, (int)length, glob->pattern);
+        pq_store *store;
+        PQ_TRY(open_unless_glob(runtime, inner, glob->pattern, options, cancel, &store, err));
+        if (!store)
+            break;
+        pq_store_close(store);
+        free(*directory);
+        pq_source_glob_free(glob);
+        *glob = (pq_source_glob){0};
+        *directory = pq_source_split_glob(source, strlen(inner), glob);
+    }
+    return PQ_OK;
+}
+
 pq_status pq_store_open(pq_runtime *runtime, const char *source, const pq_store_options *options,
                         const pq_cancel *cancel, pq_store **out, pq_error *err)
 {
     if (!*source)
         return pq_fail(err, PQ_INVALID, "SOURCE is empty");
+    PQ_TRY(pq_source_check(source, err));
     if (pq_source_is_catalog(source))
         return pq_catalog_open(runtime, source, options, cancel, out, err);
     __attribute__((cleanup(pq_source_glob_free))) pq_source_glob glob = {0};
-    PQ_AUTO_FREE char *directory = pq_source_split_glob(source, &glob);
+    PQ_AUTO_FREE char *directory = pq_source_split_glob(source, 0, &glob);
     if (!directory)
         return open_literally(runtime, source, options, cancel, out, err);
     PQ_TRY(open_unless_glob(runtime, source, glob.pattern, options, cancel, out, err));
     if (*out)
         return PQ_OK;
+    PQ_TRY(enter_bracketed(runtime, source, options, cancel, &directory, &glob, err));
+    if (!directory)
+        return open_literally(runtime, source, options, cancel, out, err);
     if (open_literally(runtime, directory, options, cancel, out, err) != PQ_OK)
         return pq_fail_at(err, "cannot look for %s", glob.pattern);
     (*out)->glob = (pq_source_glob){PQ_STEAL(glob.pattern), PQ_STEAL(glob.partitions)};
@@ -74,7 +102,7 @@ void pq_store_close(pq_store *store)
 {
     if (!store)
         return;
-    PQ_AUTO_FREE char *name = store->name;
+    PQ_AUTO_FREE char *name = store->name, *address = store->address;
     pq_source_glob_free(&store->glob);
     store->backend->close(store);
 }
@@ -111,6 +139,11 @@ pq_io_profile pq_store_io(const pq_store *store)
 char *pq_store_describe(const pq_store *store, const char *path)
 {
     return pq_path_join(*store->name || *path ? store->name : ".", path);
+}
+
+char *pq_store_address(const pq_store *store)
+{
+    return store->address ? pq_strdup(store->address) : pq_store_describe(store, "");
 }
 
 char *pq_store_describe_source(const pq_store *store)
@@ -158,6 +191,11 @@ pq_status pq_store_list(pq_store *store, const char *path, const pq_cancel *canc
                         pq_listing **out, pq_error *err)
 {
     return pq_store_list_above(store, 0, path, cancel, out, err);
+}
+
+uint64_t pq_store_review_denials(pq_store *store, const pq_cancel *cancel)
+{
+    return store->backend->review_denials ? store->backend->review_denials(store, cancel) : 0;
 }
 
 pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat, pq_object **out,

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/readings.h"
+#include "store/catalog/catalog.h"
 #include "store/filename.h"
 #include "store/path.h"
 #include "tree/folders.h"
@@ -51,9 +52,13 @@ static bool goes_on_in_source(const pq_command *command, const char *name)
         return pq_folder_format(command->tree, "", PQ_TO_LOOK_UP, command->cancel, &format,
                                 &absent) != PQ_OK ||
                !format;
+    pq_store *store = pq_tree_store(command->tree);
+    bool is_table; /* of a catalog, where no file of its folder hides one of our names */
+    if (pq_store_io(store).is_catalog &&
+        pq_catalog_is_table(store, "", command->cancel, &is_table, &absent) == PQ_OK && is_table)
+        return false;
     pq_stat unused;
-    return pq_store_stat(pq_tree_store(command->tree), name, command->cancel, &unused, &absent) ==
-           PQ_OK;
+    return pq_store_stat(store, name, command->cancel, &unused, &absent) == PQ_OK;
 }
 
 /* A server that lists no directories denies what it lacks. */
@@ -93,6 +98,7 @@ static pq_status open_some_reading(pq_command *command, const pq_readings *readi
 pq_status pq_operand_open(pq_command *command, pq_error *err)
 {
     const char *operand = command->source;
+    PQ_TRY(pq_source_check(operand, err));
     bool is_directory = true;
     size_t real = pq_source_is_remote(operand) ? 0 : measure_real(operand, &is_directory);
     if (!operand[real] || !is_directory) {

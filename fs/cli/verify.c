@@ -60,6 +60,16 @@ static void add_folder(void *context, const char *name, bool is_directory, uint6
         pq_buffer_add(context, name, strlen(name) + 1);
 }
 
+/* A namespace whose listing leaves something out cannot be called sound. */
+static pq_status check_listed_whole(pq_verifier *v, const char *path, pq_error *err)
+{
+    PQ_AUTO pq_listing *listing = NULL;
+    if (pq_store_list(v->store, path, v->command->cancel, &listing, err) == PQ_OK &&
+        listing->omission)
+        return pq_fail(err, PQ_IO, "not all is checked: %s", listing->omission);
+    return PQ_OK;
+}
+
 /* Checks the table at `path` in a catalog, or every table beneath it. As above, one that cannot be
  * opened is one fault. */
 static pq_status verify_in_catalog(pq_verifier *v, const char *path, pq_error *err)
@@ -73,6 +83,8 @@ static pq_status verify_in_catalog(pq_verifier *v, const char *path, pq_error *e
         status = pq_verify_if_table(v, folder, &is_table, err);
     if (status == PQ_OK && !is_table)
         status = pq_node_list(folder, NULL, add_folder, &names, cancel, err);
+    if (status == PQ_OK && !is_table)
+        status = check_listed_whole(v, path, err);
     if (status != PQ_OK && status != PQ_CANCELLED) {
         pq_print_line(stdout, "%s: %s", *path ? path : ".", err->message);
         v->faults++, v->files++, v->faulty_files++;

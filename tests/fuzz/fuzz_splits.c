@@ -57,7 +57,7 @@ static bool try_split(const pq_split *split, pq_layout layout)
 static bool try_source(pq_layout layout)
 {
     __attribute__((cleanup(pq_source_glob_free))) pq_source_glob source = {0};
-    PQ_AUTO_FREE char *directory = pq_source_split_glob(layout.paths[0], &source);
+    PQ_AUTO_FREE char *directory = pq_source_split_glob(layout.paths[0], 0, &source);
     PQ_AUTO pq_selection *matches = NULL;
     pq_error err;
     if (!directory || !fuzz_ok(pq_matches_select(&source, &matches, &err), &err))

@@ -30,3 +30,4 @@ def test_tables_read_as_pyiceberg_reads_them(pyiceberg, run, mount, minio, tmp_p
         word = f"{source}/sales/orders/where/city=city 1/count.txt"
         assert run("cat", "-o", option, word).stdout == b"3\n"
         assert b"OK (3 files, 5 rows" in run("verify", "-o", option, source).stdout
+        assert b"-o catalog_prefix" in run("ls", source, status=1).stderr

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.mock_catalog import MockCatalog, answer, catalog_error
+from support.mounts import wait_until
 from support.needs import need_module
 from support.servers import Mock, MockHub, MockS3, Reply
 
@@ -350,3 +351,80 @@ def test_a_daemon_finds_relative_settings_for_a_bucket(lake, daemon, monkeypatch
              else daemon(local.folder, "external_paths"))
     assert ids((table / "data.csv").read_text()) == [1, 2]
     assert signers(lake.s3) == {"A"}
+
+
+def test_a_file_by_its_path_follows_the_table(lake, mount):
+    file = mount(lake.source, "ttl=0") / "db/t/data/00001.parquet/data.csv"
+    assert ids(file.read_text()) == [1, 2]
+    lake.make(("db", "t"), 9)
+    wait_until(lambda: ids(file.read_text()) == [9])
+
+
+@pytest.mark.parametrize("reply", [Reply(200, body=b"<html>"), catalog_error(403, "Closed")])
+def test_verify_fails_on_namespaces_that_it_cannot_list(lake, run, reply):
+    lake.make(("db", "inner", "u"), 3)
+    lake.catalog.intercept = lambda mock, request: "parent" in request.query and reply
+    assert b"OK" not in run("verify", lake.source, status=1).stdout
+
+
+@pytest.mark.parametrize("route", ["/namespaces/db", "/tables/t"])
+def test_throttling_is_not_taken_for_absence_or_denial(lake, cat, route):
+    busy = [Reply(503), Reply(429)]
+    lake.catalog.intercept = lambda mock, request: (
+        catalog_error(403, "ForbiddenException") if "pageToken" in request.query
+        else request.path.endswith(route) and busy and busy.pop())
+    assert cat(lake.source, "db/t/count.txt") == b"2\n"
+    assert not busy
+
+
+def test_a_nested_namespace_in_a_closed_one(lake, cat):
+    lake.make(("db", "in", "u"), 3)
+    for path, open_routes in [("in%namespace", ()), ("in", ("db\x1fin",))]:
+        lake.catalog.intercept = lambda mock, request: (
+            not request.path.endswith(("/config", "/tables/u", *open_routes))
+            and catalog_error(403, "ForbiddenException"))
+        assert ids(cat(lake.source, f"db/{path}/u/data.csv")) == [3]
+
+
+def test_keys_are_asked_for_after_a_redirect(lake, cat):
+    lake.catalog.vend = lambda names: {"config": keys("VENDED")}
+    lake.catalog.intercept = lambda mock, request: (
+        request.target.endswith("/t") and Reply(307, {"Location": f"{request.target}?moved"}))
+    assert ids(cat(lake.source, "db/t/data.csv")) == [1, 2]
+    assert signers(lake.s3) == {"VENDED"}
+
+
+def test_a_query_is_refused_and_not_shown(lake, run):
+    said = failure(run, "ls", f"{lake.source}?token=hush")
+    assert "no password or query" in said and "hush" not in said
+
+
+def test_an_open_table_keeps_its_own_keys_when_another_takes_its_name(lake, mount):
+    lake.catalog.vend = lambda names: {"config": keys("FIRST")}
+    root = mount(lake.source, "ttl=0", "sizes=stream")
+    with open(root / "db/t/data.csv") as held:
+        lake.catalog.tables["db", "t"]["table-uuid"] = "11111111-2222-3333-4444-555555555555"
+        lake.catalog.vend = lambda names: {"config": keys("SECOND", **{"s3.region": "eu-west-1"})}
+        assert (root / "db/t/count.txt").read_text() == "2\n"
+        lake.s3.reset()
+        assert ids(held.read()) == [1, 2]
+    assert signers(lake.s3) == {"FIRST"}
+
+
+def test_source_ends_at_a_table_or_a_data_file(lake, run):
+    (lake.table.folder / "count.txt").write_text("stray")
+    assert run("cat", f"{lake.source}/db/t/count.txt").stdout == b"2\n"
+    assert run("cat", f"{lake.source}/db/t/data/00001.parquet/count.txt").stdout == b"2\n"
+    assert "end SOURCE at the table" in failure(run, "verify", f"{lake.source}/db/t/data")
+    lake.make(("my db", "t"), 7)
+    assert ids(run("cat", f"{lake.source}/my db/t/data.csv").stdout) == [7]
+
+
+@pytest.mark.parametrize("variable, value", [
+    ("ICEBERG_TOKEN", "hush-hush"), ("ICEBERG_CREDENTIAL", "me:hush-hush"), ("UNUSED", "")])
+def test_a_short_secret_that_the_server_quotes_is_hidden(lake, run, variable, value):
+    (lake.folder / "headers").write_text("" if value else "X-Key: hush-hush\n")
+    lake.catalog.intercept = lambda *_: catalog_error(401, "No", "bad key hush-hush, sorry")
+    said = failure(run, "ls", f"-oheader_file={lake.folder}/headers", lake.source,
+                   env={variable: value})
+    assert "bad key" in said and "hush" not in said

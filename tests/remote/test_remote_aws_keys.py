@@ -146,3 +146,17 @@ def test_an_unreadable_config_matters_only_if_there_are_no_keys(bucket, config, 
     assert f"{config}: Too many levels" in refusal(SOURCE, "profile=work")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "id")
     assert cat(SOURCE, "count.txt") == b"60000\n"
+
+
+def test_a_token_in_place_of_its_file_is_not_shown(bucket, config, refusal, monkeypatch):
+    monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", "eyJhush")
+    monkeypatch.setenv("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/r")
+    said = refusal(SOURCE)
+    assert "must be the path of a file" in said and "hush" not in said
+
+
+@pytest.mark.parametrize("setting", ["region = eu-west-1", "role_arn = r\nsource_profile = base"])
+def test_an_indented_key_is_not_shown(config, refusal, setting):
+    config.write_text(f"[default]\n{setting}\n  aws_secret_access_key = hush\n")
+    said = refusal(SOURCE)
+    assert "an indented line" in said and "hush" not in said

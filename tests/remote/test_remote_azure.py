@@ -9,6 +9,7 @@ from support.azurite import (ACCOUNT, KEYS, OTHER_ACCOUNT, account_sas, shared_a
 from support.mock_http import Mock, Reply
 from support.needs import need_module
 from support.relay import Relay
+from support.small_tables import DEAD, LIVE, commit, ids_in
 
 HOST = f"{ACCOUNT}.dfs.core.windows.net"
 
@@ -216,3 +217,21 @@ def test_each_way_to_refuse_a_stranger_gets_advice(refusal, namespace, source, s
     namespace.intercept = lambda mock, request: storage_error(status, code, "No.")
     said = refusal(source, "no_sign_request")
     assert code in said and "unsigned" in said
+
+
+SPELLINGS = ["az://{}", f"wasbs://{{}}@{ACCOUNT}.blob.core.windows.net", f"abfs://{{}}@{ACCOUNT}",
+             f"abfss://{ACCOUNT}.dfs.core.windows.net/{{}}"]
+
+
+@pytest.mark.parametrize("in_log", [*SPELLINGS, "abfss://{}@other.dfs.core.windows.net"])
+def test_a_delta_log_may_spell_its_place_freely(run, azurite, container, relay, tmp_path, in_log):
+    commit(tmp_path / "t", files={DEAD: [1, 2], LIVE: [3]})
+    commit(tmp_path / "t", remove=[f"{in_log.format(container)}/t/{DEAD}"])
+    for path in (tmp_path / "t").glob("*/*"):
+        azurite.put(f"{container}/{path.relative_to(tmp_path)}", path.read_bytes())
+    for source in SPELLINGS[:2]:
+        done = run("cat", f"{source.format(container)}/t", "data.csv", status=None)
+        if in_log in SPELLINGS:
+            assert ids_in(done.stdout) == [3]
+        else:
+            assert not done.stdout and b"from another place" in done.stderr

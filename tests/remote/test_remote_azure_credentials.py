@@ -204,7 +204,7 @@ def test_a_sas_in_source_is_refused_and_not_shown(world, run, tmp_path, tail):
     ({"AZURE_CLIENT_SECRET": "wrong", "AZURE_TENANT_ID": ""}, "needs AZURE_TENANT_ID"),
     ({"AZURE_CLIENT_SECRET": "wrong", "AZURE_TENANT_ID": "a/../b"}, "AZURE_TENANT_ID must be"),
     ({"AZURE_CLIENT_CERTIFICATE_PATH": "a.pem"}, "AZURE_CLIENT_CERTIFICATE_PATH is not supported"),
-    ({"AZURE_FEDERATED_TOKEN_FILE": "/no/jwt"}, "AZURE_FEDERATED_TOKEN_FILE: /no/jwt"),
+    ({"AZURE_FEDERATED_TOKEN_FILE": "/no/jwt"}, "AZURE_FEDERATED_TOKEN_FILE: it must be the path"),
     ({"IDENTITY_ENDPOINT": "{}/arc", "IMDS_ENDPOINT": "{}"}, "Azure Arc is not supported"),
     ({"IDENTITY_ENDPOINT": "{}/app-service", "IDENTITY_HEADER": "wrong"},
      "no token for the managed identity of App Service"),
@@ -350,3 +350,21 @@ def test_no_secret_is_left_anywhere(world, mount, cache, variable):
     secrets = [KEY, SIGNATURE, urllib.parse.unquote(SIGNATURE), world.issuer.SECRET,
                *world.issuer.issued]
     assert kept and not any(secret.encode() in text for secret in secrets)
+
+
+def test_the_endpoint_option_serves_one_account(world, refusal):
+    source = f"abfss://{world.container}@{OTHER_ACCOUNT}.dfs.core.windows.net/a.parquet"
+    said = refusal(source, f"endpoint={world.endpoint}")
+    assert f"that of account {ACCOUNT}, not of {OTHER_ACCOUNT}" in said and not world.gate.log
+
+
+def test_a_hidden_listing_is_a_denial(world, refusal):
+    world.gate.intercept = lambda _, request: storage_error(
+        404, "ResourceNotFound" if "comp" in request.query else "BlobNotFound", "Not there.")
+    assert "run az login" in refusal(f"az://{world.container}/folder")
+
+
+def test_a_token_in_place_of_its_file_is_not_shown(world, refusal):
+    world.set(**world.issuer.application(AZURE_FEDERATED_TOKEN_FILE="eyJhush"))
+    said = refusal(world.source)
+    assert "AZURE_FEDERATED_TOKEN_FILE" in said and "hush" not in said

@@ -196,3 +196,17 @@ def test_no_secret_is_shown_or_stored(cloud, mount, cache, events):
     seen = [log, repr(status(root)), Path("/proc/mounts").read_text(),
             *(os.fsdecode(path.read_bytes()) for path in cache.rglob("*") if path.is_file())]
     assert not [secret for secret in cloud.secrets for text in seen if secret in text]
+
+
+def test_a_directory_with_brackets_is_no_pattern(cloud, cat, sample):
+    for key in ["run[1]/a.parquet", "run[1]/b.parquet", "run1/a.parquet", "run2/a.parquet"]:
+        cloud.put(f"brackets/{key}", sample)
+    assert cat(cloud.source("brackets/run[1]/*.parquet"), "count.txt") == b"800\n"
+    assert cat(cloud.source("brackets/run[2]/*.parquet"), "count.txt") == b"400\n"
+
+
+@pytest.mark.parametrize("path", ["", "/", "/count.txt"])
+def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path):
+    field = "sig" if isinstance(cloud, AzureCloud) else "X-Amz-Signature"
+    said = run("cat", cloud.source(f"events.parquet{path}?a=1&{field}=hush"), status=1).stderr
+    assert b"SOURCE ends in a" in said and b"hush" not in said

@@ -223,3 +223,26 @@ def test_verify_does_not_call_a_refused_file_faulty(bucket, run):
         asks_for_file(request) and s3_error(403, "InvalidAccessKeyId"))
     done = run("verify", "s3://site/lake/", status=1)
     assert b"InvalidAccessKeyId" in done.stderr and b"InvalidAccessKeyId" not in done.stdout
+
+
+@STEPS
+def test_a_denial_that_ends_at_once_drops_nothing(bucket, run, step):
+    denials = [s3_error(403, "AccessDenied")]
+    bucket.intercept = lambda _, request: (
+        step(request) and request.range != "0-0" and denials and denials.pop())
+    done = run("cat", "-o", SKIP, "s3://site/lake/", COUNT, status=None)
+    assert not denials and done.stdout == (b"" if done.returncode else b"1200\n")
+
+
+@pytest.mark.parametrize("options", [[], [SKIP]])
+def test_a_file_rejoins_its_dataset_once_it_can_be_read(bucket, mount, options):
+    bucket.intercept = lambda _, request: (
+        asks_for_file(request) and s3_error(403, "InvalidObjectState"))
+    count = mount("s3://site/lake/", "ttl=0", *options) / COUNT
+    if options:
+        assert count.read_bytes() == b"800\n"
+    else:
+        with pytest.raises(PermissionError):
+            count.read_bytes()
+    bucket.intercept = None
+    assert count.read_bytes() == b"1200\n"

@@ -131,7 +131,7 @@ FAILURES = {
     "pod with no role": Case("AWS_ROLE_ARN", variables={"AWS_WEB_IDENTITY_TOKEN_FILE": "token"}),
     "pod with a closed role": Case("AccessDenied",
                                    variables={**POD, "AWS_ROLE_ARN": ARN + "closed"}),
-    "pod with no file": Case("absent: No such file",
+    "pod with no file": Case("its token file: it must be the path",
                              variables={**POD, "AWS_WEB_IDENTITY_TOKEN_FILE": "absent"}),
     "sso with no login": Case("aws sso login --profile default", SSO.replace("work", "play")),
     "sso that has expired": Case("has expired; run `aws sso login", ACCOUNT + PORTAL,

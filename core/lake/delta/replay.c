@@ -17,10 +17,11 @@ typedef struct {
     bool has_protocol, allows_mapping;
     bool has_seen_protocol, has_seen_metadata; /* in the commits, and then in the checkpoint */
 
-    pq_hash_map removed;    /* by path and vector: the newest version to remove it, plus one */
-    pq_hash_map added;      /* by path: see mark_added() */
-    pq_hash_map partitions; /* by text: its number, plus one */
-    pq_version files_hash;  /* a sum, since their order depends on the checkpoint */
+    pq_hash_map removed;         /* by path and vector: the newest version to remove it, plus one */
+    pq_hash_map removed_outside; /* the same, by each tail of a path outside the table */
+    pq_hash_map added;           /* by path: see mark_added() */
+    pq_hash_map partitions;      /* by text: its number, plus one */
+    pq_version files_hash;       /* a sum, since their order depends on the checkpoint */
 
     pq_arena arena, names; /* `names` is emptied now and then */
     pq_buffer stats, record;
@@ -46,12 +47,21 @@ static pq_status read_key(replay *self, const pq_delta_file_action *action, file
     return PQ_OK;
 }
 
+static void note_removal(pq_hash_map *map, pq_version hash, int64_t version)
+{
+    uint64_t *after = pq_hash_map_at(map, hash);
+    *after = PQ_MAX(*after, (uint64_t)version + 1);
+}
+
 static pq_status note_remove(replay *self, const pq_delta_action *action, pq_error *err)
 {
     file_key key;
     PQ_TRY(read_key(self, &action->remove, &key, err));
-    uint64_t *after = pq_hash_map_at(&self->removed, key.hash);
-    *after = PQ_MAX(*after, (uint64_t)action->entry->version + 1);
+    note_removal(&self->removed, key.hash, action->entry->version);
+    const char *tail = pq_location_is_outside(key.location.name) ? key.location.name : "";
+    while ((tail = strchr(tail, '/')))
+        note_removal(&self->removed_outside, pq_version_of(pq_bytes_of(++tail)),
+                     action->entry->version);
     return PQ_OK;
 }
 
@@ -147,6 +157,11 @@ static pq_status note_add(replay *self, const pq_delta_action *action, pq_error 
     PQ_TRY(read_key(self, &action->add, &key, err));
     bool is_removed = pq_hash_map_get(&self->removed, key.hash) > (uint64_t)version + 1;
     PQ_TRY(mark_added(self, &key, version, is_removed, &counts, err));
+    if (counts && pq_hash_map_get(&self->removed_outside, key.path_hash) > (uint64_t)version + 1)
+        return pq_fail(err, PQ_UNSUPPORTED,
+                       "it adds %s, and a later commit removes a file of that name from another "
+                       "place; if the table was moved, its rows may be deleted ones",
+                       key.location.name);
     return counts ? add_file(self, &action->add, &key, err) : PQ_OK;
 }
 
@@ -156,7 +171,8 @@ static pq_status check_memory(const replay *self, pq_error *err)
     uint64_t bytes =
         snapshot->files.count * sizeof *snapshot->files.items + snapshot->arena.total_bytes +
         self->arena.total_bytes + pq_hash_map_memory_bytes(&self->removed) +
-        pq_hash_map_memory_bytes(&self->added) + pq_hash_map_memory_bytes(&self->partitions);
+        pq_hash_map_memory_bytes(&self->removed_outside) + pq_hash_map_memory_bytes(&self->added) +
+        pq_hash_map_memory_bytes(&self->partitions);
     if (bytes <= self->log->site.runtime->settings.memory_bytes / SHARE_OF_MEMORY)
         return PQ_OK;
     return pq_fail(err, PQ_LIMIT,
@@ -241,6 +257,7 @@ pq_status pq_delta_replay(const pq_delta_log *log, const pq_delta_segment *segme
     *blames_checkpoint = false;
     pq_status status = read_segment(&self, segment, cancel, blames_checkpoint, err);
     pq_hash_map_free(&self.removed);
+    pq_hash_map_free(&self.removed_outside);
     pq_hash_map_free(&self.added);
     pq_hash_map_free(&self.partitions);
     if (status == PQ_OK)

@@ -52,7 +52,7 @@ pq_status pq_iceberg_catalog_read_log(const pq_table_site *site, const pq_cancel
     PQ_AUTO catalog_log *log = pq_shared_new(sizeof *log, destroy);
     log->name = pq_store_describe(site->store, site->path);
     PQ_TRY(pq_catalog_load(site->store, site->path, cancel, &log->table, err));
-    if (pq_site_at_location(site, log->table->location, &log->arena, &log->site, err) != PQ_OK)
+    if (pq_site_at_location(site, log->table, &log->arena, &log->site, err) != PQ_OK)
         return pq_fail_at(err, "%s", log->name);
     log->base = (pq_table_log){&format, log->table->version,
                                .memory_bytes = sizeof *log + log->arena.total_bytes +

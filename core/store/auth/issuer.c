@@ -37,6 +37,8 @@ pq_status pq_issuer_get(pq_http *http, const pq_issuer_request *request, const p
                         pq_reply *reply, pq_error *err)
 {
     PQ_TRY(pq_issuer_ask(http, request, cancel, reply, err));
+    if (request->secret)
+        pq_reply_hide(reply, pq_bytes_of(request->secret));
     return reply->status == 200 ? PQ_OK : pq_reply_fail(reply, err);
 }
 

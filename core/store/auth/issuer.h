@@ -9,13 +9,14 @@ typedef struct {
     const char *url;
     const char *headers; /* lines, each ended by LF; or NULL */
     const char *body;    /* a form, unless the headers give its type; or NULL */
+    const char *secret;  /* in the request, which an error must not quote; or NULL */
     bool is_metadata;    /* the server is on the machine's own link, so no proxy is used */
     unsigned tries;      /* 0 for four */
     unsigned stall_ms;   /* after which a try fails; 0 for a quarter of -o timeout */
 } pq_issuer_request;
 
 /* Uses the connections and authorities of `http`. It gives the last reply, whatever its status. If
- * none comes, the failure is PQ_UNAVAILABLE, or PQ_IO where the server took the connection. */
+ * none comes, the failure is PQ_UNAVAILABLE, or PQ_IO if it broke off or timed out. */
 PQ_CHECKED pq_status pq_issuer_ask(pq_http *http, const pq_issuer_request *request,
                                    const pq_cancel *cancel, pq_reply *reply, pq_error *err);
 

@@ -51,8 +51,8 @@ static void keep(pq_token_holder *holder, pq_credential *fresh, uint64_t load_ms
 {
     bool is_no_better =
         fresh->kind == PQ_ANONYMOUS || (holder->held && pq_credential_equal(fresh, holder->held));
-    holder->rest_until_ms =
-        is_no_better && load_ms >= SLOW_LOAD_MS ? pq_clock_ms() + REST_PER_LOAD * load_ms : 0;
+    uint64_t rest_ms = PQ_MIN(REST_PER_LOAD * load_ms, (uint64_t)RETRY_SECONDS * 1000);
+    holder->rest_until_ms = is_no_better && load_ms >= SLOW_LOAD_MS ? pq_clock_ms() + rest_ms : 0;
     pq_release(holder->held);
     holder->held = pq_retain(fresh);
     holder->is_refused = false;

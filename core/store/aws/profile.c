@@ -78,7 +78,7 @@ pq_status pq_aws_token_file_read(const pq_aws_profile_spec *spec, const char *ty
 {
     PQ_AUTO_FREE char *path = path_of_setting(spec, typed);
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    PQ_TRY(pq_settings_file_read(path, &text, err));
+    PQ_TRY(pq_secret_file_read(path, &text, err));
     *out = pq_lex_trimmed(pq_buffer_bytes(&text));
     return *out ? PQ_OK : pq_fail(err, PQ_IO, "%s: it is empty", path);
 }
@@ -113,8 +113,10 @@ pq_status pq_aws_profile_check_exists(const pq_aws_profile *profile, pq_error *e
         return PQ_OK;
     PQ_TRY(pq_aws_profile_check_readable(profile, err));
     const pq_aws_profile_spec *spec = profile->spec;
-    return pq_fail(err, PQ_INVALID, "the profile %s is in neither %s nor %s", profile->name,
-                   spec->config_path ? spec->config_path : "~/.aws/config",
+    return pq_fail(err, PQ_INVALID,
+                   "the profile %s is in neither %s nor %s; its heading is [profile NAME] in the "
+                   "first, and [NAME] in the second",
+                   profile->name, spec->config_path ? spec->config_path : "~/.aws/config",
                    spec->credentials_path ? spec->credentials_path : "~/.aws/credentials");
 }
 

@@ -80,8 +80,11 @@ pq_status pq_aws_sso_load(const pq_aws_search *search, const pq_aws_profile *pro
     if (read_settings(profile, &settings, err) != PQ_OK ||
         pq_aws_endpoint(search->profile, PQ_AWS_SSO, settings.region, &endpoint, err) != PQ_OK)
         return pq_fail_at(err, "the SSO profile %s", profile->name);
-    if (ask_portal(search, endpoint, &settings, out, err) != PQ_OK)
-        return pq_fail(err, pq_error_status(err),
+    pq_status status = ask_portal(search, endpoint, &settings, out, err);
+    if (status == PQ_UNAVAILABLE)
+        return pq_fail_at(err, "SSO is out of reach, for the profile %s", profile->name);
+    if (status != PQ_OK)
+        return pq_fail(err, status,
                        "SSO gave no keys for the role %s in the account %s: %s; run `aws sso login "
                        "--profile %s`",
                        settings.role, settings.account, err->message, profile->name);

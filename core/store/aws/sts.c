@@ -67,7 +67,8 @@ static pq_status exchange_token(const pq_aws_search *search, const char *file, c
     if (!role)
         return pq_fail(err, PQ_INVALID, "it needs AWS_ROLE_ARN, or role_arn in the profile");
     PQ_AUTO_FREE char *token = NULL;
-    PQ_TRY(pq_aws_token_file_read(search->profile->spec, file, &token, err));
+    if (pq_aws_token_file_read(search->profile->spec, file, &token, err) != PQ_OK)
+        return pq_fail_at(err, "its token file");
     PQ_AUTO_BUFFER pq_buffer form = {0};
     start_form(&form, "AssumeRoleWithWebIdentity", role, session);
     pq_url_add_field(&form, "WebIdentityToken", token);

@@ -3,13 +3,6 @@
 #define CONTAINER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define FULL_FORM "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
 
-/* A question mark is also a wildcard, so a SAS is told by its signature. */
-const char *pq_azure_source_end(const char *url)
-{
-    const char *mark = strchrnul(url, '?');
-    return strstr(mark, "?sig=") || strstr(mark, "&sig=") ? mark : mark + strlen(mark);
-}
-
 static char *take_component(const char **path)
 {
     size_t length = strcspn(*path, "/");
@@ -44,10 +37,6 @@ static pq_status parse_host(const char *typed, pq_azure_address *out, pq_error *
 /* CONTAINER/KEY, CONTAINER@HOST/KEY or HOST/CONTAINER/KEY. A key has no percent escapes. */
 static pq_status parse_source(const char *source, pq_azure_address *out, pq_error *err)
 {
-    if (*pq_azure_source_end(source))
-        return pq_fail(err, PQ_INVALID,
-                       "SOURCE ends in a SAS, where ps would show it to every user: put it in "
-                       "AZURE_STORAGE_SAS_TOKEN");
     const char *rest = strstr(source, "://") + strlen("://");
     PQ_AUTO_FREE char *first = take_component(&rest);
     const char *at_sign = strchr(first, '@'), *host = NULL;
@@ -147,13 +136,20 @@ static pq_status take_usual_endpoint(const char *cloud_name, pq_azure_address *o
     return PQ_OK;
 }
 
+static pq_status check_owner(const pq_azure_address *address, pq_error *err)
+{
+    PQ_AUTO_FREE char *owner = pq_azure_account_of_endpoint(address->endpoint);
+    if (owner && address->account && !same_text(owner, address->account))
+        return pq_fail(err, PQ_INVALID, "the endpoint is that of account %s, not of %s", owner,
+                       address->account);
+    return PQ_OK;
+}
+
 static pq_status find_cloud(const char *cloud_name, pq_azure_address *out, pq_error *err)
 {
     out->cloud = pq_azure_cloud_of_endpoint(out->endpoint);
-    PQ_AUTO_FREE char *owner = out->cloud ? pq_azure_account_of_endpoint(out->endpoint) : NULL;
-    if (owner && !same_text(owner, out->account))
-        return pq_fail(err, PQ_INVALID, "the endpoint is that of account %s, not of %s", owner,
-                       out->account);
+    if (out->cloud)
+        PQ_TRY(check_owner(out, err));
     if (!out->cloud && out->host)
         out->cloud = pq_azure_cloud_of_host(out->host);
     if (!out->cloud)
@@ -166,8 +162,10 @@ pq_status pq_azure_address_find(const char *source, const char *endpoint_option,
                                 pq_error *err)
 {
     PQ_TRY(parse_source(source, out, err));
-    if (endpoint_option)
+    if (endpoint_option) {
         PQ_TRY(pq_azure_endpoint(endpoint_option, &out->endpoint, err));
+        PQ_TRY(check_owner(out, err));
+    }
     if (!out->account && out->endpoint)
         out->account = pq_azure_account_of_endpoint(out->endpoint);
     take_default_account(settings, out);

@@ -16,9 +16,6 @@ typedef struct {
     const pq_azure_cloud *cloud; /* NULL for one that we do not know */
 } pq_azure_address;
 
-/* Where a SAS that was pasted after a SOURCE starts, at its question mark; or else the end. */
-const char *pq_azure_source_end(const char *url);
-
 /* `endpoint_option` may be NULL. Free `out`, which starts zeroed, even after a failure. */
 PQ_CHECKED pq_status pq_azure_address_find(const char *source, const char *endpoint_option,
                                            const pq_azure_settings *settings, pq_azure_address *out,

@@ -13,6 +13,9 @@
 /* New enough for ResourceType and Encoded in a listing, and old enough for emulators. */
 #define API_VERSION "2021-12-02"
 
+/* Azure may hide a container from an anonymous caller. A missing blob has another code. */
+#define HIDDEN "ResourceNotFound"
+
 typedef struct {
     pq_bucket bucket;
     pq_azure_address address;
@@ -67,7 +70,7 @@ static bool find_public(void *context, const char *target, const pq_attempt *att
 {
     (void)target;
     azure_store *azure = context;
-    static const char *const hidden[] = {"ResourceNotFound", NULL};
+    static const char *const hidden[] = {HIDDEN, NULL};
     if (reply->status != 401 && reply->status != 403 && !pq_reply_has_error_code(reply, hidden))
         return false;
     if (attempt->credential->kind != PQ_BEARER_TOKEN)
@@ -88,8 +91,8 @@ static bool find_public(void *context, const char *target, const pq_attempt *att
  * anonymous request may get a 404 or a 409. */
 static bool refuses_credential(const pq_reply *reply)
 {
-    static const char *const codes[] = {"AuthenticationFailed", "InvalidAuthenticationInfo",
-                                        "ResourceNotFound", "PublicAccessNotPermitted", NULL};
+    static const char *const codes[] = {"AuthenticationFailed", "InvalidAuthenticationInfo", HIDDEN,
+                                        "PublicAccessNotPermitted", NULL};
     return pq_reply_has_error_code(reply, codes);
 }
 
@@ -156,18 +159,10 @@ static pq_status check_empty_directory(pq_remote *remote, const char *path, cons
     return status;
 }
 
-/* Azure may hide a container from an anonymous caller. A missing blob has another code. */
-static bool is_hidden(pq_status status, const pq_error *err)
-{
-    return status == PQ_NOT_FOUND && strstr(err->message, "(ResourceNotFound)");
-}
-
 static pq_status stat_path(pq_remote *remote, const char *path, const pq_cancel *cancel,
                            pq_stat *out, pq_error *err)
 {
     pq_status status = pq_bucket_stat(remote, path, cancel, out, err);
-    if (is_hidden(status, err))
-        return err->status = PQ_DENIED;
     if (status == PQ_NOT_FOUND && !*path && ((pq_bucket *)remote)->is_prefix)
         return check_empty_directory(remote, path, cancel, err);
     if (status != PQ_OK || out->is_directory || out->size)
@@ -181,8 +176,6 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
                       const pq_cancel *cancel, pq_listing *into, pq_error *err)
 {
     pq_status status = pq_bucket_list(remote, levels_above, path, cancel, into, err);
-    if (is_hidden(status, err))
-        return err->status = PQ_DENIED;
     if (status == PQ_NOT_FOUND && !levels_above)
         return check_empty_directory(remote, path, cancel, err);
     return status;
@@ -201,9 +194,13 @@ static pq_status open_azure(pq_remote *remote, const char *source, const pq_stor
     if (address->name)
         pq_bucket_set_root(&azure->bucket, address->name, address->key);
     PQ_TRY(status);
+    if (address->account)
+        remote->base.address =
+            pq_format("abfss://%s@%s/%s", address->container, address->account, azure->bucket.key);
 
     azure->bucket.page_target = page_target;
     azure->bucket.parse_page = pq_azure_page_parse;
+    azure->bucket.code_of_hiding = HIDDEN;
     azure->bucket.doubts_listed_tags = !pq_azure_cloud_of_endpoint(address->endpoint);
     pq_http_service service = {.context = azure,
                                .prepare = prepare,

@@ -75,7 +75,7 @@ pq_status pq_azure_use_client_secret(pq_azure_search *search, pq_credential **ou
 static pq_status add_assertion(const char *path, pq_buffer *form, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    PQ_TRY(pq_settings_file_read(path, &text, err));
+    PQ_TRY(pq_secret_file_read(path, &text, err));
     PQ_AUTO_FREE char *assertion = pq_lex_trimmed(pq_buffer_bytes(&text));
     if (!assertion)
         return pq_fail(err, PQ_INVALID, "%s is empty", path);

@@ -53,7 +53,11 @@ static pq_status list_page(pq_bucket *bucket, const char *token, unsigned most_k
     PQ_AUTO_FREE char *target =
         bucket->page_target(bucket, &(pq_page_request){page->prefix, token, most_keys});
     PQ_AUTO_REPLY pq_reply reply = {0};
-    PQ_TRY(pq_http_get_document(bucket->remote.http, target, cancel, &reply, err));
+    pq_status status = pq_http_get_document(bucket->remote.http, target, cancel, &reply, err);
+    if (status == PQ_NOT_FOUND &&
+        pq_reply_has_error_code(&reply, (const char *const[]){bucket->code_of_hiding, NULL}))
+        return err->status = PQ_DENIED;
+    PQ_TRY(status);
     return bucket->parse_page(pq_buffer_bytes(&reply.body), page, err);
 }
 

@@ -20,7 +20,8 @@ struct pq_bucket {
     /* Set by the service. */
     char *(*page_target)(const pq_bucket *bucket, const pq_page_request *request);
     pq_page_parser *parse_page;
-    bool doubts_listed_tags; /* the server may list other tags than it sends */
+    const char *code_of_hiding; /* of a 404 that denies a listing; or NULL */
+    bool doubts_listed_tags;    /* the server may list other tags than it sends */
 
     char *key;          /* of the root, with no slash at the end */
     bool is_prefix;     /* it had one, or is empty */

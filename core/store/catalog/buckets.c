@@ -11,7 +11,8 @@ typedef struct pq_table_bucket {
     pq_store base;
     pq_catalog *catalog;
     char *table_path;
-    char *key; /* both names */
+    pq_version identity;
+    char *key; /* all three */
     UT_hash_handle hh;
 } table_bucket;
 
@@ -55,7 +56,8 @@ static pq_status load_keys(void *context, const pq_cancel *cancel, pq_credential
     PQ_AUTO pq_table_access *access = NULL;
     PQ_AUTO_GRANT pq_grant grant = {0};
     const table_bucket *bucket = self->bucket;
-    if (pq_catalog_fetch(bucket->catalog, bucket->table_path, cancel, NULL, &access, err) != PQ_OK)
+    if (pq_catalog_access_of(bucket->catalog, bucket->table_path, bucket->identity, true, cancel,
+                             &access, err) != PQ_OK)
         return pq_fail_at(err, "the catalog did not renew the keys of %s", bucket->table_path);
     PQ_TRY(pq_grant_find(access, self->url, time(NULL), &grant, err));
     *out = PQ_STEAL(grant.keys);
@@ -97,11 +99,10 @@ static pq_status borrow(pq_store *store, const char *path, const pq_cancel *canc
     PQ_AUTO pq_table_access *access = NULL;
     PQ_AUTO_GRANT pq_grant grant = {0};
     PQ_AUTO_FREE char *url = pq_path_join(store->name, path);
-    if (pq_catalog_access(bucket->catalog, bucket->table_path, cancel, &access, err) != PQ_OK)
-        return err->status = err->status == PQ_NOT_FOUND ? PQ_STALE : err->status;
+    PQ_TRY(pq_catalog_access_of(bucket->catalog, bucket->table_path, bucket->identity, false,
+                                cancel, &access, err));
     PQ_TRY(pq_grant_find(access, url, time(NULL), &grant, err));
-    const char *parts[] = {store->name,        grant.endpoint,   grant.region,
-                           bucket->table_path, access->location, grant.prefix};
+    const char *parts[] = {store->name, grant.endpoint, grant.region, bucket->key, grant.prefix};
     PQ_AUTO_BUFFER pq_buffer name = {0};
     for (size_t i = 0; i < (grant.keys ? PQ_COUNT(parts) : PARTS_OF_SERVER); i++)
         pq_buffer_printf(&name, "%zu:%s", parts[i] ? strlen(parts[i]) : 0,
@@ -187,9 +188,11 @@ static const pq_backend backend = {
     .forgo = forgo,
 };
 
-pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, const char *bucket)
+pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, pq_version identity,
+                              const char *bucket)
 {
-    PQ_AUTO_FREE char *key = pq_path_join(bucket, path);
+    PQ_AUTO_FREE char *table = pq_catalog_table_key(path, identity),
+                      *key = pq_path_join(bucket, table);
     PQ_LOCK(&catalog->lock);
     table_bucket *found;
     HASH_FIND_STR(catalog->buckets, key, found);
@@ -202,6 +205,7 @@ pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, const char 
                              .name = pq_strdup(bucket)};
     found->catalog = catalog;
     found->table_path = pq_strdup(path);
+    found->identity = identity;
     found->key = PQ_STEAL(key);
     HASH_ADD_KEYPTR(hh, catalog->buckets, found->key, strlen(found->key), found);
     return &found->base;

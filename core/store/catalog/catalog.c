@@ -15,13 +15,13 @@ bool pq_source_is_catalog(const char *source)
 }
 
 /* Where a path below a table lies. `*key` is to free. */
-static pq_status find_file(pq_catalog *catalog, const pq_catalog_place *place,
+static pq_status find_file(pq_catalog *catalog, const pq_catalog_place *place, bool is_check,
                            const pq_cancel *cancel, pq_store **bucket, char **key, pq_error *err)
 {
     PQ_AUTO pq_table_access *access = NULL;
     if (!place->table_path)
         return pq_fail(err, PQ_NOT_FOUND, "it is now a namespace");
-    PQ_TRY(pq_catalog_access(catalog, place->table_path, cancel, &access, err));
+    PQ_TRY(pq_catalog_access(catalog, place->table_path, is_check, cancel, &access, err));
     const char *location = access->location, *authority = strstr(location, "://");
     if (!authority || !pq_cloud_of_url(location))
         return pq_fail(err, PQ_NOT_FOUND, "only the files of a table in a bucket resolve by path");
@@ -29,9 +29,17 @@ static pq_status find_file(pq_catalog *catalog, const pq_catalog_place *place,
     PQ_AUTO_FREE char *name = pq_format("%.*s", (int)(folder - location), location);
     PQ_AUTO_FREE char *joined = pq_format("%s/%s", folder, place->below);
     PQ_AUTO_FREE char *tidy = pq_path_tidy(joined);
-    *bucket = pq_table_bucket_get(catalog, place->table_path, name);
+    *bucket = pq_table_bucket_get(catalog, place->table_path, access->identity, name);
     *key = pq_strdup(tidy + (*tidy == '/'));
     return PQ_OK;
+}
+
+static pq_status fail_within_table(const pq_catalog_place *place, pq_error *err)
+{
+    return pq_fail(err, PQ_NOT_FOUND,
+                   "%s is not a data file of the table %s; end SOURCE at the table, and give the "
+                   "rest as PATH",
+                   place->below, place->table_path);
 }
 
 static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *cancel, pq_stat *out,
@@ -44,9 +52,15 @@ static pq_status stat_path(pq_store *store, const char *path, const pq_cancel *c
     *out = (pq_stat){.is_directory = true, .mtime = catalog->opened};
     if (!*place.below)
         return PQ_OK;
+    /* A name directly in a table is one of ours, whatever its folder may hold. */
+    if (!*path && !strchr(place.below, '/'))
+        return fail_within_table(&place, err);
     pq_store *bucket;
-    PQ_TRY(find_file(catalog, &place, cancel, &bucket, &key, err));
-    return bucket->backend->stat(bucket, key, cancel, out, err);
+    PQ_TRY(find_file(catalog, &place, true, cancel, &bucket, &key, err));
+    pq_status status = bucket->backend->stat(bucket, key, cancel, out, err);
+    if (!*path && (status == PQ_NOT_FOUND || (status == PQ_OK && out->is_directory)))
+        return fail_within_table(&place, err);
+    return status;
 }
 
 static pq_status list(pq_store *store, unsigned levels_above, const char *path,
@@ -71,7 +85,7 @@ static pq_status open_object(pq_store *store, const char *path, const pq_stat *s
     PQ_AUTO_CATALOG_PLACE pq_catalog_place place = {0};
     pq_store *bucket;
     PQ_TRY(pq_catalog_find(catalog, whole, false, NULL, &place, err));
-    PQ_TRY(find_file(catalog, &place, NULL, &bucket, &key, err));
+    PQ_TRY(find_file(catalog, &place, false, NULL, &bucket, &key, err));
     return bucket->backend->open(bucket, key, stat, out, err);
 }
 
@@ -167,9 +181,10 @@ pq_status pq_catalog_load(pq_store *store, const char *path, const pq_cancel *ca
     return PQ_OK;
 }
 
-pq_store *pq_catalog_bucket(pq_store *store, const char *path, const char *bucket)
+pq_store *pq_catalog_bucket(pq_store *store, const char *path, pq_version identity,
+                            const char *bucket)
 {
     pq_catalog *catalog = (pq_catalog *)store;
     PQ_AUTO_FREE char *whole = pq_path_join(catalog->root, path);
-    return pq_table_bucket_get(catalog, whole, bucket);
+    return pq_table_bucket_get(catalog, whole, identity, bucket);
 }

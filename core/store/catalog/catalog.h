@@ -18,13 +18,16 @@ PQ_CHECKED pq_status pq_catalog_is_table(pq_store *store, const char *path, cons
 typedef struct {
     pq_blob *metadata; /* JSON, as in a metadata file */
     char *location;
-    pq_version version; /* changes with every commit */
+    pq_version identity; /* tells it from any other table that has had its name */
+    pq_version version;  /* changes with every commit */
 } pq_catalog_table;
 
 /* Asks the catalog every time. */
 PQ_CHECKED pq_status pq_catalog_load(pq_store *store, const char *path, const pq_cancel *cancel,
                                      pq_catalog_table **out, pq_error *err);
 
-/* A whole bucket, such as s3://lake, as the table at `path` may read it: with the keys that the
- * catalog vends, or else with the user's. It belongs to `store`, and is cheap to keep. */
-pq_store *pq_catalog_bucket(pq_store *store, const char *path, const char *bucket);
+/* A whole bucket, such as s3://lake, as the table of that `identity` at `path` may read it: with
+ * the keys that the catalog vends, or else with the user's. It belongs to `store`, and is cheap to
+ * keep. */
+pq_store *pq_catalog_bucket(pq_store *store, const char *path, pq_version identity,
+                            const char *bucket);

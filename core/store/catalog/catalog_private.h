@@ -1,6 +1,8 @@
 /* What the parts of a catalog's store share. A `path` here is from the top of the catalog. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "store/backend.h"
 #include "store/catalog/connections.h"
 #include "store/catalog/loaded.h"
@@ -13,7 +15,7 @@ typedef struct {
     char *root; /* the namespace or table that SOURCE goes on to; empty for none */
     struct timespec opened;
     pq_cache *known;    /* by path, what each name was last found to be */
-    pq_cache *accesses; /* by path, the pq_table_access of each table's last load */
+    pq_cache *accesses; /* of each table's last load: by its path, and by that and its identity */
 
     pq_store_options options; /* for buckets */
     pq_arena strings;         /* of those */
@@ -22,6 +24,12 @@ typedef struct {
     pthread_mutex_t lock;
     struct pq_table_bucket *buckets;
 } pq_catalog;
+
+/* Tells a table from every other, in this catalog's life. */
+static inline PQ_FRESH char *pq_catalog_table_key(const char *path, pq_version identity)
+{
+    return pq_format("%s//%" PRIx64 ":%" PRIx64, path, identity.high, identity.low);
+}
 
 /* lookup.c */
 
@@ -48,12 +56,21 @@ PQ_CHECKED pq_status pq_catalog_fetch(pq_catalog *catalog, const char *path,
                                       const pq_cancel *cancel, pq_catalog_table **table,
                                       pq_table_access **access, pq_error *err);
 
-/* Of the table's last load, or of a new one if that is forgotten. */
-PQ_CHECKED pq_status pq_catalog_access(pq_catalog *catalog, const char *path,
+/* Of the table's last load, or of a new one if that is forgotten; or, with `is_check`, is more than
+ * a moment old. */
+PQ_CHECKED pq_status pq_catalog_access(pq_catalog *catalog, const char *path, bool is_check,
                                        const pq_cancel *cancel, pq_table_access **out,
                                        pq_error *err);
 
+/* The same for one table, though another may since have taken its name. With `is_renewal` it is
+ * always a new load. PQ_STALE if that finds another table, or none. */
+PQ_CHECKED pq_status pq_catalog_access_of(pq_catalog *catalog, const char *path,
+                                          pq_version identity, bool is_renewal,
+                                          const pq_cancel *cancel, pq_table_access **out,
+                                          pq_error *err);
+
 /* buckets.c */
 
-pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, const char *bucket);
+pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, pq_version identity,
+                              const char *bucket);
 void pq_table_buckets_free(pq_catalog *catalog);

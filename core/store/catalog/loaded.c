@@ -113,10 +113,14 @@ pq_status pq_loaded_table_parse(pq_bytes json, const pq_rest_config *config,
                        "the catalog's answer is not a table's metadata with a location");
     found->location = pq_strdup(json_string_value(location));
     found->memory_bytes = JANSSON_OVERHEAD_BYTES + json.size - metadata.size;
+    pq_bytes uuid = member(metadata, "table-uuid");
+    PQ_AUTO_FREE char *identity = pq_format("%.*s %s", PQ_BYTES_ARG(uuid), found->location);
+    found->identity = pq_version_of(pq_bytes_of(identity));
+    found->loaded_ms = pq_clock_ms();
     if (table) {
         *table = pq_shared_new(sizeof **table, destroy_table);
         **table = (pq_catalog_table){pq_blob_copy(metadata), pq_strdup(found->location),
-                                     version_of(json, metadata)};
+                                     found->identity, version_of(json, metadata)};
     }
     *access = PQ_STEAL(found);
     return PQ_OK;

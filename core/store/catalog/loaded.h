@@ -6,10 +6,12 @@
 
 /* How to reach one table's files. Shared and frozen. */
 typedef struct {
+    pq_version identity; /* of the table */
     char *location;
     json_t *credentials; /* a list of prefixes, each with its settings; or NULL */
     json_t *settings[3]; /* the table's, then the catalog's overrides and defaults; or NULL */
     size_t memory_bytes;
+    uint64_t loaded_ms;
 } pq_table_access;
 
 /* `table` may be NULL, and `access` borrows from `config`. No error quotes the answer, which has

@@ -25,16 +25,18 @@ void pq_login_free(pq_login *login)
     free(login->token_url);
 }
 
-/* As in Iceberg's own clients, a credential with no colon is a secret alone. */
-static void write_form(const pq_login *login, pq_buffer *form)
+/* As in Iceberg's own clients, a credential with no colon is a secret alone. Gives the secret. */
+static const char *write_form(const pq_login *login, pq_buffer *form)
 {
     const char *colon = strchr(login->credential, ':');
     PQ_AUTO_FREE char *id =
         colon ? pq_format("%.*s", (int)(colon - login->credential), login->credential) : NULL;
     pq_url_add_field(form, "grant_type", "client_credentials");
     pq_url_add_field(form, "client_id", id);
-    pq_url_add_field(form, "client_secret", colon ? colon + 1 : login->credential);
+    const char *secret = colon ? colon + 1 : login->credential;
+    pq_url_add_field(form, "client_secret", secret);
     pq_url_add_field(form, "scope", login->scope ? login->scope : "catalog");
+    return secret;
 }
 
 /* A token URL that the catalog's configuration names is never used. */
@@ -42,10 +44,11 @@ static pq_status ask_for_token(pq_login *login, const pq_cancel *cancel, pq_cred
                                pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer form = {0};
-    write_form(login, &form);
+    const char *secret = write_form(login, &form);
     PQ_AUTO_FREE char *own_url = pq_format("%s/v1/oauth/tokens", login->catalog_url);
     pq_issuer_request request = {.url = login->token_url ? login->token_url : own_url,
-                                 .body = pq_buffer_text(&form)};
+                                 .body = pq_buffer_text(&form),
+                                 .secret = secret};
     pq_status status = pq_issuer_get_bearer(login->http, &request, cancel, out, err);
     login->lacks_token_route = status == PQ_NOT_FOUND && !login->token_url;
     if (status != PQ_OK)

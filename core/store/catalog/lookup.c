@@ -29,7 +29,14 @@ static pq_status forget_if_gone(pq_catalog *catalog, const char *path, pq_status
     return status;
 }
 
-/* Of the tables in `levels`; or, given those, of the namespaces. */
+static bool says_no_such_route(const pq_reply *reply)
+{
+    return reply->status == 400 || reply->status == 405 || reply->status == 406 ||
+           reply->status == 501;
+}
+
+/* Of the tables in `levels`; or, given those, of the namespaces. PQ_UNSUPPORTED if the catalog
+ * knows no nested ones. */
 static pq_status list_pages(pq_catalog *catalog, const pq_identifier *levels,
                             const pq_listing *tables, const pq_cancel *cancel, pq_listing *into,
                             pq_error *err)
@@ -48,7 +55,12 @@ static pq_status list_pages(pq_catalog *catalog, const pq_identifier *levels,
         pq_url_encode(&route, token, "");
         PQ_AUTO_REPLY pq_reply reply = {0};
         pq_catalog_page page = {levels, separator, tables, into, NULL};
-        PQ_TRY(pq_rest_get(&catalog->rest, pq_buffer_text(&route), cancel, &reply, err));
+        pq_status status = pq_rest_get(&catalog->rest, pq_buffer_text(&route), cancel, &reply, err);
+        if (tables && *parent && !pages && says_no_such_route(&reply))
+            return err->status = PQ_UNSUPPORTED;
+        if (status != PQ_OK) /* What fails part-way is neither absent nor closed. */
+            return pages && (status == PQ_NOT_FOUND || status == PQ_DENIED) ? err->status = PQ_IO
+                                                                            : status;
         PQ_TRY(pq_catalog_page_parse(pq_buffer_bytes(&reply.body), &page, err));
         bool repeats = page.next_token && strcmp(page.next_token, token) == 0;
         free(token);
@@ -69,9 +81,11 @@ static void add_names(pq_catalog *catalog, const char *path, const pq_listing *n
         PQ_AUTO_FREE char *child = pq_path_join(path, names->entries[i].name);
         remember(catalog, child, are_tables);
     }
-    if (names->omission)
-        pq_log_add_once(catalog->base.runtime->log, "%s: not all is listed: %s",
-                        *path ? path : catalog->base.name, names->omission);
+    if (!names->omission)
+        return;
+    into->omission = pq_arena_copy(&into->arena, pq_bytes_of(names->omission));
+    pq_log_add_once(catalog->base.runtime->log, "%s: not all is listed: %s",
+                    *path ? path : catalog->base.name, names->omission);
 }
 
 pq_status pq_catalog_list(pq_catalog *catalog, const char *path, const pq_identifier *levels,
@@ -83,12 +97,14 @@ pq_status pq_catalog_list(pq_catalog *catalog, const char *path, const pq_identi
             forget_if_gone(catalog, path, list_pages(catalog, levels, NULL, cancel, tables, err)));
     /* The tables are worth showing where nesting is unknown to the catalog, or closed to us. */
     pq_status status = list_pages(catalog, levels, tables, cancel, namespaces, err);
-    bool is_declined = status == PQ_NOT_FOUND || status == PQ_DENIED || status == PQ_IO;
-    if (status != PQ_OK && (!is_declined || !levels->count || namespaces->count))
+    bool is_declined = status == PQ_NOT_FOUND || status == PQ_DENIED || status == PQ_UNSUPPORTED;
+    if (status != PQ_OK && (!is_declined || !levels->count))
         return status;
     if (status != PQ_OK && status != PQ_NOT_FOUND)
         pq_log_add_once(catalog->base.runtime->log, "%s: its namespaces are not listed: %s", path,
                         err->message);
+    if (status == PQ_DENIED)
+        into->omission = "the namespaces in it are closed to us";
     add_names(catalog, path, tables, true, into);
     add_names(catalog, path, namespaces, false, into);
     return PQ_OK;
@@ -121,18 +137,30 @@ static pq_status ask_listing(pq_catalog *catalog, const pq_identifier *names, bo
     return pq_listing_find(listing, component) ? PQ_OK : PQ_NOT_FOUND;
 }
 
+/* Asks for the last of `names` at its route, and then if need be in its parent's listing. PQ_DENIED
+ * if both are closed. A namespace that is only listed counts, as the parent of another may be. */
+static pq_status ask_for_name(pq_catalog *catalog, const char *route, const pq_identifier *names,
+                              bool is_table, const pq_cancel *cancel, pq_error *err)
+{
+    pq_status status = pq_rest_probe(&catalog->rest, route, cancel, err);
+    if (status == PQ_OK || status == PQ_REFUSED || (is_table && status == PQ_NOT_FOUND))
+        return status;
+    pq_status listed = ask_listing(catalog, names, is_table, cancel, err);
+    if (listed != PQ_DENIED && listed != PQ_UNSUPPORTED)
+        return listed;
+    /* Only the route can tell, so a failure that may pass is now retried. */
+    PQ_AUTO_REPLY pq_reply reply = {0};
+    status = pq_rest_get(&catalog->rest, route, cancel, &reply, err);
+    return says_no_such_route(&reply) ? PQ_NOT_FOUND : status;
+}
+
 static pq_status ask_for_table(pq_catalog *catalog, const pq_identifier *names,
                                const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO_FREE char *route = table_route(catalog, names, "?snapshots=refs");
-    pq_status status = pq_rest_probe(&catalog->rest, route, cancel, err);
-    if (status == PQ_OK || status == PQ_NOT_FOUND || status == PQ_REFUSED)
-        return status;
-    return ask_listing(catalog, names, true, cancel, err);
+    return ask_for_name(catalog, route, names, true, cancel, err);
 }
 
-/* One that is only listed counts, as the parent of another may be. So does one that is closed and
- * cannot be listed, since its tables may be open. */
 static pq_status ask_for_namespace(pq_catalog *catalog, const pq_identifier *names,
                                    const pq_cancel *cancel, pq_error *err)
 {
@@ -141,13 +169,25 @@ static pq_status ask_for_namespace(pq_catalog *catalog, const pq_identifier *nam
         return PQ_NOT_FOUND;
     PQ_AUTO_FREE char *escaped = pq_namespace_in_url(names, separator);
     PQ_AUTO_FREE char *route = pq_format("namespaces/%s", escaped);
-    pq_status status = pq_rest_probe(&catalog->rest, route, cancel, err);
-    if (status == PQ_OK || status == PQ_REFUSED)
-        return status;
-    pq_status listed = ask_listing(catalog, names, false, cancel, err);
-    if (listed == PQ_DENIED || (listed == PQ_IO && names->count > 1))
-        return status == PQ_DENIED ? PQ_OK : PQ_NOT_FOUND;
-    return listed;
+    return ask_for_name(catalog, route, names, false, cancel, err);
+}
+
+/* A name that is closed both ways is a denial, unless it can only be a namespace, whose tables may
+ * be open. */
+static pq_status ask_what_it_is(pq_catalog *catalog, const pq_identifier *names, bool is_marked,
+                                const pq_cancel *cancel, bool *is_table, pq_error *err)
+{
+    pq_status as_table = PQ_NOT_FOUND;
+    if (names->count > 1 && !is_marked)
+        as_table = ask_for_table(catalog, names, cancel, err);
+    *is_table = as_table == PQ_OK;
+    if (as_table == PQ_DENIED)
+        return ask_for_namespace(catalog, names, cancel, &(pq_error){0}) == PQ_OK ? PQ_OK
+                                                                                  : as_table;
+    if (as_table != PQ_NOT_FOUND)
+        return as_table;
+    pq_status status = ask_for_namespace(catalog, names, cancel, err);
+    return status == PQ_DENIED ? PQ_OK : status;
 }
 
 static pq_status fail_absent(const char *path, pq_error *err)
@@ -171,12 +211,7 @@ static pq_status step(pq_catalog *catalog, const char *path, bool is_check, cons
         *is_table = known->is_table;
         return PQ_OK;
     }
-    pq_status status = PQ_NOT_FOUND;
-    if (names->count > 1 && !is_marked)
-        status = ask_for_table(catalog, names, cancel, err);
-    *is_table = status == PQ_OK;
-    if (status == PQ_NOT_FOUND)
-        status = ask_for_namespace(catalog, names, cancel, err);
+    pq_status status = ask_what_it_is(catalog, names, is_marked, cancel, is_table, err);
     if (status == PQ_OK)
         remember(catalog, path, *is_table);
     return forget_if_gone(catalog, path, status) == PQ_NOT_FOUND ? fail_absent(path, err) : status;
@@ -211,17 +246,39 @@ pq_status pq_catalog_fetch(pq_catalog *catalog, const char *path, const pq_cance
         return pq_fail(err, PQ_NOT_FOUND, "it is no longer a table");
     PQ_AUTO_REPLY pq_reply reply = {0};
     PQ_AUTO_FREE char *route = table_route(catalog, &place.names, "");
-    PQ_TRY(forget_if_gone(catalog, path, pq_rest_get(&catalog->rest, route, cancel, &reply, err)));
+    PQ_TRY(forget_if_gone(catalog, path,
+                          pq_rest_load_table(&catalog->rest, route, cancel, &reply, err)));
     PQ_TRY(pq_loaded_table_parse(pq_buffer_bytes(&reply.body), &catalog->rest.config, table, access,
                                  err));
-    pq_cache_drop(catalog->accesses, pq_bytes_of(path));
-    pq_cache_put(catalog->accesses, pq_bytes_of(path), *access, (*access)->memory_bytes);
+    PQ_AUTO_FREE char *own_key = pq_catalog_table_key(path, (*access)->identity);
+    const pq_bytes keys[] = {pq_bytes_of(path), pq_bytes_of(own_key)};
+    for (size_t i = 0; i < PQ_COUNT(keys); i++) {
+        pq_cache_drop(catalog->accesses, keys[i]);
+        pq_cache_put(catalog->accesses, keys[i], *access, (*access)->memory_bytes);
+    }
     return PQ_OK;
 }
 
-pq_status pq_catalog_access(pq_catalog *catalog, const char *path, const pq_cancel *cancel,
-                            pq_table_access **out, pq_error *err)
+pq_status pq_catalog_access(pq_catalog *catalog, const char *path, bool is_check,
+                            const pq_cancel *cancel, pq_table_access **out, pq_error *err)
 {
     *out = pq_cache_peek(catalog->accesses, pq_bytes_of(path));
+    if (*out && is_check && pq_clock_ms() >= (*out)->loaded_ms + BELIEVED_MS)
+        pq_release(PQ_STEAL(*out));
     return *out ? PQ_OK : pq_catalog_fetch(catalog, path, cancel, NULL, out, err);
+}
+
+pq_status pq_catalog_access_of(pq_catalog *catalog, const char *path, pq_version identity,
+                               bool is_renewal, const pq_cancel *cancel, pq_table_access **out,
+                               pq_error *err)
+{
+    PQ_AUTO_FREE char *key = pq_catalog_table_key(path, identity);
+    PQ_AUTO pq_table_access *access =
+        is_renewal ? NULL : pq_cache_peek(catalog->accesses, pq_bytes_of(key));
+    pq_status status = access ? PQ_OK : pq_catalog_fetch(catalog, path, cancel, NULL, &access, err);
+    if (status == PQ_NOT_FOUND ||
+        (status == PQ_OK && !pq_version_equal(access->identity, identity)))
+        return pq_fail(err, PQ_STALE, "the table has been dropped, renamed or replaced");
+    *out = PQ_STEAL(access);
+    return status;
 }

@@ -79,15 +79,17 @@ void pq_rest_config_free(pq_rest_config *config)
     *config = (pq_rest_config){0};
 }
 
-static pq_status get(pq_rest *rest, const char *url, bool once, const pq_cancel *cancel,
+static pq_status get(pq_rest *rest, pq_http_request request, const pq_cancel *cancel,
                      pq_reply *reply, pq_error *err)
 {
-    pq_http_request request = {.target = url, .most_bytes = LARGEST_REPLY_BYTES, .once = once};
+    request.most_bytes = LARGEST_REPLY_BYTES;
     PQ_TRY(pq_http_get(rest->http, &request, cancel, reply, err));
     if (reply->status == 200)
         return reply->cut ? pq_fail(err, PQ_LIMIT, "the answer is over the limit of 64 MiB")
                           : PQ_OK;
     pq_status status = pq_reply_fail(reply, err);
+    if (pq_reply_has_error_code(reply, (const char *const[]){PQ_NO_TABLE_BUCKET, NULL}))
+        return pq_fail(err, PQ_REFUSED, "%s; name one with -o catalog_prefix", err->message);
     if (reply->status != 401 && reply->status != 403 && reply->status != TOKEN_EXPIRED)
         return status;
     PQ_AUTO_FREE char *advice = pq_http_advice(rest->http);
@@ -99,14 +101,26 @@ pq_status pq_rest_get(pq_rest *rest, const char *route, const pq_cancel *cancel,
                       pq_error *err)
 {
     PQ_AUTO_FREE char *url = pq_format("%s/%s", rest->config.routes, route);
-    return get(rest, url, false, cancel, reply, err);
+    return get(rest, (pq_http_request){.target = url}, cancel, reply, err);
+}
+
+pq_status pq_rest_load_table(pq_rest *rest, const char *route, const pq_cancel *cancel,
+                             pq_reply *reply, pq_error *err)
+{
+    PQ_AUTO_FREE char *url = pq_format("%s/%s", rest->config.routes, route);
+    bool user_chose = strcasestr(pq_http_headers(rest->http), DELEGATION);
+    pq_http_request request = {.target = url,
+                               .headers = user_chose ? NULL : DELEGATION " vended-credentials\n"};
+    return get(rest, request, cancel, reply, err);
 }
 
 pq_status pq_rest_probe(pq_rest *rest, const char *route, const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO_FREE char *url = pq_format("%s/%s", rest->config.routes, route);
     PQ_AUTO_REPLY pq_reply reply = {0};
-    return get(rest, url, true, cancel, &reply, err);
+    PQ_TRY(get(rest, (pq_http_request){.target = url, .once = true}, cancel, &reply, err));
+    return pq_reply_is_html(&reply) ? pq_fail(err, PQ_IO, "the catalog answers with a web page")
+                                    : PQ_OK;
 }
 
 /* PQ_NOT_FOUND if there is no catalog at `rest->url`. */
@@ -118,7 +132,7 @@ static pq_status configure(pq_rest *rest, const pq_store_options *options, const
     PQ_AUTO_FREE char *url =
         pq_format("%s/v1/config%s%s", rest->url, query.size ? "?" : "", pq_buffer_text(&query));
     PQ_AUTO_REPLY pq_reply reply = {0};
-    pq_status status = get(rest, url, false, cancel, &reply, err);
+    pq_status status = get(rest, (pq_http_request){.target = url}, cancel, &reply, err);
     if (status == PQ_OK) {
         pq_rest_config_free(&rest->config);
         return pq_rest_config_parse(pq_buffer_bytes(&reply.body), rest->url,
@@ -156,40 +170,34 @@ static pq_status search(pq_rest *rest, const char *path, const pq_store_options 
     }
 }
 
-/* A catalog may call a cloud to make keys, so a load that only asks whether a table exists, which
- * has a query, does not ask for them. */
-static pq_status ask_for_keys(void *context, const char *target, const pq_cancel *cancel,
-                              pq_attempt *attempt, pq_error *err)
-{
-    (void)cancel, (void)err;
-    const pq_rest *rest = context;
-    bool is_load = strstr(target, "/tables/") && !strchr(target, '?');
-    if (is_load && !strcasestr(pq_http_headers(rest->http), DELEGATION))
-        pq_buffer_add_text(&attempt->signature, DELEGATION " vended-credentials\n");
-    return PQ_OK;
-}
-
 static bool says_expired(const pq_reply *reply)
 {
     return reply->status == TOKEN_EXPIRED;
+}
+
+/* A question mark may also be in a table's name, or in a filter that follows it. */
+static bool has_query(const char *path)
+{
+    const char *mark = strchrnul(path, '?');
+    return mark[strcspn(mark, "/=")] == '=';
 }
 
 pq_status pq_rest_open(pq_runtime *runtime, const char *url, const pq_store_options *options,
                        const pq_cancel *cancel, pq_rest *out, const char **rest_of_url,
                        pq_error *err)
 {
-    out->origin = pq_url_origin(url);
+    PQ_AUTO_BUFFER pq_buffer escaped = {0}; /* a name in the path may have spaces */
+    pq_url_encode_typed(&escaped, url);
+    out->origin = pq_url_origin(pq_buffer_text(&escaped));
     const char *path = out->origin ? pq_url_after_host(url) : NULL;
-    if (!path || memchr(url, '@', (size_t)(path - url)) || strstr(path, "?warehouse="))
+    if (!path || memchr(url, '@', (size_t)(path - url)) || has_query(path))
         return pq_fail(err, PQ_INVALID,
                        "a catalog is iceberg+http[s]://HOST[/PATH], with no password or query; "
                        "name its warehouse with -o warehouse");
     if (pq_rest_origin_needs_sigv4(out->origin))
         return refuse_sigv4(err);
     PQ_TRY(pq_login_read(&out->login, err));
-    pq_http_service service = {.context = out,
-                               .prepare = ask_for_keys,
-                               .credentials = pq_login_loader(&out->login),
+    pq_http_service service = {.credentials = pq_login_loader(&out->login),
                                .refuses_credential = says_expired,
                                .origin = out->origin};
     PQ_TRY(pq_http_new(runtime, options, &service, &out->http, err));

@@ -37,6 +37,10 @@ void pq_rest_close(pq_rest *rest);
 PQ_CHECKED pq_status pq_rest_get(pq_rest *rest, const char *route, const pq_cancel *cancel,
                                  pq_reply *reply, pq_error *err);
 
-/* The same, but only the outcome matters, and no failure is retried. */
+/* The same, asking for keys too. A catalog may call a cloud to make them. */
+PQ_CHECKED pq_status pq_rest_load_table(pq_rest *rest, const char *route, const pq_cancel *cancel,
+                                        pq_reply *reply, pq_error *err);
+
+/* As pq_rest_get(), but only the outcome matters, and no failure is retried. */
 PQ_CHECKED pq_status pq_rest_probe(pq_rest *rest, const char *route, const pq_cancel *cancel,
                                    pq_error *err);

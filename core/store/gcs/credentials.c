@@ -1,8 +1,5 @@
 #include "store/gcs/credentials.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "base/ascii.h"
 #include "store/auth/issuer.h"
 #include "store/environment.h"
@@ -59,14 +56,6 @@ void pq_google_places_free(pq_google_places *places)
     free(places->override_file);
 }
 
-/* A path that leads nowhere is not quoted: people put the secret itself in such settings. */
-static pq_status read_secret(const char *path, pq_buffer *text, pq_error *err)
-{
-    if (access(path, R_OK) != 0)
-        return pq_fail_errno(err, errno, "it must be the path of a file that can be read");
-    return pq_settings_file_read(path, text, err);
-}
-
 /* `gcloud storage` bills no project unless this property says so. */
 static char *gcloud_quota_project(const search *self, bool is_user)
 {
@@ -116,7 +105,7 @@ static pq_status from_token_file(const search *self, pq_error *err)
 {
     const char *name = "gcloud's auth/access_token_file";
     PQ_AUTO_BUFFER pq_buffer text = {0};
-    if (read_secret(self->places->token_file, &text, err) != PQ_OK)
+    if (pq_secret_file_read(self->places->token_file, &text, err) != PQ_OK)
         return pq_fail_at(err, "%s", name);
     return from_token(self, pq_buffer_bytes(&text), name, err);
 }
@@ -126,7 +115,7 @@ static pq_status from_file(const search *self, key_file file, pq_error *err)
     PQ_AUTO_FREE char *token_url = pq_gcloud_property(self->properties, "auth", "token_host");
     PQ_AUTO_BUFFER pq_buffer text = {0};
     PQ_AUTO_GOOGLE_GRANT pq_google_grant grant = {0};
-    if (read_secret(file.path, &text, err) != PQ_OK ||
+    if (pq_secret_file_read(file.path, &text, err) != PQ_OK ||
         pq_google_grant_parse(pq_buffer_bytes(&text), token_url, time(NULL), &grant, err) != PQ_OK)
         return pq_fail_at(err, "%s", file.name);
 
@@ -135,6 +124,9 @@ static pq_status from_file(const search *self, key_file file, pq_error *err)
         account ? pq_format("%s, the key of %.100s", file.name, account) : pq_strdup(file.name);
     pq_issuer_request request = {.url = grant.url, .body = pq_buffer_text(&grant.form)};
     pq_status status = pq_issuer_get_bearer(self->http, &request, self->cancel, self->out, err);
+    if (status == PQ_UNAVAILABLE)
+        return pq_fail_at(err, "no token for %s, since Google's token server is out of reach",
+                          origin);
     if (status != PQ_OK)
         return pq_fail(
             err, status, "no token for %s: %s; %s, or use -o no_sign_request for a public bucket",

@@ -38,7 +38,9 @@ static pq_status get(pq_http *http, const char *server, const char *path, const 
                                  .is_metadata = true,
                                  .tries = TRIES,
                                  .stall_ms = STALL_MS};
-    return pq_issuer_get(http, &request, cancel, reply, err);
+    pq_status status = pq_issuer_get(http, &request, cancel, reply, err);
+    /* A firewall may drop the request, as well as refuse it. */
+    return status == PQ_IO && !reply->status ? err->status = PQ_UNAVAILABLE : status;
 }
 
 /* A server that names no universe is in Google's own. */

@@ -149,6 +149,19 @@ static uint64_t stall_ms(const call *self)
     return PQ_MAX(PQ_MIN(patience, time_left_ms(self)), LEAST_STALL_MS);
 }
 
+/* In a header, the secret is the last word. */
+static void hide_secrets(const call *self)
+{
+    if (self->credential->token)
+        pq_reply_hide(self->reply, pq_bytes_of(self->credential->token));
+    for (pq_bytes rest = pq_bytes_of(self->http->headers), line, before, word;
+         pq_lex_line(&rest, &line);) {
+        while (pq_lex_split(line, ' ', &before, &word))
+            line = word;
+        pq_reply_hide(self->reply, line);
+    }
+}
+
 static pq_status exchange(call *self, const char *url, const char *home, const char *signature,
                           pq_error *err)
 {
@@ -160,7 +173,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
     if (request->range)
         pq_buffer_printf(&headers, "Range: bytes=%s\n", request->range);
     if (origin && home && strcmp(origin, home) == 0) {
-        pq_buffer_add_text(&headers, http->headers);
+        pq_buffer_printf(&headers, "%s%s", http->headers, request->headers ? request->headers : "");
         const pq_credential *credential = self->credential;
         if (credential->kind == PQ_BEARER_TOKEN)
             pq_buffer_printf(&headers, "Authorization: Bearer %s\n%s", credential->token,
@@ -176,6 +189,7 @@ static pq_status exchange(call *self, const char *url, const char *home, const c
     pq_reply_free(self->reply);
     pq_status status =
         pq_transfer(http->transfers, &one, self->cancel, self->reply, &self->fault, err);
+    hide_secrets(self);
     if (self->reply->status)
         http->has_answered = true;
     if (request->has_fallback && pq_reply_succeeded(self->reply))

@@ -52,7 +52,8 @@ typedef enum {
 
 typedef struct {
     const char *target;
-    const char *range; /* "0-99" or "-100"; NULL for all */
+    const char *range;   /* "0-99" or "-100"; NULL for all */
+    const char *headers; /* lines that go where the user's do; or NULL */
     uint64_t most_bytes;
     pq_redirect_policy redirects;
     bool once;         /* no failure is retried */

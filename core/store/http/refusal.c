@@ -6,7 +6,7 @@
 #include "store/json.h"
 #include "store/lexer.h"
 
-enum { LONGEST_WORD = 19, MOST_QUOTED_BYTES = 320 };
+enum { SHORTEST_SECRET = 6, LONGEST_WORD = 19, MOST_QUOTED_BYTES = 320 };
 
 /* What a server says of a fault. Either may be NULL. */
 typedef struct {
@@ -76,6 +76,16 @@ static void read_google(const pq_reply *reply, complaint *said)
     }
 }
 
+/* SeaweedFS says so with a 500, which no retry cures. */
+static void read_seaweed(complaint *said)
+{
+    if (!said->message || !strstr(said->message, "table bucket ") ||
+        !strstr(said->message, " not found"))
+        return;
+    free(said->code);
+    said->code = pq_strdup(PQ_NO_TABLE_BUCKET);
+}
+
 static complaint read_complaint(const pq_reply *reply)
 {
     complaint said = {0};
@@ -86,6 +96,7 @@ static complaint read_complaint(const pq_reply *reply)
     if (pq_xml_read(body, read_element, &said, &(pq_error){0}) != PQ_OK) {
         read_json(body, &said);
         read_google(reply, &said);
+        read_seaweed(&said);
     }
     return said;
 }
@@ -116,13 +127,22 @@ bool pq_reply_asks_for_retry(const pq_reply *reply)
     static const long transient[] = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524};
     for (size_t i = 0; i < PQ_COUNT(transient); i++)
         if (reply->status == transient[i])
-            return true;
+            return !pq_reply_has_error_code(reply, (const char *const[]){PQ_NO_TABLE_BUCKET, NULL});
     static const char *const of_google[] = {"rateLimitExceeded", "userRateLimitExceeded", NULL};
     if (reply->status == 403)
         return pq_reply_has_error_code(reply, of_google);
     static const char *const of_aws[] = {"RequestTimeout", "Throttling", "IDPCommunicationError",
                                          NULL};
     return reply->status == 400 && pq_reply_has_error_code(reply, of_aws);
+}
+
+void pq_reply_hide(pq_reply *reply, pq_bytes secret)
+{
+    if (pq_reply_succeeded(reply) || secret.size < SHORTEST_SECRET || !reply->body.size)
+        return;
+    uint8_t *at = reply->body.data, *end = at + reply->body.size;
+    for (; (at = memmem(at, (size_t)(end - at), secret.data, secret.size)); at += secret.size)
+        memset(at, '*', secret.size);
 }
 
 /* OWNER/NAME, or the address of its page. The Hub's tokens have no slash. */
@@ -138,7 +158,10 @@ static void add_without_secrets(pq_buffer *out, const char *text, bool is_gated)
     for (size_t end = out->size + MOST_QUOTED_BYTES; !strchr("\r\n", *text) && out->size < end;) {
         size_t length = strcspn(text, " \r\n");
         pq_buffer_add_byte(out, ' ');
-        if (length > LONGEST_WORD && !(is_gated && names_repository(text, length)))
+        bool is_permission =
+            pq_lex_starts(text + (*text == '\''), "storage.objects."); /* Google's */
+        if (length > LONGEST_WORD && !is_permission &&
+            !(is_gated && names_repository(text, length)))
             pq_buffer_add_text(out, "...");
         else
             pq_buffer_add(out, text, length);

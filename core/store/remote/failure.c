@@ -1,7 +1,8 @@
 /* The status that a remote failure is reported with. Callers may skip a file that is PQ_CORRUPT,
  * PQ_UNSUPPORTED, PQ_LIMIT or PQ_DENIED, and may remember that it is. The store does not look into
  * files, so the first three are the server's fault, and become PQ_IO. PQ_DENIED stands only if the
- * server still serves other files. Otherwise it becomes PQ_REFUSED. */
+ * server serves other files, and then denies this one again. Otherwise it becomes PQ_REFUSED. */
+#include "store/listing.h"
 #include "store/remote/remote.h"
 
 static pq_status try_canaries(pq_remote *remote, const char *denied, const pq_cancel *cancel,
@@ -28,6 +29,17 @@ static pq_status ask_root(pq_remote *remote, const pq_cancel *cancel, pq_error *
                                        : PQ_REFUSED;
 }
 
+/* If it is not, the denial was of the caller, and ended before the others were tried. */
+static pq_status check_still_denied(pq_remote *remote, pq_remote_subject subject, const char *path,
+                                    const pq_cancel *cancel, pq_error *err)
+{
+    PQ_AUTO pq_listing *listing = pq_listing_new();
+    pq_status again = subject == PQ_ASKED_FILE
+                          ? remote->service->stat(remote, path, cancel, &(pq_stat){0}, err)
+                          : remote->service->list(remote, 0, path, cancel, listing, err);
+    return again == PQ_DENIED || again == PQ_CANCELLED ? again : PQ_REFUSED;
+}
+
 static pq_status judge_denial(pq_remote *remote, pq_remote_subject subject, const char *path,
                               const pq_cancel *cancel)
 {
@@ -38,7 +50,8 @@ static pq_status judge_denial(pq_remote *remote, pq_remote_subject subject, cons
                                                 : ask_root(remote, cancel, &unused);
     if (others == PQ_CANCELLED)
         return others;
-    return others == PQ_OK ? PQ_DENIED : PQ_REFUSED;
+    return others == PQ_OK ? check_still_denied(remote, subject, path, cancel, &unused)
+                           : PQ_REFUSED;
 }
 
 /* That is about one file, whoever asks. */

@@ -104,8 +104,33 @@ static pq_status read_ranges(pq_object *object, const pq_range *ranges, size_t c
 {
     PQ_TRY(pq_cancel_check(cancel, err));
     pq_status status = pq_fetcher_read(((remote_object *)object)->file, ranges, count, cancel, err);
-    return pq_remote_classify((pq_remote *)object->store, PQ_ASKED_FILE, object->path, status,
-                              cancel, err);
+    pq_remote *remote = (pq_remote *)object->store;
+    status = pq_remote_classify(remote, PQ_ASKED_FILE, object->path, status, cancel, err);
+    if (status == PQ_DENIED)
+        pq_denials_add(remote->denials, object->path);
+    return status;
+}
+
+typedef struct {
+    pq_remote *remote;
+    const pq_cancel *cancel;
+} asker;
+
+static bool is_still_denied(void *context, const char *path)
+{
+    const asker *self = context;
+    PQ_AUTO_REPLY pq_reply reply = {0};
+    if (pq_remote_get_first_byte(self->remote, path, true, self->cancel, &reply, &(pq_error){0}) !=
+        PQ_OK)
+        return true;
+    return !pq_reply_succeeded(&reply) && reply.status != 404;
+}
+
+static uint64_t review_denials(pq_store *store, const pq_cancel *cancel)
+{
+    pq_remote *remote = (pq_remote *)store;
+    return pq_denials_review(remote->denials, store->runtime->io_pool, is_still_denied,
+                             &(asker){remote, cancel});
 }
 
 static void prefetch(pq_object *object, const pq_range *ranges, size_t count, uint64_t gap_bytes)
@@ -126,6 +151,7 @@ static void close_store(pq_store *store)
     remote->service->close(remote);
     pq_cache_free(remote->downloads);
     pq_canaries_free(remote->canaries);
+    pq_denials_free(remote->denials);
     free(remote->identity);
     free(remote);
 }
@@ -139,6 +165,7 @@ static const pq_backend backend = {
     .read = read_ranges,
     .prefetch = prefetch,
     .forgo = forgo,
+    .review_denials = review_denials,
 };
 
 static const pq_service *service_for(const char *source)
@@ -165,6 +192,7 @@ pq_status pq_remote_open(pq_runtime *runtime, const char *source, const pq_store
     remote->service = service;
     remote->disk = options->disk_cache;
     remote->canaries = pq_canaries_new();
+    remote->denials = pq_denials_new();
     remote->downloads = pq_cache_new(0);
     remote->fetcher =
         pq_fetcher_new(runtime->fetch_limit_bytes, remote->disk, pq_remote_fetch, remote);

@@ -9,6 +9,7 @@
 #include "store/fetch/fetcher.h"
 #include "store/http/client.h"
 #include "store/remote/canaries.h"
+#include "store/remote/denials.h"
 
 typedef struct pq_remote pq_remote;
 
@@ -53,6 +54,7 @@ struct pq_remote {
     pq_fetcher *fetcher;
     pq_disk_cache *disk;
     pq_canaries *canaries;
+    pq_denials *denials;
     pq_cache *downloads;  /* of whole files, so that two readers share one */
     struct timespec time; /* for what has none of its own */
     struct timespec opened;

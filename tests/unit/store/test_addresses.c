@@ -403,7 +403,7 @@ static void a_glob_is_cut_before_its_first_wildcard(void **state)
     };
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
         pq_source_glob glob = {0};
-        PQ_AUTO_FREE char *directory = pq_source_split_glob(cases[i][0], &glob);
+        PQ_AUTO_FREE char *directory = pq_source_split_glob(cases[i][0], 0, &glob);
         assert_int_equal(directory != NULL, cases[i][1] != NULL);
         if (!directory)
             continue;

@@ -55,13 +55,13 @@ static void aws_files_are_read_as_people_write_them(void **state)
     }
 }
 
-/* The values are those of Python's configparser, less its blank lines. */
+/* The lines belong to the settings that Python's configparser gives them to. */
 static void an_indented_line_continues_a_value(void **state)
 {
     (void)state;
     pq_bytes text = pq_bytes_of("[p]\n a = 1\n   b = 2\n\n # note\n   [q]\n c = 3\nd = 4\n");
     static const char *const cases[][2] = {
-        {"a", "1\nb = 2\n[q]"}, {"b", "none"}, {"c", "3"}, {"d", "4"}};
+        {"a", "1\n(an indented line continues it)"}, {"b", "none"}, {"c", "3"}, {"d", "4"}};
     for (size_t i = 0; i < PQ_COUNT(cases); i++) {
         PQ_AUTO_FREE char *value = pq_ini_get(text, "p", NULL, cases[i][0]);
         assert_string_equal(value ? value : "none", cases[i][1]);
