@@ -32,7 +32,7 @@ def options():
 
 
 def test_the_man_page(options):
-    listed = found(r"^\*(\w+)\*(=.*)?\n\t", "docs/parquetfs.1.scd")
+    listed = found(r"^\*([a-z_]+)\*(=.*)?\n\t", "docs/parquetfs.1.scd")
     assert listed == sorted(options + ["ls", "cat", "verify", "export"])
 
 
