@@ -131,11 +131,12 @@ static pq_status open_version(const pq_table_log *base, const pq_version_name *w
     AUTO_NEWEST newest_metadata newest = {0};
     PQ_TRY(read_newest(log, cancel, &newest, err));
     if (newest.doubt && wanted->kind == PQ_CURRENT_VERSION)
-        return pq_fail(err, PQ_UNSUPPORTED,
-                       "%s. Read versions/newest/ to take the newest, which may be of a commit "
-                       "that failed or is under way; or ask the catalog for the table's "
-                       "metadata location, and give that file as SOURCE. The newest is %s",
-                       newest.doubt, newest.metadata->name);
+        return pq_fail(
+            err, PQ_UNSUPPORTED,
+            "%s. Read versions/newest/ to take the newest, which may be of a commit "
+            "that failed or is under way; or give as SOURCE the catalog "
+            "(iceberg+https://...), or the metadata file that it names. The newest is %s",
+            newest.doubt, newest.metadata->name);
 
     pq_iceberg_choice choice;
     PQ_TRY(pq_iceberg_choose(newest.metadata, wanted, &choice, err));
