@@ -64,8 +64,10 @@ static void add_folder(void *context, const char *name, bool is_directory, uint6
 static pq_status check_listed_whole(pq_verifier *v, const char *path, pq_error *err)
 {
     PQ_AUTO pq_listing *listing = NULL;
-    if (pq_store_list(v->store, path, v->command->cancel, &listing, err) == PQ_OK &&
-        listing->omission)
+    pq_status status = pq_store_list(v->store, path, v->command->cancel, &listing, err);
+    if (status != PQ_OK) /* The store lacks a path that the tree has renamed, such as _all_. */
+        return status == PQ_NOT_FOUND ? PQ_OK : status;
+    if (listing->omission)
         return pq_fail(err, PQ_IO, "not all is checked: %s", listing->omission);
     return PQ_OK;
 }

@@ -428,3 +428,11 @@ def test_a_short_secret_that_the_server_quotes_is_hidden(lake, run, variable, va
     said = failure(run, "ls", f"-oheader_file={lake.folder}/headers", lake.source,
                    env={variable: value})
     assert "bad key" in said and "hush" not in said
+
+
+def test_verify_fails_if_a_closed_listing_then_breaks(lake, run):
+    lake.make(("db", "inner", "u"), 3)
+    closed = [catalog_error(403, "Closed")]
+    lake.catalog.intercept = lambda mock, request: (
+        "parent" in request.query and (closed.pop() if closed else Reply(200, body=b"<html>")))
+    assert b"OK" not in run("verify", lake.source, status=1).stdout
