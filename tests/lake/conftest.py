@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from support.needs import need
-from support.servers import free_port
+from support.servers import reserve_port
 
 
 @pytest.fixture(scope="module", autouse=True)
 def no_real_store():
     """A log may name any bucket. Unless a test serves one, asking for it finds a closed port."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
+        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{reserve_port()}")
         yield
 
 

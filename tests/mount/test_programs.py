@@ -9,7 +9,7 @@ import pytest
 from commands import COMMANDS, DATA_FRAMES
 from mounted import GUESS, listed_size, need_programs_in, shell
 from support.needs import need, need_module
-from support.servers import Minio, free_port
+from support.servers import Minio, reserve_port
 
 
 class Echo(http.server.BaseHTTPRequestHandler):
@@ -61,7 +61,8 @@ def test_a_program_gets_what_it_gets_from_a_plain_copy(name, table, mount, tmp_p
         assert listed_size(view / "data.csv") == GUESS
         expected, got = (
             shell("set -o pipefail; " + COMMANDS[name], cwd=folder, PLAIN=plain, ECHO=echo,
-                  PYTHON=sys.executable, OUT=plain.with_name(out), PORT=free_port(), **variables)
+                  PYTHON=sys.executable, OUT=plain.with_name(out), **variables,
+                  PORT=reserve_port() if "PORT" in COMMANDS[name] else "")
             for folder, out in [(plain.parent, "expected"), (view, "got")])
         assert expected.returncode == 0 and expected.stdout, expected.stderr
         assert (got.returncode, got.stderr) == (0, expected.stderr)

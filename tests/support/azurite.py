@@ -25,7 +25,7 @@ from pathlib import Path
 from support.mock_http import Mock, Reply
 from support.needs import need_program
 from support.relay import Relay
-from support.servers import PATIENCE_SECONDS, Process, free_port
+from support.servers import PATIENCE_SECONDS, Process, reserve_port
 
 VERSION = "2021-12-02"
 ACCOUNT, OTHER_ACCOUNT, EMULATOR_ACCOUNT = "lakeaccount", "otheraccount", "devstoreaccount1"
@@ -69,7 +69,7 @@ class Azurite(Process):
     ready_path = f"/{ACCOUNT}?comp=list&{account_sas()}"
 
     def __init__(self, scratch):
-        self.scratch, self.port = scratch, free_port()
+        self.scratch, self.port = scratch, reserve_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def launch(self):

@@ -1,19 +1,11 @@
 """SeaweedFS, for its Iceberg REST catalog."""
-import contextlib
-import socket
 import subprocess
 from pathlib import Path
 
 from support.needs import need_program
-from support.servers import PATIENCE_SECONDS, Process
+from support.servers import PATIENCE_SECONDS, Process, reserve_port
 
 PARTS = ("master", "volume", "filer", "s3")
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for _ in range(count)]
 
 
 class Seaweed(Process):
@@ -25,7 +17,7 @@ class Seaweed(Process):
         self.scratch = scratch
         names = [f"{part}.port{kind}" for part in PARTS for kind in ("", ".grpc")]
         names.append("s3.port.iceberg")
-        self.ports = dict(zip(names, free_ports(len(names))))
+        self.ports = {name: reserve_port() for name in names}
         self.url = f"http://127.0.0.1:{self.ports['s3.port.iceberg']}"
 
     def __exit__(self, *_):

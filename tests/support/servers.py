@@ -7,6 +7,7 @@
     Minio(scratch)             S3
     PythonServer(folder)       http.server, which ignores Range
 """
+import atexit
 import hashlib
 import hmac
 import json
@@ -26,13 +27,18 @@ from support.mock_services import MockHub, MockS3
 from support.needs import need_program
 
 __all__ = ["FAULTS", "Minio", "Mock", "MockHub", "MockProcess", "MockS3", "Nginx", "PythonServer",
-           "Reply", "free_port"]
+           "Reply", "reserve_port"]
 PATIENCE_SECONDS = 60
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def reserve_port():
+    """A port that the kernel gives to nobody else until Python exits. It refuses connections, until
+    a server that is told its number binds it with SO_REUSEADDR, as servers do."""
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def fetch(url):
@@ -87,7 +93,7 @@ class MockProcess(Process):
 
 class PythonServer(Process):
     def __init__(self, root):
-        self.root, self.port = root, free_port()
+        self.root, self.port = root, reserve_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def launch(self):
@@ -104,7 +110,7 @@ class Nginx(Process):
 
     def __init__(self, root, scratch):
         self.root, self.scratch = Path(root).resolve(), Path(scratch)
-        self.port, self.secure_port = free_port(), free_port()
+        self.port, self.secure_port = reserve_port(), reserve_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.secure_url = f"https://127.0.0.1:{self.secure_port}"
         self.ca_file = self.scratch / "certificate.pem"
@@ -144,7 +150,7 @@ class Minio(Process):
     KEY, SECRET = "testkey", "testsecret/+123"
 
     def __init__(self, scratch, region="us-east-1"):
-        self.scratch, self.region, self.port = Path(scratch), region, free_port()
+        self.scratch, self.region, self.port = Path(scratch), region, reserve_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = {"AWS_ENDPOINT_URL": self.url, "AWS_ACCESS_KEY_ID": self.KEY,
                             "AWS_SECRET_ACCESS_KEY": self.SECRET}
