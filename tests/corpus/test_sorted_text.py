@@ -51,6 +51,7 @@ def readable(request, run):
     return found
 
 
+@pytest.mark.bulk
 def test_rows_and_keys_keep_their_text(run, readable):
     for path, text in readable:
         check_sort(run, path, text)

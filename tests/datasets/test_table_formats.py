@@ -26,6 +26,7 @@ def put(folder, names, text="{}"):
     ("metadata/v2.gz.metadata.json", "Iceberg"),
     ("metadata/v2.metadata.json.gz", "Iceberg"),
     ("metadata/final.metadata.json metadata/snap-1-1-9c1f.avro", "Iceberg")])
+@pytest.mark.bulk
 def test_a_union_that_meets_a_table_is_refused(run, cat, publish, tmp_path, log, name):
     write(tmp_path, "lake/table/data/k=1/f.parquet", x=[1])
     put(tmp_path / "lake/table", log)

@@ -36,6 +36,7 @@ def compare(source, out):
 
 
 @pytest.mark.parametrize("folder", ["parquet-testing", "shredded-variant", "wild"])
+@pytest.mark.bulk
 def test_corpus(run, corpus, tmp_path, folder):
     sources = oracle.parquet_files(corpus / folder)
 

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Extension type")
 
 @pytest.mark.parametrize("name", FIXTURES)
 @pytest.mark.parametrize("options", [(), ("page_size=40", "row_group_size=2K")], ids=["", "small"])
+@pytest.mark.bulk
 def test_fixture(export, cat, data, name, options):
     out = export(data / name, ".", *options)
     assert assert_peers_agree(data / name, out) > 0

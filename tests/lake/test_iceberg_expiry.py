@@ -20,6 +20,7 @@ def played(tmp_path_factory, pyiceberg):
 
 @pytest.mark.parametrize("moves", GAMES)
 @pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.bulk
 def test_no_neighbour_stands_in_for_an_expired_snapshot(run, played, version, moves):
     source, past = played[f"{version}:{moves}"]
     for steps, (time_ms, letters) in enumerate(reversed(past)):

@@ -59,6 +59,7 @@ def check(run, source, asked, *options):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", ["delta", "iceberg"])
+@pytest.mark.bulk
 def test_every_version_has_the_rows_of_the_model(request, run, export, minio, root, tmp_path, kind,
                                                  seed):
     folder, chance = root / f"{kind}{seed}", random.Random(seed)

@@ -209,6 +209,7 @@ def test_a_long_listing_asks_for_no_data_file(run, lake):
 
 
 @pytest.mark.parametrize("naming", ["{:05}-x y.metadata.json", "{:05}-x.metadata.json.gz"])
+@pytest.mark.bulk
 def test_a_metadata_file_as_source(run, cat, publish, tmp_path, naming):
     table = iceberg_table(tmp_path / "t", naming=naming, hint=False)
     folder = f"{publish()}/t"

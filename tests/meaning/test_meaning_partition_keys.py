@@ -108,6 +108,7 @@ def assert_compares_by_value(cat, folder, literals):
 
 @pytest.mark.parametrize("writer, kind", [
     (writer, kind) for writer in WRITERS for kind in KINDS if (writer, kind) not in UNWRITTEN])
+@pytest.mark.bulk
 def test_as_each_library_spells_them(cat, tmp_path, writer, kind):
     values, literals = KINDS[kind]
     WRITERS[writer](numbered(values), tmp_path / "in")
@@ -115,6 +116,7 @@ def test_as_each_library_spells_them(cat, tmp_path, writer, kind):
 
 
 @pytest.mark.parametrize("kind", SPARK)
+@pytest.mark.bulk
 def test_as_spark_spells_them(cat, tmp_path, kind):
     assert_compares_by_value(cat, by_name(tmp_path, SPARK[kind]), KINDS[kind][1])
 

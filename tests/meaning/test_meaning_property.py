@@ -55,6 +55,7 @@ def comparable(frame):
 
 @pytest.mark.parametrize("files", [1, 3])
 @pytest.mark.parametrize("index", pandas_indexes(ROWS))
+@pytest.mark.bulk
 def test_pandas(export, tmp_path, index, files):
     rng = random.Random(f"{index} {files}")
     frame = pd.DataFrame({"id": range(ROWS), **pandas_columns(rng, ROWS)})
@@ -72,6 +73,7 @@ def test_pandas(export, tmp_path, index, files):
 
 @pytest.mark.parametrize("files", [1, 3])
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.bulk
 def test_polars(export, tmp_path, seed, files):
     rng = random.Random(f"{seed} {files}")
     frame = pl.DataFrame({"id": range(ROWS), **polars_columns(rng, ROWS)})

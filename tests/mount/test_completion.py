@@ -11,6 +11,7 @@ from support.plain_writer import write_parquet
 from support.servers import Mock
 from test_browsers import Terminal
 
+pytestmark = pytest.mark.bulk
 PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
 ODD = ["two words", "it's", 'say "hi"!', "$(touch ran)", "`touch ran`", "back\\slash", "größe"]
 STARTS = {

@@ -92,6 +92,7 @@ GLOBBERS = {
     ("page", "*/data.csv"), ("max_measure", "*/data.csv"), ("footer", "*/data.csv"),
     ("page", "**/*.parquet/data.csv"), ("footer", "**/*.parquet/data*.csv"),
 ])
+@pytest.mark.bulk
 def test_no_library_reads_a_glob_short(library, fault, pattern, damaged, table, mount):
     need_module(library)
     write_table(damaged.with_name("small.parquet"), rows=3)

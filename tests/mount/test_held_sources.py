@@ -53,6 +53,7 @@ def change_by(script, path):
 
 @pytest.mark.parametrize("table", ["t.parquet", "_all"])
 @pytest.mark.parametrize("change", HARMLESS)
+@pytest.mark.bulk
 def test_a_streamer_reads_on(change, table, long_table, path, mount):
     command = ["cat", mount(path.parent) / table / "data.csv"]
     assert read_around(command, change_by(HARMLESS[change], path)) == (0, long_table.csv(), b"")
@@ -80,6 +81,7 @@ def test_a_file_of_a_dataset_that_is_not_yet_reached(long_table, table, path, mo
 
 
 @pytest.mark.parametrize("command", ["export", "verify"])
+@pytest.mark.bulk
 def test_a_command_outlasts_a_chmod(command, path, program, cat, long_table, tmp_path):
     """strace slows each read, so that the chmod comes after the first and before the last."""
     out, trace = tmp_path / "out.parquet", tmp_path / "trace"

@@ -52,6 +52,7 @@ def source(request, folder, monkeypatch):
 
 @pytest.mark.parametrize("remount", [False, True], ids=["in one mount", "between mounts"])
 @pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.bulk
 def test_copies_are_brought_up_to_date(change, remount, folder, source, start, tmp_path):
     need_program("rsync")
     act, table, before, after = CHANGES[change]
@@ -109,6 +110,7 @@ def test_the_record_is_found_however_the_source_is_spelled(spelling, folder, sta
 
 @pytest.mark.parametrize("swap", ["ln -sfn v2 current", "mv v1 old && mv v2 v1"])
 @pytest.mark.parametrize("table", ["_all", "t.parquet"])
+@pytest.mark.bulk
 def test_a_folder_that_was_made_ready_is_swapped_in(swap, table, start, tmp_path):
     def copy():
         mount = start(tmp_path / "current")

@@ -41,6 +41,7 @@ def s3(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.bulk
 def test_a_program_gets_what_it_gets_from_a_plain_copy(name, table, mount, tmp_path, echo, request):
     need_programs_in(COMMANDS[name])
     if name == "boto3":

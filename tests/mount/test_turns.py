@@ -39,6 +39,7 @@ def write_text(path, encoding, pages=4):
 
 @pytest.mark.parametrize("options", [(), ("memory=32M",)], ids=["default", "32M"])
 @pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_BYTE_ARRAY"])
+@pytest.mark.bulk
 def test_two_columns_read_by_turns(encoding, options, tmp_path, mount):
     path = write_text(tmp_path / "text.parquet", encoding)
     root = mount(path, *options)

@@ -162,6 +162,7 @@ def corpus_columns(run, path):
 
 
 @pytest.mark.parametrize("suite", ["parquet-testing", "wild"])
+@pytest.mark.bulk
 def test_corpus(run, corpus, suite):
     checked = 0
     for path in sorted((corpus / suite).rglob("*.parquet")):

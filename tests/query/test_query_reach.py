@@ -91,6 +91,7 @@ def write(path, **columns):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.bulk
 def test_values_and_export(cat, export, nested, name):
     expected = answers(f"select {NAMES[name]} from '{nested}'")
     assert values(cat(nested, f"select/{name}/data.jsonl")) == expected

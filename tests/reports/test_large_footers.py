@@ -52,6 +52,7 @@ def check(text, name):
 
 @pytest.mark.parametrize("schema", ["union", "first"])
 @pytest.mark.parametrize("name", [*EXPECTED, "stats.json"])
+@pytest.mark.bulk
 def test_footers_over_the_share_are_fetched_one_at_a_time(cat, tmp_path, name, schema):
     """The first is small, and so is a false guide to the others."""
     with Watcher(write_files(tmp_path / "d", [10] + [7 * MIB] * (FILES - 1))) as server:
