@@ -1,7 +1,19 @@
 #include "browser.h"
 
+#include <errno.h>
+#include <sys/inotify.h>
+
 #include "check.h"
 #include "reader/large_page.h"
+
+/* Takes the place of libc's, and fails as that does when a user has too many watchers. Closing one
+ * takes the kernel up to 10 ms, far longer than browsing a small file, and no file here changes. */
+int inotify_init1(int flags)
+{
+    (void)flags;
+    errno = EMFILE;
+    return -1;
+}
 
 static fuzz_browser open_with(const char *source, uint64_t large_page_bytes)
 {
