@@ -124,11 +124,14 @@ def test_paged_listings_load_no_table(lake, mount, ttl):
     catalog.overrides = {"prefix": "a%7Cb/c", "namespace-separator": "%3A%3A"}
     root = mount(lake.source, "warehouse=s3://a b&c", "catalog_prefix=loses too", f"ttl={ttl}")
     assert catalog.log[0].query == {"warehouse": "s3://a b&c"}
+    began = time.monotonic()
     listed = subprocess.run(["ls", "-l", root, root / "db"], capture_output=True, check=True)
     assert listed.stdout.count(b"\nd") == 1 + 41
     assert os.listdir(root / "db/n7") == ["t"]
     assert "Iceberg catalog" in (root / "README.txt").read_text()
-    assert not catalog.loads and not lake.s3.log
+    assert not lake.s3.log
+    # With no ttl a listing is believed for five seconds, which a stalled machine can outlast.
+    assert not catalog.loads or (ttl == 0 and time.monotonic() - began >= 5)
 
 
 def test_awkward_names(lake, mount, run):

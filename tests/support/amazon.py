@@ -19,15 +19,15 @@ class AmazonCloud:
         self.server.tokens, self.secrets = set(), [self.SECRET]
 
     def __enter__(self):
-        self.server.start()
-        self.issuer.start()
+        self.server.__enter__()
+        self.issuer.__enter__()
         self.environment = {"AWS_ENDPOINT_URL_S3": self.server.url,
                             "AWS_CONTAINER_CREDENTIALS_FULL_URI": self.issuer.url}
         return self
 
     def __exit__(self, *_):
-        self.server.stop()
-        self.issuer.stop()
+        self.server.__exit__()
+        self.issuer.__exit__()
 
     def issue(self, mock, request):
         token = f"session-token-{os.urandom(8).hex()}"

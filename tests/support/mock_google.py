@@ -273,8 +273,8 @@ class GoogleCloud:
         self.login = Path(scratch, "login.json")
 
     def __enter__(self):
-        self.issuer.start()
-        self.server.start()
+        self.issuer.__enter__()
+        self.server.__enter__()
         self.login.write_text(json.dumps(self.issuer.user("user@example.org")))
         self.environment = {
             "CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE": f"{self.server.url}/storage/v1/",
@@ -283,8 +283,8 @@ class GoogleCloud:
         return self
 
     def __exit__(self, *_):
-        self.server.stop()
-        self.issuer.stop()
+        self.server.__exit__()
+        self.issuer.__exit__()
 
     @property
     def page_size(self):

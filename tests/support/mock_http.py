@@ -210,6 +210,15 @@ class Handler(socketserver.StreamRequestHandler):
                 raise
 
 
+def hold_port():
+    """A socket whose port the kernel gives to nobody else while it is open. The port refuses
+    connections until a server that is told its number binds it with SO_REUSEADDR, as servers do."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
 class Listener(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = 256
@@ -225,23 +234,25 @@ class Mock:
         self.root, self.delay = Path(root), delay
         self.intercept = None
         self.log = []
-        self.port = self.connections = 0
+        self.connections = 0
         self.lock, self.sockets, self.listener = threading.Lock(), set(), None
 
     def __enter__(self):
+        self.holder = hold_port()
+        self.port = self.holder.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
         self.start()
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        with self.holder:
+            self.stop()
 
     def start(self):
         """After a stop, it comes back on the same port."""
         self.stopping = threading.Event()
         self.listener = Listener(("127.0.0.1", self.port), Handler)
         self.listener.mock = self
-        self.port = self.listener.server_address[1]
-        self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self.listener.serve_forever, args=[0.01], daemon=True).start()
 
     def stop(self):

@@ -91,13 +91,13 @@ class MockHub(Mock):
         self.revisions, self.token, self.page_size = revisions, None, 1000
         self.cdn = Cdn(root, delay)
 
-    def start(self):
-        super().start()
-        self.cdn.start()
+    def __enter__(self):
+        self.cdn.__enter__()
+        return super().__enter__()
 
-    def stop(self):
-        super().stop()
-        self.cdn.stop()
+    def __exit__(self, *_):
+        super().__exit__()
+        self.cdn.__exit__()
 
     def respond(self, request):
         start = f"/api/{self.kind}" if request.path.startswith("/api/") else (

@@ -13,7 +13,6 @@ import hmac
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -32,12 +31,9 @@ PATIENCE_SECONDS = 60
 
 
 def reserve_port():
-    """A port that the kernel gives to nobody else until Python exits. It refuses connections, until
-    a server that is told its number binds it with SO_REUSEADDR, as servers do."""
-    holder = socket.socket()
+    """A port that is held until Python exits."""
+    holder = mock_http.hold_port()
     atexit.register(holder.close)
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
     return holder.getsockname()[1]
 
 
