@@ -19,8 +19,9 @@ typedef struct {
                      uint64_t gap_bytes);             /* may be NULL */
     void (*forgo)(pq_object *object, pq_range range); /* likewise */
     pq_status (*hold)(pq_store *store, const char *path, const pq_stat *stat, void **out,
-                      pq_error *err);                                     /* may be NULL */
-    uint64_t (*review_denials)(pq_store *store, const pq_cancel *cancel); /* likewise */
+                      pq_error *err); /* may be NULL */
+    uint64_t (*review_denials)(pq_store *store, const char *directory,
+                               const pq_cancel *cancel); /* likewise */
 } pq_backend;
 
 /* The first members of each backend's own store and object. */

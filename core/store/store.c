@@ -193,9 +193,10 @@ pq_status pq_store_list(pq_store *store, const char *path, const pq_cancel *canc
     return pq_store_list_above(store, 0, path, cancel, out, err);
 }
 
-uint64_t pq_store_review_denials(pq_store *store, const pq_cancel *cancel)
+uint64_t pq_store_review_denials(pq_store *store, const char *directory, const pq_cancel *cancel)
 {
-    return store->backend->review_denials ? store->backend->review_denials(store, cancel) : 0;
+    return store->backend->review_denials ? store->backend->review_denials(store, directory, cancel)
+                                          : 0;
 }
 
 pq_status pq_object_open(pq_store *store, const char *path, const pq_stat *stat, pq_object **out,

@@ -152,8 +152,7 @@ uint64_t pq_store_bytes_asked(const pq_store *store);
 
 /* What to call a path in messages: the SOURCE and the path, with no credentials or signature. */
 PQ_FRESH char *pq_store_describe(const pq_store *store, const char *path);
-PQ_FRESH char *
-pq_store_address(const pq_store *store); /* the root, with any account that it is in */
+PQ_FRESH char *pq_store_address(const pq_store *store);         /* the root, with any account */
 PQ_FRESH char *pq_store_describe_source(const pq_store *store); /* with a glob's pattern */
 
 /* Puts that name before the message of an error that is set, and gives its status. */
@@ -169,9 +168,9 @@ PQ_CHECKED pq_status pq_store_stat(pq_store *store, const char *path, const pq_c
 PQ_CHECKED pq_status pq_store_list(pq_store *store, const char *path, const pq_cancel *cancel,
                                    pq_listing **out, pq_error *err);
 
-/* Asks again for the remote files that were denied, and gives how many of those denials have ever
- * been lifted. That changes no file's version. */
-uint64_t pq_store_review_denials(pq_store *store, const pq_cancel *cancel);
+/* Asks again for the remote files beneath `directory` that were denied, and gives how many of those
+ * denials have ever been lifted. That changes no file's version. */
+uint64_t pq_store_review_denials(pq_store *store, const char *directory, const pq_cancel *cancel);
 
 /* Lists the directory `levels` above the root, to tell whether the root lies inside a table of
  * another format. PQ_NOT_FOUND past the top of the file system, bucket, repository or site. */

@@ -334,7 +334,7 @@ static void publish(walk *w)
     inventory->directories = directories;
     inventory->files = files;
     inventory->left_out = left_out;
-    uint64_t lifted_denials = pq_store_review_denials(w->store, w->cancel);
+    uint64_t lifted_denials = pq_store_review_denials(w->store, inventory->path, w->cancel);
     pq_buffer_add(&description, &lifted_denials, sizeof lifted_denials);
     inventory->version = pq_version_of(pq_buffer_bytes(&description));
 }

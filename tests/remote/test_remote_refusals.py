@@ -246,3 +246,13 @@ def test_a_file_rejoins_its_dataset_once_it_can_be_read(bucket, mount, options):
             count.read_bytes()
     bucket.intercept = None
     assert count.read_bytes() == b"1200\n"
+
+
+def test_a_dataset_asks_again_only_for_its_own_denied_files(bucket, mount):
+    bucket.intercept = lambda _, request: (
+        asks_for_file(request) and s3_error(403, "InvalidObjectState"))
+    root = mount("s3://site/lake/", "ttl=0", SKIP)
+    assert (root / COUNT).read_bytes() == b"800\n"
+    bucket.reset()
+    assert (root / "k=a" / COUNT).read_bytes() == b"400\n"
+    assert bucket.log and not any(map(asks_for_file, bucket.log))

@@ -14,6 +14,6 @@ void pq_denials_add(pq_denials *denials, const char *path);
 
 typedef bool pq_denial_check(void *context, const char *path); /* true if it is still denied */
 
-/* Checks each on `pool`, and forgets those that are lifted. Gives how many have ever been. */
-uint64_t pq_denials_review(pq_denials *denials, pq_pool *pool, pq_denial_check *check,
-                           void *context);
+/* Checks those beneath `directory` on `pool`, and gives how many of them have ever been lifted. */
+uint64_t pq_denials_review(pq_denials *denials, const char *directory, pq_pool *pool,
+                           pq_denial_check *check, void *context);

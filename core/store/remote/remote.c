@@ -126,10 +126,10 @@ static bool is_still_denied(void *context, const char *path)
     return !pq_reply_succeeded(&reply) && reply.status != 404;
 }
 
-static uint64_t review_denials(pq_store *store, const pq_cancel *cancel)
+static uint64_t review_denials(pq_store *store, const char *directory, const pq_cancel *cancel)
 {
     pq_remote *remote = (pq_remote *)store;
-    return pq_denials_review(remote->denials, store->runtime->io_pool, is_still_denied,
+    return pq_denials_review(remote->denials, directory, store->runtime->io_pool, is_still_denied,
                              &(asker){remote, cancel});
 }
 
