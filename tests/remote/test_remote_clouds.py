@@ -207,6 +207,6 @@ def test_a_directory_with_brackets_is_no_pattern(cloud, cat, sample):
 
 @pytest.mark.parametrize("path", ["", "/", "/count.txt"])
 def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path):
-    field = "sig" if isinstance(cloud, AzureCloud) else "X-Amz-Signature"
+    field = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}.get(type(cloud), "X-Amz-Signature")
     said = run("cat", cloud.source(f"events.parquet{path}?a=1&{field}=hush"), status=1).stderr
     assert b"SOURCE ends in a" in said and b"hush" not in said
