@@ -3,23 +3,10 @@
 #include <ctype.h>
 
 #include "base/ascii.h"
+#include "store/bucket/url.h"
 #include "store/cloud.h"
 #include "store/lexer.h"
 #include "store/path.h"
-
-/* Hadoop has had several drivers for one service, each with its own scheme. */
-static const char *usual_scheme(const char *scheme)
-{
-    static const char *const synonyms[][2] = {
-        {"s3a", "s3"},
-        {"s3n", "s3"},
-        {"gcs", "gs"},
-    };
-    for (size_t i = 0; i < PQ_COUNT(synonyms); i++)
-        if (strcmp(scheme, synonyms[i][0]) == 0)
-            return synonyms[i][1];
-    return scheme;
-}
 
 static char *tidy(const char *path, bool is_absolute)
 {
@@ -66,35 +53,17 @@ static int host_length(const char *scheme, const char *host, const char *end)
     return (int)((is_usual ? colon : end) - host);
 }
 
-/* Azure's six schemes and two hosts all mean the same, and the container may follow the host. */
-static pq_address azure_address(const char *host, const char *path)
-{
-    PQ_AUTO_FREE char *first = pq_format("%.*s", (int)(path - host), host), *container = NULL;
-    char *account = strchr(first, '@');
-    if (account) {
-        *account++ = '\0';
-    } else if (strchr(first, '.')) {
-        path += *path == '/';
-        container = pq_format("%.*s", (int)strcspn(path, "/"), path);
-        path += strlen(container);
-        account = first;
-    } else {
-        return (pq_address){pq_format("az://%s", first), tidy(path, true), true};
-    }
-    char *blob = strstr(account, ".blob.");
-    if (blob)
-        *blob = '\0';
-    return (pq_address){pq_format("abfss://%s@%s%s%s", container ? container : first, account,
-                                  blob ? ".dfs." : "", blob ? blob + strlen(".blob.") : ""),
-                        tidy(path, true), true};
-}
-
 pq_address pq_address_parse(pq_bytes text)
 {
     PQ_AUTO_FREE char *copy = pq_lex_copy(text);
     size_t length = scheme_length(copy);
     if (!length)
         return (pq_address){pq_strdup(""), tidy(copy, *copy == '/'), *copy == '/'};
+
+    if (pq_cloud_of_url(copy)) {
+        PQ_AUTO_BUCKET_URL pq_bucket_url url = pq_bucket_url_parse(copy);
+        return (pq_address){PQ_STEAL(url.name), tidy(url.path, true), true};
+    }
 
     const char *host = copy + length + 1;
     bool has_host = pq_lex_starts(host, "//");
@@ -103,12 +72,9 @@ pq_address pq_address_parse(pq_bytes text)
     copy[length] = '\0';
     for (char *at = copy; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    if (pq_cloud_of_url(copy) == PQ_AZURE_CLOUD)
-        return azure_address(host, path);
     if (strcmp(copy, "file") != 0)
-        return (pq_address){
-            pq_format("%s://%.*s", usual_scheme(copy), host_length(copy, host, path), host),
-            tidy(path, true), true};
+        return (pq_address){pq_format("%s://%.*s", copy, host_length(copy, host, path), host),
+                            tidy(path, true), true};
 
     /* pyiceberg reads file://warehouse/t as a relative path. */
     path = pq_lex_starts(host, "localhost/") ? path : host;
@@ -122,6 +88,15 @@ pq_address pq_address_join(const pq_address *folder, const char *relative_path)
     PQ_AUTO_FREE char *path = pq_path_join(folder->path, relative_path);
     return (pq_address){pq_strdup(folder->service), tidy(path, folder->is_absolute),
                         folder->is_absolute};
+}
+
+void pq_address_borrow_account(pq_address *address, const pq_address *neighbour)
+{
+    if (!pq_lex_starts(address->service, "az://") || !pq_lex_starts(neighbour->service, "abfss://"))
+        return;
+    PQ_AUTO_FREE char *bare = address->service;
+    address->service =
+        pq_format("abfss://%s%s", bare + strlen("az://"), strchr(neighbour->service, '@'));
 }
 
 void pq_address_free(pq_address *address)

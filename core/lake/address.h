@@ -16,6 +16,8 @@ typedef struct {
 
 pq_address pq_address_parse(pq_bytes text); /* up to any NUL */
 pq_address pq_address_join(const pq_address *folder, const char *relative_path);
+/* Puts an Azure container that has no account in the account of `neighbour`, if that has one. */
+void pq_address_borrow_account(pq_address *address, const pq_address *neighbour);
 void pq_address_free(pq_address *address);
 
 /* The end of the address's path that is below `folder`, or NULL if it lies elsewhere. A bare

@@ -11,7 +11,7 @@ core_sources += files(
   'remote/remote.c', 'remote/stat.c',
   'web/index.c', 'web/web.c',
   'hub/address.c', 'hub/hub.c', 'hub/pages.c', 'hub/tree.c',
-  'bucket/bucket.c', 'bucket/page.c')
+  'bucket/bucket.c', 'bucket/page.c', 'bucket/url.c')
 
 subdir('aws')
 subdir('azure')

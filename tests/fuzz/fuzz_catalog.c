@@ -3,6 +3,7 @@
 #include "parsers.h"
 #include "store/catalog/grant.h"
 #include "store/catalog/names.h"
+#include "store/cloud.h"
 #include "store/listing.h"
 
 /* No route may leave the catalog's origin. */
@@ -52,11 +53,12 @@ static bool loaded(pq_bytes json, pq_error *err)
     PQ_AUTO pq_table_access *access = NULL;
     if (pq_loaded_table_parse(json, &(pq_rest_config){0}, &table, &access, err) != PQ_OK)
         return false;
-    const char *urls[] = {"s3://b/t/x", "gs://b/t/x", "abfs://c@a.dfs.core.windows.net/x",
-                          table->location};
+    const char *urls[] = {"s3://b/t/x", "gs://b/t/x", "abfs://c@acct.dfs.core.windows.net/x",
+                          "az://c/x", table->location};
     for (size_t i = 0; i < PQ_COUNT(urls); i++) {
         PQ_AUTO_GRANT pq_grant grant = {0};
-        if (pq_grant_find(access, urls[i], 1700000000, &grant, err) == PQ_OK && grant.keys)
+        if (pq_cloud_of_url(urls[i]) &&
+            pq_grant_find(access, urls[i], 1700000000, &grant, err) == PQ_OK && grant.keys)
             FUZZ_CHECK(!grant.keys->token || !strpbrk(grant.keys->token, "\r\n"));
     }
     return true;
@@ -68,11 +70,12 @@ static const fuzz_parser parsers[] = {
     {tables, "{\"identifiers\":[{\"namespace\":[\"a\"],\"name\":\"b/%namespace\"}],"
              "\"next-page-token\":\"2\"}"},
     {namespaces, "{\"namespaces\":[[\"a\"],[\"a\",\"b\"],[\"a\",\"..\",\"c\"]]}"},
-    {loaded, "{\"metadata-location\":\"s3://b/t/1.json\",\"metadata\":{\"a\":[\"}\\\"\",{}],"
-             "\"location\":\"s3://b/t\"},\"config\":{\"gcs.oauth2.token\":\"t\","
-             "\"gcs.oauth2.token-expires-at\":\"1700000001000\",\"adls.sas-token.a\":\"?sig=1\"},"
-             "\"storage-credentials\":[{\"prefix\":\"s3\",\"config\":{\"s3.access-key-id\":\"i\","
-             "\"s3.secret-access-key\":\"s\",\"s3.session-token\":\"t\"}}]}"},
+    {loaded,
+     "{\"metadata-location\":\"s3://b/t/1.json\",\"metadata\":{\"a\":[\"}\\\"\",{}],"
+     "\"location\":\"s3://b/t\"},\"config\":{\"gcs.oauth2.token\":\"t\","
+     "\"gcs.oauth2.token-expires-at\":\"1700000001000\",\"adls.sas-token.acct\":\"?sig=1\"},"
+     "\"storage-credentials\":[{\"prefix\":\"s3\",\"config\":{\"s3.access-key-id\":\"i\","
+     "\"s3.secret-access-key\":\"s\",\"s3.session-token\":\"t\"}}]}"},
 };
 
 FUZZ_PARSERS(parsers)

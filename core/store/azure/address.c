@@ -1,15 +1,9 @@
 #include "store/azure/address.h"
 
+#include "store/bucket/url.h"
+
 #define CONTAINER_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
 #define FULL_FORM "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
-
-static char *take_component(const char **path)
-{
-    size_t length = strcspn(*path, "/");
-    char *component = pq_format("%.*s", (int)length, *path);
-    *path += length + ((*path)[length] == '/');
-    return component;
-}
 
 /* Azure's own containers, such as $web, start with a dollar sign. */
 static bool is_container(const char *name)
@@ -19,9 +13,8 @@ static bool is_container(const char *name)
 }
 
 /* Arrow also takes a bare account in place of its host. */
-static pq_status parse_host(const char *typed, pq_azure_address *out, pq_error *err)
+static pq_status parse_host(const char *host, pq_azure_address *out, pq_error *err)
 {
-    PQ_AUTO_FREE char *host = pq_azure_lower_case(pq_bytes_of(typed));
     out->account = pq_azure_account_of_host(host);
     if (!out->account || host[strspn(host, PQ_AZURE_HOST_LETTERS)])
         return pq_fail(err, PQ_INVALID,
@@ -29,34 +22,21 @@ static pq_status parse_host(const char *typed, pq_azure_address *out, pq_error *
                        "and digits; -o endpoint names any other server");
     if (strchr(host, '.'))
         out->host = pq_azure_host_for(host, ".dfs.", ".blob.");
-    PQ_AUTO_FREE char *dfs_host = pq_azure_host_for(host, ".blob.", ".dfs.");
-    out->name = pq_format("abfss://%s@%s", out->container, dfs_host);
     return PQ_OK;
 }
 
-/* CONTAINER/KEY, CONTAINER@HOST/KEY or HOST/CONTAINER/KEY. A key has no percent escapes. */
 static pq_status parse_source(const char *source, pq_azure_address *out, pq_error *err)
 {
-    const char *rest = strstr(source, "://") + strlen("://");
-    PQ_AUTO_FREE char *first = take_component(&rest);
-    const char *at_sign = strchr(first, '@'), *host = NULL;
-    if (at_sign) {
-        out->container = pq_format("%.*s", (int)(at_sign - first), first);
-        host = at_sign + 1;
-    } else if (strchr(first, '.')) {
-        out->container = take_component(&rest);
-        host = first;
-    } else {
-        out->container = pq_strdup(first);
-    }
-    if (!is_container(out->container))
+    PQ_AUTO_BUCKET_URL pq_bucket_url url = pq_bucket_url_parse(source);
+    if (!is_container(url.bucket))
         return pq_fail(err, PQ_INVALID,
                        "SOURCE must be az://CONTAINER/PATH or " FULL_FORM ", where a container's "
                        "name has only small letters, digits and hyphens");
-    out->key = pq_strdup(rest);
-    if (host)
-        return parse_host(host, out, err);
-    out->name = pq_format("az://%s", out->container);
+    if (url.host)
+        PQ_TRY(parse_host(url.host, out, err));
+    out->name = PQ_STEAL(url.name);
+    out->container = PQ_STEAL(url.bucket);
+    out->key = pq_strdup(url.path + (*url.path == '/'));
     return PQ_OK;
 }
 

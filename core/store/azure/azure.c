@@ -194,7 +194,7 @@ static pq_status open_azure(pq_remote *remote, const char *source, const pq_stor
     if (address->name)
         pq_bucket_set_root(&azure->bucket, address->name, address->key);
     PQ_TRY(status);
-    if (address->account)
+    if (address->account && !address->host)
         remote->base.address =
             pq_format("abfss://%s@%s/%s", address->container, address->account, azure->bucket.key);
 

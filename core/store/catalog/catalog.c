@@ -1,3 +1,4 @@
+#include "store/bucket/url.h"
 #include "store/catalog/catalog_private.h"
 #include "store/cloud.h"
 #include "store/lexer.h"
@@ -22,14 +23,12 @@ static pq_status find_file(pq_catalog *catalog, const pq_catalog_place *place, b
     if (!place->table_path)
         return pq_fail(err, PQ_NOT_FOUND, "it is now a namespace");
     PQ_TRY(pq_catalog_access(catalog, place->table_path, is_check, cancel, &access, err));
-    const char *location = access->location, *authority = strstr(location, "://");
-    if (!authority || !pq_cloud_of_url(location))
+    if (!pq_cloud_of_url(access->location))
         return pq_fail(err, PQ_NOT_FOUND, "only the files of a table in a bucket resolve by path");
-    const char *folder = strchrnul(authority + strlen("://"), '/');
-    PQ_AUTO_FREE char *name = pq_format("%.*s", (int)(folder - location), location);
-    PQ_AUTO_FREE char *joined = pq_format("%s/%s", folder, place->below);
+    PQ_AUTO_BUCKET_URL pq_bucket_url location = pq_bucket_url_parse(access->location);
+    PQ_AUTO_FREE char *joined = pq_format("%s/%s", location.path, place->below);
     PQ_AUTO_FREE char *tidy = pq_path_tidy(joined);
-    *bucket = pq_table_bucket_get(catalog, place->table_path, access->identity, name);
+    *bucket = pq_table_bucket_get(catalog, place->table_path, access->identity, location.name);
     *key = pq_strdup(tidy + (*tidy == '/'));
     return PQ_OK;
 }

@@ -1,3 +1,3 @@
 core_sources += files(
-  'buckets.c', 'catalog.c', 'connections.c', 'grant.c', 'loaded.c', 'login.c', 'lookup.c',
+  'account.c', 'buckets.c', 'catalog.c', 'connections.c', 'grant.c', 'loaded.c', 'login.c', 'lookup.c',
   'names.c', 'rest.c')

@@ -84,13 +84,36 @@ static void an_endpoint_and_a_prefix_belong_to_one_cloud(void **state)
     assert_null(azure.endpoint);
 }
 
+static void the_longest_prefix_wins_in_any_spelling(void **state)
+{
+    PQ_AUTO pq_table_access *access = access_of(
+        "'storage-credentials':["
+        "{'prefix':'wasbs://acct.blob.core.windows.net/','config':{'adls.token':'account'}},"
+        "{'prefix':'wasbs://box@ACCT.blob.core.windows.net/t','config':{'adls.token':'table'}},"
+        "{'prefix':'abfss://acct.dfs.core.windows.net/box/t/y','config':{'adls.token':'file'}},"
+        "{'prefix':'abfss://box@else.dfs.core.windows.net/t/x','config':{'adls.token':'else'}}]");
+    static const char *const cases[][2] = {
+        {ADLS, "table"},
+        {"abfss://box@acct.dfs.core.windows.net/t/y", "file"},
+        {"abfss://bin@acct.dfs.core.windows.net/t/x", "account"},
+        {"abfss://box@acct.dfs.core.chinacloudapi.cn/t/x", ""},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_GRANT pq_grant grant = {0};
+        pq_error err;
+        assert_ok(pq_grant_find(access, cases[i][0], NOW, &grant, &err));
+        assert_string_equal(grant.keys ? grant.keys->token : "", cases[i][1]);
+    }
+}
+
 static void bad_keys_are_refused_unquoted(void **state)
 {
     PQ_AUTO pq_table_access *access =
         access_of("'config':{'s3.access-key-id':'SECRET','gcs.oauth2.token':'SECRET\\nHost: x'}");
     pq_error err;
-    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "only one");
-    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "control");
+    PQ_AUTO_GRANT pq_grant s3 = {0}, gcs = {0};
+    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &s3, &err), PQ_IO, "only one");
+    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &gcs, &err), PQ_IO, "control");
     assert_null(strstr(err.message, "SECRET"));
 }
 
@@ -121,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_clouds_keys_become_its_credential),
         cmocka_unit_test(an_endpoint_and_a_prefix_belong_to_one_cloud),
+        cmocka_unit_test(the_longest_prefix_wins_in_any_spelling),
         cmocka_unit_test(bad_keys_are_refused_unquoted),
         cmocka_unit_test(metadata_is_kept_as_it_came),
         cmocka_unit_test(catalogs_of_aws_are_known_by_their_hosts),
