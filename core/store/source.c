@@ -49,8 +49,8 @@ static const char *path_end(const char *url)
     if (!pq_source_has_bare_paths(url))
         return url + strcspn(url, "?#");
     const char *mark = strchrnul(url, '?');
-    bool is_signed =
-        strstr(mark, "?sig=") || strstr(mark, "&sig=") || strcasestr(mark, "signature=");
+    bool is_signed = strstr(mark, "?sig=") || strstr(mark, "&sig=") || strstr(mark, "Signature=") ||
+                     strstr(mark, "-signature=");
     return is_signed ? mark : mark + strlen(mark);
 }
 

@@ -76,6 +76,9 @@ static const fuzz_parser parsers[] = {
      "\"gcs.oauth2.token-expires-at\":\"1700000001000\",\"adls.sas-token.acct\":\"?sig=1\"},"
      "\"storage-credentials\":[{\"prefix\":\"s3\",\"config\":{\"s3.access-key-id\":\"i\","
      "\"s3.secret-access-key\":\"s\",\"s3.session-token\":\"t\"}}]}"},
+    {loaded, "{\"metadata\":{\"location\":\"az://c/t\"},\"storage-credentials\":[{\"prefix\":"
+             "\"az://c\",\"config\":{\"adls.connection-string\":\"AccountName=acct\","
+             "\"adls.sas-token.acct.dfs.core.windows.net\":\"sig=1\"}}]}"},
 };
 
 FUZZ_PARSERS(parsers)

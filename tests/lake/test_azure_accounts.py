@@ -18,6 +18,10 @@ HOST = f"{OTHER_ACCOUNT}.dfs.core.windows.net"
 SAS = account_sas(OTHER_ACCOUNT)
 
 
+def add_url(url):
+    return {"add": {**add("x", 1)["add"], "path": url}}
+
+
 @pytest.fixture
 def azure(monkeypatch):
     """The user has keys for both, and ACCOUNT is the default."""
@@ -41,11 +45,13 @@ def azure(monkeypatch):
 @pytest.fixture
 def catalog_at(azure, tmp_path):
     """Gives a catalog whose db.t is at this location. Each account has a table at t/."""
-    def catalog_at(location):
+    def catalog_at(location, file_path=None):
         for account, ids in IDS.items():
             table = iceberg.Table(tmp_path / account / "t", [iceberg.field(1, "id", "long")],
                                   location=location)
-            table.commit(table.data_file([{"id": id} for id in ids]))
+            entry = table.data_file([{"id": id} for id in ids])
+            write_ids(tmp_path / account / "o/x.parquet", ids)
+            table.commit({**entry, "file_path": file_path or entry["file_path"]})
             azure.upload(tmp_path / account, account)
         catalog.tables["db", "t"] = catalog.tables["db", "plain"] = table.metadata
         return catalog
@@ -71,7 +77,7 @@ def test_a_location_with_no_account_is_in_the_catalogs(azure, catalog_at, run, s
 
 
 @pytest.mark.parametrize("settings, cause", [
-    ({f"adls.sas-token.{name}": SAS for name in IDS}, "keys for both"),
+    ({f"adls.sas-token.{name}": SAS for name in IDS}, "names both"),
     ({"adls.account-name": f"{OTHER_ACCOUNT}/x"}, "letters and digits"),
     ({"adls.connection-string": f"BlobEndpoint=http://127.0.0.1:1;SharedAccessSignature={SAS}"},
      "no AccountName")])
@@ -96,6 +102,17 @@ def test_the_keys_of_a_prefix_are_used_in_any_spelling(azure, catalog_at, run, f
     assert all("sig" in request.query for request in azure.log)
 
 
+@pytest.mark.parametrize("prefix", ["abfss://{}/t", f"abfss://{{}}@{HOST}/t"])
+@pytest.mark.parametrize("file, ids", [
+    ("abfss://{}/o/x.parquet", [2]),
+    (f"abfss://{{}}@{ACCOUNT}.dfs.core.windows.net/t/data/00001.parquet", [1])])
+def test_the_account_of_a_prefix_is_the_whole_tables(azure, catalog_at, cat, prefix, file, ids):
+    catalog = catalog_at(f"abfss://{azure.container}/t", file.format(azure.container))
+    catalog.vend = lambda names: {"storage-credentials": [
+        {"prefix": prefix.format(azure.container), "config": {f"adls.sas-token.{HOST}": SAS}}]}
+    assert ids_in(cat(catalog.source, "db/t/data.csv", "external_paths")) == ids
+
+
 @pytest.mark.parametrize("form", ["az://{}/o/x.parquet", "../o/x.parquet"])
 def test_an_external_path_with_no_account_is_in_the_tables(azure, cat, tmp_path, form):
     for account, ids in IDS.items():
@@ -109,10 +126,19 @@ def test_an_external_path_with_no_account_is_in_the_tables(azure, cat, tmp_path,
     assert all("x-mine" in request.headers for request in azure.log)
 
 
+@pytest.mark.parametrize("label", ["-secondary", ".privatelink"])
+def test_a_table_on_another_of_its_hosts_has_its_own_files(azure, cat, tmp_path, label):
+    write_ids(tmp_path / "t/x.parquet", [2])
+    commit(tmp_path / "t", add_url(f"abfss://{azure.container}@{HOST}/t/x.parquet"))
+    azure.upload(tmp_path, OTHER_ACCOUNT)
+    source = f"abfss://{azure.container}@{HOST.replace('.dfs', f'{label}.dfs')}/t"
+    assert ids_in(cat(source, "data.csv")) == [2]
+
+
 def test_an_account_of_the_same_name_in_another_cloud_is_outside(azure, run, tmp_path):
     abroad = f"abfss://{azure.container}@{OTHER_ACCOUNT}.dfs.core.chinacloudapi.cn/t/x.parquet"
     write_ids(tmp_path / "t/x.parquet", [2])
-    commit(tmp_path / "t", {"add": {**add("x", 1)["add"], "path": abroad}})
+    commit(tmp_path / "t", add_url(abroad))
     azure.upload(tmp_path, OTHER_ACCOUNT)
     done = run("cat", f"abfss://{azure.container}@{HOST}/t", "data.csv", status=1)
     assert b"outside the table" in done.stderr

@@ -205,6 +205,11 @@ def test_a_directory_with_brackets_is_no_pattern(cloud, cat, sample):
     assert cat(cloud.source("brackets/run[2]/*.parquet"), "count.txt") == b"400\n"
 
 
+def test_a_partition_named_signature_is_no_query(cloud, cat, sample):
+    cloud.put("signed/run1/signature=a/part.parquet", sample)
+    assert cat(cloud.source("signed/run?/signature=a/*.parquet"), "count.txt") == b"400\n"
+
+
 @pytest.mark.parametrize("path", ["", "/", "/count.txt"])
 def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path):
     field = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}.get(type(cloud), "X-Amz-Signature")

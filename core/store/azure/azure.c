@@ -181,6 +181,14 @@ static pq_status list(pq_remote *remote, unsigned levels_above, const char *path
     return status;
 }
 
+/* As a table's log would have it: not on a replica's host, or on a private one. */
+static char *full_address(const pq_azure_address *address, const char *key)
+{
+    bool has_domain = address->host && pq_azure_cloud_of_host(address->host);
+    return pq_format("abfss://%s@%s%s/%s", address->container, address->account,
+                     has_domain ? strchr(address->host, '.') : "", key);
+}
+
 static pq_status open_azure(pq_remote *remote, const char *source, const pq_store_options *options,
                             const pq_cancel *cancel, pq_error *err)
 {
@@ -194,9 +202,8 @@ static pq_status open_azure(pq_remote *remote, const char *source, const pq_stor
     if (address->name)
         pq_bucket_set_root(&azure->bucket, address->name, address->key);
     PQ_TRY(status);
-    if (address->account && !address->host)
-        remote->base.address =
-            pq_format("abfss://%s@%s/%s", address->container, address->account, azure->bucket.key);
+    if (address->account)
+        remote->base.address = full_address(address, azure->bucket.key);
 
     azure->bucket.page_target = page_target;
     azure->bucket.parse_page = pq_azure_page_parse;

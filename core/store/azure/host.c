@@ -54,7 +54,7 @@ const pq_azure_cloud *pq_azure_cloud_of_host(const char *host)
     return NULL;
 }
 
-static char *host_of(const char *endpoint)
+char *pq_azure_host_of(const char *endpoint)
 {
     const char *host = strstr(endpoint, "://") + strlen("://");
     return pq_format("%.*s", (int)strcspn(host, ":/"), host);
@@ -62,7 +62,7 @@ static char *host_of(const char *endpoint)
 
 const pq_azure_cloud *pq_azure_cloud_of_endpoint(const char *endpoint)
 {
-    PQ_AUTO_FREE char *host = host_of(endpoint);
+    PQ_AUTO_FREE char *host = pq_azure_host_of(endpoint);
     return pq_azure_cloud_of_host(host);
 }
 
@@ -113,7 +113,7 @@ char *pq_azure_account_of_host(const char *host)
 
 char *pq_azure_account_of_endpoint(const char *endpoint)
 {
-    PQ_AUTO_FREE char *host = host_of(endpoint);
+    PQ_AUTO_FREE char *host = pq_azure_host_of(endpoint);
     if (pq_azure_cloud_of_host(host))
         return pq_azure_account_of_host(host);
     const char *slash = strrchr(pq_url_after_host(endpoint), '/');

@@ -14,6 +14,8 @@ typedef struct {
 
 const pq_azure_cloud *pq_azure_cloud_named(const char *name); /* in any case; or NULL */
 
+PQ_FRESH char *pq_azure_host_of(const char *endpoint);
+
 /* NULL unless the host is one of Azure Storage's own, such as ACCOUNT.blob.core.windows.net. */
 const pq_azure_cloud *pq_azure_cloud_of_host(const char *host);
 const pq_azure_cloud *pq_azure_cloud_of_endpoint(const char *endpoint);

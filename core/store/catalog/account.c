@@ -4,51 +4,71 @@
 #include "store/azure/host.h"
 #include "store/lexer.h"
 
-#define SAS_STEM "adls.sas-token."
-
-static pq_status account_of_connection(const char *text, char **out, pq_error *err)
+bool pq_account_hosts_agree(const char *a, const char *b)
 {
-    __attribute__((cleanup(pq_azure_connection_free))) pq_azure_connection connection = {0};
-    PQ_TRY(pq_azure_connection_parse(pq_bytes_of(text), &connection, err));
-    *out = PQ_STEAL(connection.account);
-    return *out ? PQ_OK : pq_fail(err, PQ_IO, "its connection string has no AccountName");
+    size_t shared = PQ_MIN(strlen(a), strlen(b));
+    return strncmp(a, b, shared) == 0 && strchr(".", a[shared]) && strchr(".", b[shared]);
 }
 
-/* One account's SAS may be given twice, for its blob host and its dfs host. */
-static pq_status account_of_signatures(json_t *settings, char **out, pq_error *err)
+/* A domain is kept only if it is Azure's, since keys will go there. */
+static pq_status tidy_host(const char *host, char **out, pq_error *err)
 {
-    PQ_AUTO_FREE char *first = NULL, *host = NULL;
-    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
-        const char *name = json_object_iter_key(at);
-        if (!pq_lex_starts(name, SAS_STEM))
-            continue;
-        name += strlen(SAS_STEM);
-        PQ_AUTO_FREE char *account = NULL;
-        PQ_TRY(
-            pq_azure_account((pq_bytes){(const uint8_t *)name, strcspn(name, ".")}, &account, err));
-        if (first && strcmp(first, account) != 0)
-            return pq_fail(err, PQ_IO, "it has keys for both %s and %s", first, account);
-        if (!first)
-            first = PQ_STEAL(account);
-        if (!host && pq_azure_cloud_of_host(name))
-            host = pq_strdup(name);
-    }
-    *out = host ? PQ_STEAL(host) : PQ_STEAL(first);
+    if (!pq_azure_cloud_of_host(host))
+        return pq_azure_account((pq_bytes){(const uint8_t *)host, strcspn(host, ".")}, out, err);
+    *out = pq_azure_host_for(host, ".blob.", ".dfs.");
     return PQ_OK;
 }
 
-pq_status pq_catalog_find_account(json_t *settings, char **out, pq_error *err)
+pq_status pq_account_note_host(const char *host, char **known, pq_error *err)
 {
-    const char *name = pq_json_member_text(settings, "adls.account-name");
-    if (!name)
-        name = pq_json_member_text(settings, "adls.auth.shared-key.account.name");
+    PQ_AUTO_FREE char *tidy = NULL;
+    PQ_TRY(tidy_host(host, &tidy, err));
+    if (*known && !pq_account_hosts_agree(*known, tidy))
+        return pq_fail(err, PQ_IO, "it names both %s and %s", *known, tidy);
+    if (!*known || strlen(tidy) > strlen(*known)) {
+        free(*known);
+        *known = PQ_STEAL(tidy);
+    }
+    return PQ_OK;
+}
+
+static pq_status note_connection(const char *text, char **known, pq_error *err)
+{
+    __attribute__((cleanup(pq_azure_connection_free))) pq_azure_connection connection = {0};
+    PQ_TRY(pq_azure_connection_parse(pq_bytes_of(text), &connection, err));
+    if (!connection.account)
+        return pq_fail(err, PQ_IO, "its connection string has no AccountName");
+    PQ_AUTO_FREE char *host = connection.endpoint ? pq_azure_host_of(connection.endpoint) : NULL;
+    return pq_account_note_host(host && pq_azure_cloud_of_host(host) ? host : connection.account,
+                                known, err);
+}
+
+/* Java's library ends these names with the host that they are for. */
+static const char *host_in_name(const char *name)
+{
+    static const char *const stems[] = {"adls.sas-token.", "adls.connection-string."};
+    for (size_t i = 0; i < PQ_COUNT(stems); i++)
+        if (pq_lex_starts(name, stems[i]))
+            return name + strlen(stems[i]);
+    return NULL;
+}
+
+pq_status pq_account_note_settings(json_t *settings, char **known, pq_error *err)
+{
+    const char *account = pq_json_member_text(settings, "adls.account-name");
+    if (!account)
+        account = pq_json_member_text(settings, "adls.auth.shared-key.account.name");
     const char *connection = pq_json_member_text(settings, "adls.connection-string");
-    pq_status status = name         ? pq_azure_account(pq_bytes_of(name), out, err)
-                       : connection ? account_of_connection(connection, out, err)
-                                    : account_of_signatures(settings, out, err);
-    if (status != PQ_OK)
-        return pq_fail(err, PQ_IO,
-                       "the location names no Azure account, and the catalog no usable one: %s",
-                       err->message);
+    if (account)
+        PQ_TRY(pq_account_note_host(account, known, err));
+    if (connection)
+        PQ_TRY(note_connection(connection, known, err));
+
+    /* Beside an account that is named outright, there may be keys for others. */
+    for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+        const char *host = host_in_name(json_object_iter_key(at));
+        if (host && (!(account || connection) || pq_account_hosts_agree(*known, host)))
+            PQ_TRY(pq_account_note_host(host, known, err));
+    }
     return PQ_OK;
 }

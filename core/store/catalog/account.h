@@ -1,9 +1,14 @@
-/* The Azure account that a catalog's settings name, for a location that leaves it out. */
+/* Azure accounts in a catalog's settings. A host here may also be a bare account. */
 #pragma once
 
 #include "base/error.h"
 #include "store/json.h"
 
-/* Gives the account, or its host, to free. Leaves `*out` NULL if `settings`, which may be NULL,
- * name none, and fails if they could mean either of two. */
-PQ_CHECKED pq_status pq_catalog_find_account(json_t *settings, char **out, pq_error *err);
+/* Whether they agree as far as both go. */
+bool pq_account_hosts_agree(const char *a, const char *b);
+
+/* Adds `host` to what is known, which is NULL or to free. Fails if that is another account. */
+PQ_CHECKED pq_status pq_account_note_host(const char *host, char **known, pq_error *err);
+
+/* Does so with the account that `settings`, which may be NULL, are for. */
+PQ_CHECKED pq_status pq_account_note_settings(json_t *settings, char **known, pq_error *err);

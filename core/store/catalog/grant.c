@@ -2,46 +2,12 @@
 #include "store/catalog/grant.h"
 
 #include "store/bucket/url.h"
-#include "store/catalog/account.h"
+#include "store/catalog/prefixes.h"
 #include "store/cloud.h"
-#include "store/lexer.h"
 
 void pq_grant_free(pq_grant *grant)
 {
-    free(grant->bucket);
     pq_release(grant->keys);
-}
-
-/* The length of the bucket and path in `prefix`, if `url` starts with it in any spelling; or -1. */
-static ssize_t match_prefix(const char *prefix, const char *url)
-{
-    if (pq_cloud_of_url(prefix) != pq_cloud_of_url(url))
-        return -1;
-    PQ_AUTO_BUCKET_URL pq_bucket_url part = pq_bucket_url_parse(prefix),
-                                     whole = pq_bucket_url_parse(url);
-    PQ_AUTO_FREE char *start = pq_format("%s%s", part.bucket, part.path),
-                      *place = pq_format("%s%s/", whole.bucket, whole.path);
-    bool has_host = !part.host || (whole.host && pq_lex_starts(whole.host, part.host));
-    return has_host && pq_lex_starts(place, start) ? (ssize_t)strlen(start) : -1;
-}
-
-/* The settings of the longest prefix that `url` has; or NULL. */
-static json_t *choose_credential(const pq_table_access *access, const char *url,
-                                 const char **prefix)
-{
-    json_t *best = NULL;
-    ssize_t longest = -1;
-    for (size_t i = 0; i < json_array_size(access->credentials); i++) {
-        const json_t *item = json_array_get(access->credentials, i);
-        const char *text = pq_json_member_text(item, "prefix");
-        ssize_t length = text ? match_prefix(text, url) : -1;
-        if (length > longest) {
-            best = json_object_get(item, "config");
-            *prefix = text;
-            longest = length;
-        }
-    }
-    return best;
 }
 
 /* These leave `*out` NULL if the settings have no keys, and name the setting with their expiry. */
@@ -129,28 +95,11 @@ static const char *setting(const json_t *first, const pq_table_access *access, c
     return value ? value : pq_table_access_setting(access, name);
 }
 
-/* The user's default account may have a container of the same name, so the catalog's comes first.
- */
-static pq_status find_bucket(const pq_table_access *access, json_t *chosen, const char *url,
-                             char **out, pq_error *err)
-{
-    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
-    PQ_AUTO_FREE char *account = NULL;
-    if (pq_cloud_of_url(url) == PQ_AZURE_CLOUD && !place.host) {
-        PQ_TRY(pq_catalog_find_account(chosen, &account, err));
-        for (size_t i = 0; i < PQ_COUNT(access->settings) && !account; i++)
-            PQ_TRY(pq_catalog_find_account(access->settings[i], &account, err));
-    }
-    *out = account ? pq_format("abfss://%s@%s", place.bucket, account) : PQ_STEAL(place.name);
-    return PQ_OK;
-}
-
 pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t now, pq_grant *out,
                         pq_error *err)
 {
     out->prefix = "";
-    json_t *chosen = choose_credential(access, url, &out->prefix);
-    PQ_TRY(find_bucket(access, chosen, url, &out->bucket, err));
+    json_t *chosen = pq_prefixes_choose(access, url, &out->prefix);
     if (pq_cloud_of_url(url) == PQ_AWS_CLOUD) {
         out->endpoint = setting(chosen, access, "s3.endpoint");
         out->region = setting(chosen, access, "s3.region");
@@ -160,8 +109,8 @@ pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t n
         out->endpoint = setting(chosen, access, "gcs.service.host");
     }
     /* The parts of a key all come from one place. */
-    PQ_TRY(read_keys(chosen, out->bucket, now, &out->keys, err));
+    PQ_TRY(read_keys(chosen, url, now, &out->keys, err));
     for (size_t i = 0; i < PQ_COUNT(access->settings) && !out->keys; i++)
-        PQ_TRY(read_keys(access->settings[i], out->bucket, now, &out->keys, err));
+        PQ_TRY(read_keys(access->settings[i], url, now, &out->keys, err));
     return PQ_OK;
 }

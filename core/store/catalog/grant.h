@@ -3,9 +3,8 @@
 
 #include "store/catalog/loaded.h"
 
-/* Its constant strings belong to the access. */
+/* Its strings belong to the access. */
 typedef struct {
-    char *bucket;                  /* as a URL, with any Azure account that the catalog names */
     const char *prefix;            /* of the storage credential that applies; empty for none */
     const char *endpoint, *region; /* each may be NULL */
     pq_credential *keys;           /* NULL if none are vended */

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/ascii.h"
+#include "store/catalog/prefixes.h"
 
 enum { MOST_PARSED_BYTES = 1 << 20, JANSSON_OVERHEAD_BYTES = 2048 };
 
@@ -112,6 +113,7 @@ pq_status pq_loaded_table_parse(pq_bytes json, const pq_rest_config *config,
         return pq_fail(err, PQ_IO,
                        "the catalog's answer is not a table's metadata with a location");
     found->location = pq_strdup(json_string_value(location));
+    PQ_TRY(pq_prefixes_complete_location(found, err));
     found->memory_bytes = JANSSON_OVERHEAD_BYTES + json.size - metadata.size;
     pq_bytes uuid = member(metadata, "table-uuid");
     PQ_AUTO_FREE char *identity = pq_format("%.*s %s", PQ_BYTES_ARG(uuid), found->location);

@@ -13,14 +13,19 @@ static char *json_of(const char *text)
     return json;
 }
 
-static pq_table_access *access_of(const char *members)
+static pq_table_access *access_at(const char *location, const char *members)
 {
-    PQ_AUTO_FREE char *text = pq_format("{'metadata':{'location':'s3://b/t'},%s}", members);
+    PQ_AUTO_FREE char *text = pq_format("{'metadata':{'location':'%s'},%s}", location, members);
     PQ_AUTO_FREE char *json = json_of(text);
     pq_table_access *access = NULL;
     pq_error err;
     assert_ok(pq_loaded_table_parse(pq_bytes_of(json), &(pq_rest_config){0}, NULL, &access, &err));
     return access;
+}
+
+static pq_table_access *access_of(const char *members)
+{
+    return access_at("s3://b/t", members);
 }
 
 static void each_clouds_keys_become_its_credential(void **state)
@@ -88,12 +93,18 @@ static void the_longest_prefix_wins_in_any_spelling(void **state)
 {
     PQ_AUTO pq_table_access *access = access_of(
         "'storage-credentials':["
+        "{'prefix':'abfss://box@acc/t/x','config':{'adls.token':'shorter account'}},"
+        "{'prefix':'abfss://bi@acct.dfs.core.windows.net','config':{'adls.token':'shorter box'}},"
+        "{'prefix':'abfss://box/t/x','config':{'adls.token':'named','adls.account-name':'else'}},"
+        "{'prefix':'abfss://two','config':{'adls.token':'no host'}},"
+        "{'prefix':'abfss://two@acct','config':{'adls.token':'host'}},"
         "{'prefix':'wasbs://acct.blob.core.windows.net/','config':{'adls.token':'account'}},"
         "{'prefix':'wasbs://box@ACCT.blob.core.windows.net/t','config':{'adls.token':'table'}},"
         "{'prefix':'abfss://acct.dfs.core.windows.net/box/t/y','config':{'adls.token':'file'}},"
         "{'prefix':'abfss://box@else.dfs.core.windows.net/t/x','config':{'adls.token':'else'}}]");
     static const char *const cases[][2] = {
         {ADLS, "table"},
+        {"abfss://two@acct.dfs.core.windows.net/x", "host"},
         {"abfss://box@acct.dfs.core.windows.net/t/y", "file"},
         {"abfss://bin@acct.dfs.core.windows.net/t/x", "account"},
         {"abfss://box@acct.dfs.core.chinacloudapi.cn/t/x", ""},
@@ -106,14 +117,34 @@ static void the_longest_prefix_wins_in_any_spelling(void **state)
     }
 }
 
+static void a_location_takes_the_account_and_cloud_of_the_catalog(void **state)
+{
+    static const char *const in_china[] = {
+        "'config':{'adls.account-name':'acct','adls.sas-token.else':'sig=b',"
+        "'adls.sas-token.acct.blob.core.chinacloudapi.cn':'sig=a'}",
+        "'config':{'adls.connection-string':'AccountName=acct;EndpointSuffix=core.chinacloudapi.cn'"
+        "}",
+        "'config':{'adls.connection-string.acct.dfs.core.chinacloudapi.cn':'https://x'}",
+        "'config':{'adls.account-name':'else'},'storage-credentials':["
+        "{'prefix':'abfss://bin@else/t','config':{}},"
+        "{'prefix':'abfss://box@acct.dfs.core.chinacloudapi.cn/t','config':{}}]",
+    };
+    for (size_t i = 0; i < PQ_COUNT(in_china); i++) {
+        PQ_AUTO pq_table_access *access = access_at("az://box/t", in_china[i]);
+        assert_string_equal(access->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
+    }
+    PQ_AUTO pq_table_access *stranger =
+        access_at("az://box/t", "'config':{'adls.sas-token.acct.example.org':'sig=a'}");
+    assert_string_equal(stranger->location, "abfss://box@acct/t");
+}
+
 static void bad_keys_are_refused_unquoted(void **state)
 {
     PQ_AUTO pq_table_access *access =
         access_of("'config':{'s3.access-key-id':'SECRET','gcs.oauth2.token':'SECRET\\nHost: x'}");
     pq_error err;
-    PQ_AUTO_GRANT pq_grant s3 = {0}, gcs = {0};
-    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &s3, &err), PQ_IO, "only one");
-    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &gcs, &err), PQ_IO, "control");
+    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "only one");
+    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "control");
     assert_null(strstr(err.message, "SECRET"));
 }
 
@@ -145,6 +176,7 @@ int main(void)
         cmocka_unit_test(each_clouds_keys_become_its_credential),
         cmocka_unit_test(an_endpoint_and_a_prefix_belong_to_one_cloud),
         cmocka_unit_test(the_longest_prefix_wins_in_any_spelling),
+        cmocka_unit_test(a_location_takes_the_account_and_cloud_of_the_catalog),
         cmocka_unit_test(bad_keys_are_refused_unquoted),
         cmocka_unit_test(metadata_is_kept_as_it_came),
         cmocka_unit_test(catalogs_of_aws_are_known_by_their_hosts),
