@@ -42,16 +42,27 @@ bool pq_source_has_bare_paths(const char *source)
     return url && (pq_cloud_of_url(url) || pq_lex_starts(url, "hf:"));
 }
 
+/* Whether a field after `mark` is named sig, or ends in "signature" in any case. */
+static bool has_signature(const char *mark)
+{
+    for (; mark; mark = strpbrk(mark + 1, "?&")) {
+        const char *end = mark + 1 + strcspn(mark + 1, "=/?&");
+        size_t length = (size_t)(end - mark) - 1, word = strlen("signature");
+        if (pq_lex_starts(mark + 1, "sig=") ||
+            (length >= word && pq_lex_starts(end - word, "signature=")))
+            return true;
+    }
+    return false;
+}
+
 /* Where a URL's path ends, and any query starts. In a bare path a question mark is a wildcard, so
  * a query that was pasted there is told by its signature. */
 static const char *path_end(const char *url)
 {
     if (!pq_source_has_bare_paths(url))
         return url + strcspn(url, "?#");
-    const char *mark = strchrnul(url, '?');
-    bool is_signed = strstr(mark, "?sig=") || strstr(mark, "&sig=") || strstr(mark, "Signature=") ||
-                     strstr(mark, "-signature=");
-    return is_signed ? mark : mark + strlen(mark);
+    const char *mark = strchr(url, '?');
+    return has_signature(mark) ? mark : url + strlen(url);
 }
 
 pq_status pq_source_check(const char *source, pq_error *err)

@@ -206,12 +206,12 @@ def test_a_directory_with_brackets_is_no_pattern(cloud, cat, sample):
 
 
 def test_a_partition_named_signature_is_no_query(cloud, cat, sample):
-    cloud.put("signed/run1/signature=a/part.parquet", sample)
-    assert cat(cloud.source("signed/run?/signature=a/*.parquet"), "count.txt") == b"400\n"
+    cloud.put("signed/run1/e-Signature=a/part.parquet", sample)
+    assert cat(cloud.source("signed/run?/e-Signature=a/*.parquet"), "count.txt") == b"400\n"
 
 
 @pytest.mark.parametrize("path", ["", "/", "/count.txt"])
 def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path):
-    field = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}.get(type(cloud), "X-Amz-Signature")
+    field = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}.get(type(cloud), "X-AMZ-SIGNATURE")
     said = run("cat", cloud.source(f"events.parquet{path}?a=1&{field}=hush"), status=1).stderr
     assert b"SOURCE ends in a" in said and b"hush" not in said
