@@ -152,7 +152,8 @@ pq_location pq_locate(const pq_table_site *site, const char *const *origins, pq_
     PQ_AUTO_ADDRESS pq_address folder = folder_of(site);
     PQ_AUTO_ADDRESS pq_address whole = address.is_absolute ? pq_address_join(&address, "")
                                                            : pq_address_join(&folder, address.path);
-    pq_address_borrow_account(&whole, &folder);
+    if (!site->catalog_path) /* A catalog says itself which account a container is in. */
+        pq_address_borrow_account(&whole, &folder);
     below = pq_address_below(&whole, &folder);
     if (!below)
         below = below_real_folder(site, &whole);

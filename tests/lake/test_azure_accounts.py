@@ -113,6 +113,24 @@ def test_the_account_of_a_prefix_is_the_whole_tables(azure, catalog_at, cat, pre
     assert ids_in(cat(catalog.source, "db/t/data.csv", "external_paths")) == ids
 
 
+def test_prefixes_below_the_location_name_its_account(azure, catalog_at, cat):
+    catalog = catalog_at(f"abfss://{azure.container}/t")
+    catalog.vend = lambda names: {"storage-credentials": [
+        {"prefix": f"abfss://{azure.container}/t/{folder}",
+         "config": {"adls.account-name": OTHER_ACCOUNT, "adls.sas-token": SAS}}
+        for folder in ("data", "metadata")]}
+    assert ids_in(cat(catalog.source, "db/t/data.csv")) == [2]
+
+
+@pytest.mark.parametrize("folder, ids", [("o", [2]), ("elsewhere", [1])])
+def test_an_external_path_takes_the_account_of_its_prefix(azure, catalog_at, cat, folder, ids):
+    catalog = catalog_at(f"abfss://{azure.container}@{ACCOUNT}.dfs.core.windows.net/t",
+                         f"az://{azure.container}/o/x.parquet")
+    catalog.vend = lambda names: {"storage-credentials": [
+        {"prefix": f"az://{azure.container}/{folder}", "config": {f"adls.sas-token.{HOST}": SAS}}]}
+    assert ids_in(cat(catalog.source, "db/t/data.csv", "external_paths")) == ids
+
+
 @pytest.mark.parametrize("form", ["az://{}/o/x.parquet", "../o/x.parquet"])
 def test_an_external_path_with_no_account_is_in_the_tables(azure, cat, tmp_path, form):
     for account, ids in IDS.items():

@@ -10,12 +10,14 @@ bool pq_account_hosts_agree(const char *a, const char *b)
     return strncmp(a, b, shared) == 0 && strchr(".", a[shared]) && strchr(".", b[shared]);
 }
 
-/* A domain is kept only if it is Azure's, since keys will go there. */
+/* The domain is kept, Azure's or not: without it, the name may be a stranger's account. */
 static pq_status tidy_host(const char *host, char **out, pq_error *err)
 {
-    if (!pq_azure_cloud_of_host(host))
-        return pq_azure_account((pq_bytes){(const uint8_t *)host, strcspn(host, ".")}, out, err);
-    *out = pq_azure_host_for(host, ".blob.", ".dfs.");
+    PQ_AUTO_FREE char *lower = pq_azure_lower_case(pq_bytes_of(host));
+    PQ_AUTO_FREE char *account = pq_azure_account_of_host(lower);
+    if (!account || lower[strspn(lower, PQ_AZURE_HOST_LETTERS)])
+        return pq_fail(err, PQ_INVALID, "a storage account's name has 3 to 24 letters and digits");
+    *out = pq_azure_host_for(lower, ".blob.", ".dfs.");
     return PQ_OK;
 }
 
@@ -39,8 +41,8 @@ static pq_status note_connection(const char *text, char **known, pq_error *err)
     if (!connection.account)
         return pq_fail(err, PQ_IO, "its connection string has no AccountName");
     PQ_AUTO_FREE char *host = connection.endpoint ? pq_azure_host_of(connection.endpoint) : NULL;
-    return pq_account_note_host(host && pq_azure_cloud_of_host(host) ? host : connection.account,
-                                known, err);
+    bool is_its_host = host && pq_account_hosts_agree(connection.account, host);
+    return pq_account_note_host(is_its_host ? host : connection.account, known, err);
 }
 
 /* Java's library ends these names with the host that they are for. */
@@ -71,4 +73,11 @@ pq_status pq_account_note_settings(json_t *settings, char **known, pq_error *err
             PQ_TRY(pq_account_note_host(host, known, err));
     }
     return PQ_OK;
+}
+
+bool pq_account_settings_allow(json_t *settings, const char *host)
+{
+    PQ_AUTO_FREE char *named = NULL;
+    return pq_account_note_settings(settings, &named, &(pq_error){0}) != PQ_OK || !named ||
+           (host && pq_account_hosts_agree(named, host));
 }

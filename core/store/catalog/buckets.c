@@ -86,7 +86,7 @@ static pq_status connect_bucket(void *context, pq_store **out, void **kept, pq_e
         *keys = (vendor){r->bucket, pq_strdup(r->url), pq_retain(r->grant->keys)};
         options.vended = (pq_credential_loader){load_keys, keys};
     }
-    PQ_AUTO_FREE char *source = pq_format("%s/", r->bucket->base.name);
+    PQ_AUTO_FREE char *source = pq_format("%s/", r->grant->bucket);
     return pq_remote_open(catalog->base.runtime, source, &options, r->cancel, out, err);
 }
 
@@ -102,7 +102,7 @@ static pq_status borrow(pq_store *store, const char *path, const pq_cancel *canc
     PQ_TRY(pq_catalog_access_of(bucket->catalog, bucket->table_path, bucket->identity, false,
                                 cancel, &access, err));
     PQ_TRY(pq_grant_find(access, url, time(NULL), &grant, err));
-    const char *parts[] = {store->name, grant.endpoint, grant.region, bucket->key, grant.prefix};
+    const char *parts[] = {grant.bucket, grant.endpoint, grant.region, bucket->key, grant.prefix};
     PQ_AUTO_BUFFER pq_buffer name = {0};
     for (size_t i = 0; i < (grant.keys ? PQ_COUNT(parts) : PARTS_OF_SERVER); i++)
         pq_buffer_printf(&name, "%zu:%s", parts[i] ? strlen(parts[i]) : 0,

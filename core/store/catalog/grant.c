@@ -2,11 +2,13 @@
 #include "store/catalog/grant.h"
 
 #include "store/bucket/url.h"
+#include "store/catalog/account.h"
 #include "store/catalog/prefixes.h"
 #include "store/cloud.h"
 
 void pq_grant_free(pq_grant *grant)
 {
+    free(grant->bucket);
     pq_release(grant->keys);
 }
 
@@ -31,13 +33,11 @@ static pq_status read_gcs(json_t *settings, pq_credential **out, const char **ex
 }
 
 /* Catalogs write STEM.ACCOUNT, STEM.ACCOUNT.dfs.core.windows.net, or the stem alone. */
-static const char *name_for_account(json_t *settings, const char *stem, const char *url)
+static const char *name_for_account(json_t *settings, const char *stem, const char *host)
 {
-    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
-    if (!place.host)
+    if (!host)
         return stem;
-    PQ_AUTO_FREE char *wanted =
-        pq_format("%s.%.*s", stem, (int)strcspn(place.host, "."), place.host);
+    PQ_AUTO_FREE char *wanted = pq_format("%s.%.*s", stem, (int)strcspn(host, "."), host);
     size_t length = strlen(wanted);
     for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
         const char *name = json_object_iter_key(at);
@@ -54,9 +54,12 @@ static pq_status read_azure(json_t *settings, const char *url, pq_credential **o
         {"adls.auth.shared-key.account.name", "adls.auth.shared-key.account.key"},
         {"adls.account-name", "adls.account-key"},
     };
-    const char *sas =
-        pq_json_member_text(settings, name_for_account(settings, "adls.sas-token", url));
-    *expiry = name_for_account(settings, "adls.sas-token-expires-at-ms", url);
+    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
+    const char *stem = "adls.sas-token", *sas_name = name_for_account(settings, stem, place.host);
+    if (sas_name == stem && !pq_account_settings_allow(settings, place.host))
+        return PQ_OK;
+    const char *sas = pq_json_member_text(settings, sas_name);
+    *expiry = name_for_account(settings, "adls.sas-token-expires-at-ms", place.host);
     if (sas)
         return pq_credential_token(PQ_SIGNED_QUERY, sas + (*sas == '?'), out, err);
     for (size_t i = 0; i < PQ_COUNT(shared_keys); i++) {
@@ -73,7 +76,7 @@ static pq_status read_keys(json_t *settings, const char *url, time_t now, pq_cre
                            pq_error *err)
 {
     pq_cloud cloud = pq_cloud_of_url(url);
-    const char *expiry;
+    const char *expiry = NULL;
     pq_status status = cloud == PQ_AWS_CLOUD      ? read_s3(settings, out, &expiry, err)
                        : cloud == PQ_GOOGLE_CLOUD ? read_gcs(settings, out, &expiry, err)
                                                   : read_azure(settings, url, out, &expiry, err);
@@ -95,9 +98,13 @@ static const char *setting(const json_t *first, const pq_table_access *access, c
     return value ? value : pq_table_access_setting(access, name);
 }
 
-pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t now, pq_grant *out,
-                        pq_error *err)
+pq_status pq_grant_find(const pq_table_access *access, const char *written, time_t now,
+                        pq_grant *out, pq_error *err)
 {
+    PQ_AUTO_FREE char *url = NULL;
+    PQ_TRY(pq_prefixes_complete(access, written, &url, err));
+    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
+    out->bucket = PQ_STEAL(place.name);
     out->prefix = "";
     json_t *chosen = pq_prefixes_choose(access, url, &out->prefix);
     if (pq_cloud_of_url(url) == PQ_AWS_CLOUD) {

@@ -3,8 +3,9 @@
 
 #include "store/catalog/loaded.h"
 
-/* Its strings belong to the access. */
+/* Its constant strings belong to the access. */
 typedef struct {
+    char *bucket;                  /* as a URL, with any Azure account that the catalog names */
     const char *prefix;            /* of the storage credential that applies; empty for none */
     const char *endpoint, *region; /* each may be NULL */
     pq_credential *keys;           /* NULL if none are vended */
@@ -13,6 +14,6 @@ typedef struct {
 #define PQ_AUTO_GRANT __attribute__((cleanup(pq_grant_free)))
 void pq_grant_free(pq_grant *grant);
 
-/* `url` is a file's, or a directory's, in a bucket. Zero `out` first. */
-PQ_CHECKED pq_status pq_grant_find(const pq_table_access *access, const char *url, time_t now,
+/* `written` is the URL of a file or a directory in a bucket. Zero `out` first. */
+PQ_CHECKED pq_status pq_grant_find(const pq_table_access *access, const char *written, time_t now,
                                    pq_grant *out, pq_error *err);

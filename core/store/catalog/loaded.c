@@ -113,7 +113,10 @@ pq_status pq_loaded_table_parse(pq_bytes json, const pq_rest_config *config,
         return pq_fail(err, PQ_IO,
                        "the catalog's answer is not a table's metadata with a location");
     found->location = pq_strdup(json_string_value(location));
-    PQ_TRY(pq_prefixes_complete_location(found, err));
+    char *complete;
+    PQ_TRY(pq_prefixes_complete(found, found->location, &complete, err));
+    free(found->location);
+    found->location = complete;
     found->memory_bytes = JANSSON_OVERHEAD_BYTES + json.size - metadata.size;
     pq_bytes uuid = member(metadata, "table-uuid");
     PQ_AUTO_FREE char *identity = pq_format("%.*s %s", PQ_BYTES_ARG(uuid), found->location);

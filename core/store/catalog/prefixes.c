@@ -1,45 +1,40 @@
 #include "store/catalog/prefixes.h"
 
+#include "base/ascii.h"
 #include "store/bucket/url.h"
 #include "store/catalog/account.h"
 #include "store/cloud.h"
-#include "store/lexer.h"
 
-/* Whether the prefix has the bucket and the start of the path. Before a host, a container's name
- * is whole. */
-static bool has_place(const pq_bucket_url *prefix, const pq_bucket_url *url)
+/* NULL if the entry is for another cloud than `url`. */
+static const char *prefix_of(const json_t *entry, const char *url)
 {
-    const char *end = prefix->host && *prefix->bucket && !*prefix->path ? "/" : "";
-    PQ_AUTO_FREE char *start = pq_format("%s%s%s", prefix->bucket, prefix->path, end),
-                      *whole = pq_format("%s%s/", url->bucket, url->path);
-    return pq_lex_starts(whole, start);
+    const char *prefix = pq_json_member_text(entry, "prefix");
+    return prefix && pq_cloud_of_url(prefix) == pq_cloud_of_url(url) ? prefix : NULL;
 }
 
-/* An entry of storage-credentials, if its prefix leads to `url` in any spelling, whatever its host.
- */
-static bool take_entry(const json_t *entry, const char *url, pq_bucket_url *prefix)
+/* Hosts aside. A prefix may end inside any name but an Azure container's. */
+static bool leads_to(const pq_bucket_url *prefix, const pq_bucket_url *url, pq_cloud cloud)
 {
-    const char *text = pq_json_member_text(entry, "prefix");
-    if (!text || pq_cloud_of_url(text) != pq_cloud_of_url(url))
+    if (cloud == PQ_AZURE_CLOUD && *prefix->bucket && strcmp(prefix->bucket, url->bucket) != 0)
         return false;
-    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
-    *prefix = pq_bucket_url_parse(text);
-    return has_place(prefix, &place);
+    PQ_AUTO_FREE char *start = pq_format("%s%s", prefix->bucket, prefix->path),
+                      *whole = pq_format("%s%s/", url->bucket, url->path);
+    return pq_bytes_starts(pq_bytes_of(whole), start);
 }
 
-static pq_status note_entry(const json_t *entry, const pq_bucket_url *prefix, char **host,
-                            pq_error *err)
+static bool lies_below(const pq_bucket_url *prefix, const pq_bucket_url *url)
 {
-    return prefix->host ? pq_account_note_host(prefix->host, host, err)
-                        : pq_account_note_settings(json_object_get(entry, "config"), host, err);
+    const char *end = *url->path && url->path[strlen(url->path) - 1] == '/' ? "" : "/";
+    PQ_AUTO_FREE char *folder = pq_format("%s%s", url->path, end);
+    return strcmp(prefix->bucket, url->bucket) == 0 &&
+           pq_bytes_starts(pq_bytes_of(prefix->path), folder);
 }
 
-/* An entry that names no account, or several, may be for any. */
 static bool is_for_host(const json_t *entry, const pq_bucket_url *prefix, const char *host)
 {
-    PQ_AUTO_FREE char *named = NULL;
-    return !host || note_entry(entry, prefix, &named, &(pq_error){0}) != PQ_OK || !named ||
-           pq_account_hosts_agree(named, host);
+    if (prefix->host)
+        return host && pq_account_hosts_agree(prefix->host, host);
+    return pq_account_settings_allow(json_object_get(entry, "config"), host);
 }
 
 json_t *pq_prefixes_choose(const pq_table_access *access, const char *url, const char **out)
@@ -49,46 +44,70 @@ json_t *pq_prefixes_choose(const pq_table_access *access, const char *url, const
     size_t best_rank = 0;
     for (size_t i = 0; i < json_array_size(access->credentials); i++) {
         const json_t *entry = json_array_get(access->credentials, i);
-        PQ_AUTO_BUCKET_URL pq_bucket_url prefix = {0};
-        if (!take_entry(entry, url, &prefix) || !is_for_host(entry, &prefix, place.host))
+        const char *text = prefix_of(entry, url);
+        if (!text)
             continue;
-        size_t rank = 2 * (strlen(prefix.bucket) + strlen(prefix.path)) + (prefix.host != NULL);
-        if (!best || rank > best_rank) {
+        PQ_AUTO_BUCKET_URL pq_bucket_url prefix = pq_bucket_url_parse(text);
+        size_t rank = 2 * (strlen(prefix.bucket) + strlen(prefix.path)) + (prefix.host ? 2 : 1);
+        if (rank > best_rank && leads_to(&prefix, &place, pq_cloud_of_url(url)) &&
+            is_for_host(entry, &prefix, place.host)) {
             best = json_object_get(entry, "config");
-            *out = pq_json_member_text(entry, "prefix");
+            *out = text;
             best_rank = rank;
         }
     }
     return best;
 }
 
+/* The account of the entries for `url`, or for what is in it. */
+static pq_status note_entries(const pq_table_access *access, const char *url, char **host,
+                              pq_error *err)
+{
+    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
+    for (size_t i = 0; i < json_array_size(access->credentials); i++) {
+        const json_t *entry = json_array_get(access->credentials, i);
+        const char *text = prefix_of(entry, url);
+        if (!text)
+            continue;
+        PQ_AUTO_BUCKET_URL pq_bucket_url prefix = pq_bucket_url_parse(text);
+        if (leads_to(&prefix, &place, PQ_AZURE_CLOUD) || lies_below(&prefix, &place))
+            PQ_TRY(prefix.host
+                       ? pq_account_note_host(prefix.host, host, err)
+                       : pq_account_note_settings(json_object_get(entry, "config"), host, err));
+    }
+    return PQ_OK;
+}
+
 static pq_status find_host(const pq_table_access *access, const char *url, char **host,
                            pq_error *err)
 {
-    for (size_t i = 0; i < json_array_size(access->credentials); i++) {
-        const json_t *entry = json_array_get(access->credentials, i);
-        PQ_AUTO_BUCKET_URL pq_bucket_url prefix = {0};
-        if (take_entry(entry, url, &prefix))
-            PQ_TRY(note_entry(entry, &prefix, host, err));
+    PQ_TRY(note_entries(access, url, host, err));
+    bool is_location = strcmp(url, access->location) == 0;
+    if (!*host && !is_location && pq_cloud_of_url(access->location) == PQ_AZURE_CLOUD) {
+        PQ_AUTO_BUCKET_URL pq_bucket_url table = pq_bucket_url_parse(access->location);
+        *host = PQ_STEAL(table.host);
     }
     for (size_t i = 0; i < PQ_COUNT(access->settings) && !*host; i++)
         PQ_TRY(pq_account_note_settings(access->settings[i], host, err));
     return PQ_OK;
 }
 
-pq_status pq_prefixes_complete_location(pq_table_access *access, pq_error *err)
+pq_status pq_prefixes_complete(const pq_table_access *access, const char *url, char **out,
+                               pq_error *err)
 {
-    if (pq_cloud_of_url(access->location) != PQ_AZURE_CLOUD)
+    if (pq_cloud_of_url(url) != PQ_AZURE_CLOUD) {
+        *out = pq_strdup(url);
         return PQ_OK;
-    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(access->location);
+    }
+    PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
     PQ_AUTO_FREE char *host = NULL;
-    if (!place.host && find_host(access, access->location, &host, err) != PQ_OK)
+    bool has_domain = place.host && strchr(place.host, '.');
+    if (!has_domain && find_host(access, url, &host, err) != PQ_OK && !place.host)
         return pq_fail(err, PQ_IO,
                        "the location names no Azure account, and the catalog no usable one: %s",
                        err->message);
-    if (host) {
-        PQ_AUTO_FREE char *vague = access->location;
-        access->location = pq_format("abfss://%s@%s%s", place.bucket, host, place.path);
-    }
+    bool is_its_host = host && (!place.host || pq_account_hosts_agree(place.host, host));
+    *out =
+        is_its_host ? pq_format("abfss://%s@%s%s", place.bucket, host, place.path) : pq_strdup(url);
     return PQ_OK;
 }

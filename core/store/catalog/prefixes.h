@@ -6,6 +6,8 @@
 /* The settings of the longest prefix that `url` has, and that prefix in `*out`; or NULL. */
 json_t *pq_prefixes_choose(const pq_table_access *access, const char *url, const char **out);
 
-/* Gives an Azure location that has no account the one that its prefixes name, or else the table's
- * settings. The user's default account may have a container of the same name. */
-PQ_CHECKED pq_status pq_prefixes_complete_location(pq_table_access *access, pq_error *err);
+/* Copies `url`. If it is Azure's and lacks an account or a domain, it gains those of its prefixes,
+ * or else of the table's location, or else of the table's settings. The user's default account may
+ * have a container of the same name. */
+PQ_CHECKED pq_status pq_prefixes_complete(const pq_table_access *access, const char *url,
+                                          char **out, pq_error *err);

@@ -133,9 +133,49 @@ static void a_location_takes_the_account_and_cloud_of_the_catalog(void **state)
         PQ_AUTO pq_table_access *access = access_at("az://box/t", in_china[i]);
         assert_string_equal(access->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
     }
+    PQ_AUTO pq_table_access *bare = access_at("az://box@acct/t", in_china[0]);
+    assert_string_equal(bare->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
     PQ_AUTO pq_table_access *stranger =
-        access_at("az://box/t", "'config':{'adls.sas-token.acct.example.org':'sig=a'}");
-    assert_string_equal(stranger->location, "abfss://box@acct/t");
+        access_at("az://box/t", "'config':{'adls.sas-token.Acct.example.org':'sig=a'}");
+    assert_string_equal(stranger->location, "abfss://box@acct.example.org/t");
+}
+
+static void only_its_own_prefixes_give_a_location_an_account(void **state)
+{
+    static const char *const cases[][2] = {
+        {"az://box/t/data", "entry"}, {"az://box/", "entry"},  {"az", "entry"},
+        {"az://box/t2", "table"},     {"az://box/T", "table"}, {"az://bo", "table"},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO_FREE char *members =
+            pq_format("'config':{'adls.account-name':'table'},'storage-credentials':["
+                      "{'prefix':'%s','config':{'adls.account-name':'entry'}}]",
+                      cases[i][0]);
+        PQ_AUTO pq_table_access *access = access_at("az://box/t", members);
+        PQ_AUTO_FREE char *expected = pq_format("abfss://box@%s/t", cases[i][1]);
+        assert_string_equal(access->location, expected);
+    }
+}
+
+static void keys_for_another_place_are_not_used(void **state)
+{
+    static const char *const cases[][2] = {
+        {ADLS, "'config':{'adls.account-name':'else','adls.sas-token':'sig=a'}"},
+        {ADLS, "'storage-credentials':[{'prefix':'az://box@ab/t','config':{'adls.token':'t'}}]"},
+        {ADLS, "'storage-credentials':[{'prefix':'az://box@acct.example.org',"
+               "'config':{'adls.token':'t'}}]"},
+        {"gs://b/t/x",
+         "'storage-credentials':[{'prefix':'gs://b/T','config':{'gcs.oauth2.token':'t'}}]"},
+        {"gs://b/t/x", "'storage-credentials':[{'prefix':'gs://b/t'},"
+                       "{'prefix':'gs://b','config':{'gcs.oauth2.token':'t'}}]"},
+    };
+    for (size_t i = 0; i < PQ_COUNT(cases); i++) {
+        PQ_AUTO pq_table_access *access = access_of(cases[i][1]);
+        PQ_AUTO_GRANT pq_grant grant = {0};
+        pq_error err;
+        assert_ok(pq_grant_find(access, cases[i][0], NOW, &grant, &err));
+        assert_null(grant.keys);
+    }
 }
 
 static void bad_keys_are_refused_unquoted(void **state)
@@ -177,6 +217,8 @@ int main(void)
         cmocka_unit_test(an_endpoint_and_a_prefix_belong_to_one_cloud),
         cmocka_unit_test(the_longest_prefix_wins_in_any_spelling),
         cmocka_unit_test(a_location_takes_the_account_and_cloud_of_the_catalog),
+        cmocka_unit_test(only_its_own_prefixes_give_a_location_an_account),
+        cmocka_unit_test(keys_for_another_place_are_not_used),
         cmocka_unit_test(bad_keys_are_refused_unquoted),
         cmocka_unit_test(metadata_is_kept_as_it_came),
         cmocka_unit_test(catalogs_of_aws_are_known_by_their_hosts),
