@@ -131,6 +131,22 @@ def test_an_external_path_takes_the_account_of_its_prefix(azure, catalog_at, cat
     assert ids_in(cat(catalog.source, "db/t/data.csv", "external_paths")) == ids
 
 
+def test_renewed_keys_do_not_go_to_the_account_of_the_old_ones(azure, catalog_at, run):
+    def vend(names):
+        """Keys come expired. Once the table is being read, they are for another account."""
+        account = ACCOUNT if azure.log else OTHER_ACCOUNT
+        return {"storage-credentials": [{"prefix": f"az://{azure.container}/o", "config": {
+            f"adls.sas-token.{account}": f"sig=of-{account}",
+            f"adls.sas-token-expires-at-ms.{account}": "1000"}}]}
+
+    catalog = catalog_at(f"abfss://{azure.container}@{ACCOUNT}.dfs.core.windows.net/t",
+                         f"az://{azure.container}/o/x.parquet")
+    catalog.vend = vend
+    said = run("cat", "-o", "external_paths", f"{catalog.source}/db/t/data.csv", status=1).stderr
+    assert not any("sig=of-" in sent.target for sent in azure.log)
+    assert b"the catalog now puts it in" in said
+
+
 @pytest.mark.parametrize("form", ["az://{}/o/x.parquet", "../o/x.parquet"])
 def test_an_external_path_with_no_account_is_in_the_tables(azure, cat, tmp_path, form):
     for account, ids in IDS.items():

@@ -20,6 +20,7 @@ typedef struct pq_table_bucket {
 typedef struct {
     const table_bucket *bucket;
     char *url;            /* of a file that they are for */
+    char *place;          /* its bucket, with the account that the connection goes to */
     pq_credential *first; /* until it is handed over */
 } vendor;
 
@@ -40,6 +41,7 @@ static void destroy_vendor(void *object)
 {
     vendor *self = object;
     free(self->url);
+    free(self->place);
     pq_release(self->first);
 }
 
@@ -60,6 +62,8 @@ static pq_status load_keys(void *context, const pq_cancel *cancel, pq_credential
                              &access, err) != PQ_OK)
         return pq_fail_at(err, "the catalog did not renew the keys of %s", bucket->table_path);
     PQ_TRY(pq_grant_find(access, self->url, time(NULL), &grant, err));
+    if (strcmp(grant.bucket, self->place) != 0)
+        return pq_fail(err, PQ_REFUSED, "the catalog now puts it in %s", grant.bucket);
     *out = PQ_STEAL(grant.keys);
     return *out ? PQ_OK : pq_fail(err, PQ_REFUSED, "the catalog no longer vends keys for it");
 }
@@ -83,7 +87,8 @@ static pq_status connect_bucket(void *context, pq_store **out, void **kept, pq_e
     }
     if (r->grant->keys) {
         vendor *keys = *kept = pq_shared_new(sizeof *keys, destroy_vendor);
-        *keys = (vendor){r->bucket, pq_strdup(r->url), pq_retain(r->grant->keys)};
+        *keys = (vendor){r->bucket, pq_strdup(r->url), pq_strdup(r->grant->bucket),
+                         pq_retain(r->grant->keys)};
         options.vended = (pq_credential_loader){load_keys, keys};
     }
     PQ_AUTO_FREE char *source = pq_format("%s/", r->grant->bucket);

@@ -37,11 +37,11 @@ static const char *name_for_account(json_t *settings, const char *stem, const ch
 {
     if (!host)
         return stem;
-    PQ_AUTO_FREE char *wanted = pq_format("%s.%.*s", stem, (int)strcspn(host, "."), host);
-    size_t length = strlen(wanted);
+    size_t length = strlen(stem);
     for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
         const char *name = json_object_iter_key(at);
-        if (strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '.'))
+        if (strncmp(name, stem, length) == 0 && name[length] == '.' &&
+            pq_account_hosts_agree(name + length + 1, host))
             return name;
     }
     return stem;
@@ -56,7 +56,7 @@ static pq_status read_azure(json_t *settings, const char *url, pq_credential **o
     };
     PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
     const char *stem = "adls.sas-token", *sas_name = name_for_account(settings, stem, place.host);
-    if (sas_name == stem && !pq_account_settings_allow(settings, place.host))
+    if (sas_name == stem && !pq_account_may_use_plain_keys(settings, place.host))
         return PQ_OK;
     const char *sas = pq_json_member_text(settings, sas_name);
     *expiry = name_for_account(settings, "adls.sas-token-expires-at-ms", place.host);

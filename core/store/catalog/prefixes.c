@@ -60,8 +60,8 @@ json_t *pq_prefixes_choose(const pq_table_access *access, const char *url, const
 }
 
 /* The account of the entries for `url`, or for what is in it. */
-static pq_status note_entries(const pq_table_access *access, const char *url, char **host,
-                              pq_error *err)
+static pq_status note_entries(const pq_table_access *access, const char *url,
+                              pq_account_search *search, pq_error *err)
 {
     PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
     for (size_t i = 0; i < json_array_size(access->credentials); i++) {
@@ -72,23 +72,24 @@ static pq_status note_entries(const pq_table_access *access, const char *url, ch
         PQ_AUTO_BUCKET_URL pq_bucket_url prefix = pq_bucket_url_parse(text);
         if (leads_to(&prefix, &place, PQ_AZURE_CLOUD) || lies_below(&prefix, &place))
             PQ_TRY(prefix.host
-                       ? pq_account_note_host(prefix.host, host, err)
-                       : pq_account_note_settings(json_object_get(entry, "config"), host, err));
+                       ? pq_account_note_host(prefix.host, search, err)
+                       : pq_account_note_settings(json_object_get(entry, "config"), search, err));
     }
     return PQ_OK;
 }
 
-static pq_status find_host(const pq_table_access *access, const char *url, char **host,
-                           pq_error *err)
+static pq_status find_host(const pq_table_access *access, const char *url,
+                           pq_account_search *search, pq_error *err)
 {
-    PQ_TRY(note_entries(access, url, host, err));
+    PQ_TRY(note_entries(access, url, search, err));
     bool is_location = strcmp(url, access->location) == 0;
-    if (!*host && !is_location && pq_cloud_of_url(access->location) == PQ_AZURE_CLOUD) {
+    if (!search->host && !is_location && pq_cloud_of_url(access->location) == PQ_AZURE_CLOUD) {
         PQ_AUTO_BUCKET_URL pq_bucket_url table = pq_bucket_url_parse(access->location);
-        *host = PQ_STEAL(table.host);
+        if (table.host && (!search->wanted || pq_account_hosts_agree(search->wanted, table.host)))
+            search->host = PQ_STEAL(table.host);
     }
-    for (size_t i = 0; i < PQ_COUNT(access->settings) && !*host; i++)
-        PQ_TRY(pq_account_note_settings(access->settings[i], host, err));
+    for (size_t i = 0; i < PQ_COUNT(access->settings) && !search->host; i++)
+        PQ_TRY(pq_account_note_settings(access->settings[i], search, err));
     return PQ_OK;
 }
 
@@ -100,14 +101,14 @@ pq_status pq_prefixes_complete(const pq_table_access *access, const char *url, c
         return PQ_OK;
     }
     PQ_AUTO_BUCKET_URL pq_bucket_url place = pq_bucket_url_parse(url);
-    PQ_AUTO_FREE char *host = NULL;
+    pq_account_search search = {.wanted = place.host};
     bool has_domain = place.host && strchr(place.host, '.');
-    if (!has_domain && find_host(access, url, &host, err) != PQ_OK && !place.host)
+    pq_status status = has_domain ? PQ_OK : find_host(access, url, &search, err);
+    PQ_AUTO_FREE char *host = search.host;
+    if (status != PQ_OK && !place.host)
         return pq_fail(err, PQ_IO,
                        "the location names no Azure account, and the catalog no usable one: %s",
                        err->message);
-    bool is_its_host = host && (!place.host || pq_account_hosts_agree(place.host, host));
-    *out =
-        is_its_host ? pq_format("abfss://%s@%s%s", place.bucket, host, place.path) : pq_strdup(url);
+    *out = host ? pq_format("abfss://%s@%s%s", place.bucket, host, place.path) : pq_strdup(url);
     return PQ_OK;
 }

@@ -55,6 +55,13 @@ static void each_clouds_keys_become_its_credential(void **state)
         {ADLS, "'adls.account-name':'acct','adls.account-key':'aw=='", PQ_SIGNING_KEYS, "acct",
          "aw=="},
         {ADLS, "'adls.token':'t'", PQ_BEARER_TOKEN, .token = "t"},
+        {ADLS, "'adls.token':'t','adls.sas-token.else':'sig=a'", PQ_BEARER_TOKEN, .token = "t"},
+        {"abfss://box@acct-secondary.dfs.core.windows.net/t/x",
+         "'adls.account-name':'acct','adls.token':'t'", PQ_BEARER_TOKEN, .token = "t"},
+        {ADLS,
+         "'adls.token':'t','adls.connection-string':'AccountName=acct;"
+         "BlobEndpoint=https://acct.privatelink.blob.core.windows.net'",
+         PQ_BEARER_TOKEN, .token = "t"},
         {ADLS, "'adls.sas-token.other':'sig=a','gcs.oauth2.token':'t'", PQ_ANONYMOUS},
         {"gs://b/t/x", "'s3.access-key-id':'i','s3.secret-access-key':'s'", PQ_ANONYMOUS},
     };
@@ -133,7 +140,15 @@ static void a_location_takes_the_account_and_cloud_of_the_catalog(void **state)
         PQ_AUTO pq_table_access *access = access_at("az://box/t", in_china[i]);
         assert_string_equal(access->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
     }
-    PQ_AUTO pq_table_access *bare = access_at("az://box@acct/t", in_china[0]);
+    PQ_AUTO pq_table_access *replica =
+        access_at("az://box/t", "'config':{'adls.connection-string':'AccountName=acct;"
+                                "BlobEndpoint=https://acct-secondary.blob.core.chinacloudapi.cn'}");
+    assert_string_equal(replica->location,
+                        "abfss://box@acct-secondary.dfs.core.chinacloudapi.cn/t");
+    PQ_AUTO pq_table_access *bare =
+        access_at("az://box@acct/t", "'config':{'adls.connection-string':'bad','adls.sas-token."
+                                     "else.dfs.core.windows.net':'sig=b',"
+                                     "'adls.sas-token.acct.dfs.core.chinacloudapi.cn':'sig=a'}");
     assert_string_equal(bare->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
     PQ_AUTO pq_table_access *stranger =
         access_at("az://box/t", "'config':{'adls.sas-token.Acct.example.org':'sig=a'}");
@@ -161,6 +176,9 @@ static void keys_for_another_place_are_not_used(void **state)
 {
     static const char *const cases[][2] = {
         {ADLS, "'config':{'adls.account-name':'else','adls.sas-token':'sig=a'}"},
+        {ADLS, "'config':{'adls.account-name':'else','adls.sas-token':'sig=a',"
+               "'adls.connection-string':'bad'}"},
+        {ADLS, "'config':{'adls.sas-token.acct.dfs.core.chinacloudapi.cn':'sig=a'}"},
         {ADLS, "'storage-credentials':[{'prefix':'az://box@ab/t','config':{'adls.token':'t'}}]"},
         {ADLS, "'storage-credentials':[{'prefix':'az://box@acct.example.org',"
                "'config':{'adls.token':'t'}}]"},
@@ -183,8 +201,9 @@ static void bad_keys_are_refused_unquoted(void **state)
     PQ_AUTO pq_table_access *access =
         access_of("'config':{'s3.access-key-id':'SECRET','gcs.oauth2.token':'SECRET\\nHost: x'}");
     pq_error err;
-    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "only one");
-    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &(pq_grant){0}, &err), PQ_IO, "control");
+    PQ_AUTO_GRANT pq_grant s3 = {0}, gcs = {0};
+    assert_fails(pq_grant_find(access, "s3://b/x", NOW, &s3, &err), PQ_IO, "only one");
+    assert_fails(pq_grant_find(access, "gs://b/x", NOW, &gcs, &err), PQ_IO, "control");
     assert_null(strstr(err.message, "SECRET"));
 }
 
