@@ -26,14 +26,16 @@ bool pq_account_hosts_agree(const char *a, const char *b)
            (!*domain_of(a) || !*domain_of(b) || strcasecmp(domain_of(a), domain_of(b)) == 0);
 }
 
-/* The domain is kept, Azure's or not: without it, the name may be a stranger's account. */
+/* The domain is kept, Azure's or not: without it, the name may be a stranger's account. A
+ * private link is reached by the usual name, which its network resolves. */
 static pq_status tidy_host(const char *host, char **out, pq_error *err)
 {
     PQ_AUTO_FREE char *lower = pq_azure_lower_case(pq_bytes_of(host));
     PQ_AUTO_FREE char *account = pq_azure_account_of_host(lower);
     if (!account || lower[strspn(lower, PQ_AZURE_HOST_LETTERS)])
         return pq_fail(err, PQ_INVALID, "a storage account's name has 3 to 24 letters and digits");
-    *out = pq_azure_host_for(lower, ".blob.", ".dfs.");
+    PQ_AUTO_FREE char *usual = pq_azure_host_for(lower, ".privatelink.", ".");
+    *out = pq_azure_host_for(usual, ".blob.", ".dfs.");
     return PQ_OK;
 }
 

@@ -60,7 +60,7 @@ static pq_status read_azure(json_t *settings, const char *url, pq_credential **o
         return PQ_OK;
     const char *sas = pq_json_member_text(settings, sas_name);
     *expiry = name_for_account(settings, "adls.sas-token-expires-at-ms", place.host);
-    if (sas)
+    if (sas && (sas_name != stem || pq_account_settings_allow(settings, place.host)))
         return pq_credential_token(PQ_SIGNED_QUERY, sas + (*sas == '?'), out, err);
     for (size_t i = 0; i < PQ_COUNT(shared_keys); i++) {
         const char *account = pq_json_member_text(settings, shared_keys[i][0]);

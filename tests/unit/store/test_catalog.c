@@ -132,6 +132,8 @@ static void a_location_takes_the_account_and_cloud_of_the_catalog(void **state)
         "'config':{'adls.connection-string':'AccountName=acct;EndpointSuffix=core.chinacloudapi.cn'"
         "}",
         "'config':{'adls.connection-string.acct.dfs.core.chinacloudapi.cn':'https://x'}",
+        "'config':{'adls.connection-string':'AccountName=acct;"
+        "BlobEndpoint=https://acct.privatelink.blob.core.chinacloudapi.cn'}",
         "'config':{'adls.account-name':'else'},'storage-credentials':["
         "{'prefix':'abfss://bin@else/t','config':{}},"
         "{'prefix':'abfss://box@acct.dfs.core.chinacloudapi.cn/t','config':{}}]",
@@ -178,7 +180,9 @@ static void keys_for_another_place_are_not_used(void **state)
         {ADLS, "'config':{'adls.account-name':'else','adls.sas-token':'sig=a'}"},
         {ADLS, "'config':{'adls.account-name':'else','adls.sas-token':'sig=a',"
                "'adls.connection-string':'bad'}"},
-        {ADLS, "'config':{'adls.sas-token.acct.dfs.core.chinacloudapi.cn':'sig=a'}"},
+        {ADLS, "'config':{'adls.sas-token':'sig=a','adls.sas-token.else':'sig=a'}"},
+        {ADLS, "'config':{'adls.account-name':'acct','adls.sas-token':'sig=a',"
+               "'adls.sas-token.acct.dfs.core.chinacloudapi.cn':'sig=a'}"},
         {ADLS, "'storage-credentials':[{'prefix':'az://box@ab/t','config':{'adls.token':'t'}}]"},
         {ADLS, "'storage-credentials':[{'prefix':'az://box@acct.example.org',"
                "'config':{'adls.token':'t'}}]"},
