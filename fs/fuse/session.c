@@ -114,6 +114,11 @@ pq_status pq_mount_open(pq_runtime *runtime, pq_tree *tree, const char *mountpoi
     }
     /* A request can be withdrawn between the poll and the read. */
     fcntl(fuse_session_fd(mount->session), F_SETFL, O_NONBLOCK);
+    /* fusermount3 unmounts when its socket closes, but only if the device has closed by then. Linux
+     * releases a dead process's files from the last descriptor down, so the device needs one that
+     * is above the socket's. */
+    mount->late_device =
+        options->auto_unmount ? fcntl(fuse_session_fd(mount->session), F_DUPFD_CLOEXEC, 0) : -1;
     pthread_mutex_init(&mount->opened_lock, NULL);
     mount->inodes = pq_inodes_new(mount);
     mount->globs = pq_globs_new();
@@ -196,6 +201,8 @@ static bool finish_jobs(pq_mount *mount)
 void pq_mount_close(pq_mount *mount)
 {
     bool finished = finish_jobs(mount);
+    if (mount->late_device >= 0)
+        close(mount->late_device);
     fuse_session_unmount(mount->session);
     if (!finished) {
         pq_log_add(mount->runtime->log, "unmounted, though some work could not be stopped");

@@ -21,6 +21,7 @@ struct pq_mount {
     pq_tree *tree;
     const pq_mount_options *options;
     struct fuse_session *session;
+    int late_device; /* a copy of the session's descriptor, or -1 */
     pq_inodes *inodes;
     pq_globs *globs;
 

@@ -104,9 +104,14 @@ def test_auto_unmount_leaves_no_dead_mount(table, mountpoint, program):
     mount = Mount(program, table.path, mountpoint, ["auto_unmount"])
     mount.wait_until_ready()
     assert (mountpoint / "count.txt").read_bytes() == b"24000\n"
+    folder = f"/proc/{mount.process.pid}/fd"
+    held = [os.path.basename(os.path.realpath(f"{folder}/{fd}"))
+            for fd in sorted(os.listdir(folder), key=int)]
     mount.process.kill()
     mount.process.wait()
     eventually(lambda: not is_mounted(mountpoint), "it is unmounted")
+    # In the other order the mount stays, but only now and then.
+    assert [name for name in held if name.startswith(("socket:", "fuse"))][-1] == "fuse"
 
 
 def test_the_usual_options_of_fuse(table, mountpoint, run):
