@@ -104,11 +104,16 @@ static char *account_in(const char *text, size_t length)
 }
 
 /* An account's replica is at ACCOUNT-secondary, and takes the account's own key. */
-char *pq_azure_account_of_host(const char *host)
+size_t pq_azure_account_length(const char *host)
 {
     size_t length = strcspn(host, ".");
-    const char *replica = strstr(host, "-secondary.");
-    return account_in(host, replica ? PQ_MIN(length, (size_t)(replica - host)) : length);
+    const char *replica = strcasestr(host, "-secondary.");
+    return replica ? PQ_MIN(length, (size_t)(replica - host)) : length;
+}
+
+char *pq_azure_account_of_host(const char *host)
+{
+    return account_in(host, pq_azure_account_length(host));
 }
 
 char *pq_azure_account_of_endpoint(const char *endpoint)

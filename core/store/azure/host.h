@@ -29,6 +29,9 @@ PQ_CHECKED pq_status pq_azure_endpoint(const char *typed, char **out, pq_error *
 /* Checks an account's name, and gives it in lower case. The error quotes nothing. */
 PQ_CHECKED pq_status pq_azure_account(pq_bytes typed, char **out, pq_error *err);
 
+/* How much of a host's first label is its account, which is not checked. */
+size_t pq_azure_account_length(const char *host);
+
 /* The account in a host's first label, to free; NULL if that is no account's name. */
 char *pq_azure_account_of_host(const char *host);
 

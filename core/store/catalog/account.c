@@ -4,13 +4,6 @@
 #include "store/azure/host.h"
 #include "store/lexer.h"
 
-static size_t account_length(const char *host)
-{
-    size_t label = strcspn(host, ".");
-    const char *replica = strcasestr(host, "-secondary");
-    return replica ? PQ_MIN(label, (size_t)(replica - host)) : label;
-}
-
 /* What follows the service's name, or else the account's. Empty for a bare account. */
 static const char *domain_of(const char *host)
 {
@@ -22,7 +15,8 @@ static const char *domain_of(const char *host)
 
 bool pq_account_hosts_agree(const char *a, const char *b)
 {
-    return account_length(a) == account_length(b) && strncasecmp(a, b, account_length(a)) == 0 &&
+    size_t length = pq_azure_account_length(a);
+    return length == pq_azure_account_length(b) && strncasecmp(a, b, length) == 0 &&
            (!*domain_of(a) || !*domain_of(b) || strcasecmp(domain_of(a), domain_of(b)) == 0);
 }
 

@@ -152,6 +152,9 @@ static void a_location_takes_the_account_and_cloud_of_the_catalog(void **state)
                                      "else.dfs.core.windows.net':'sig=b',"
                                      "'adls.sas-token.acct.dfs.core.chinacloudapi.cn':'sig=a'}");
     assert_string_equal(bare->location, "abfss://box@acct.dfs.core.chinacloudapi.cn/t");
+    PQ_AUTO pq_table_access *bare_replica =
+        access_at("az://box@acct-secondary/t", "'config':{'adls.account-name':'acct'}");
+    assert_string_equal(bare_replica->location, "az://box@acct-secondary/t");
     PQ_AUTO pq_table_access *stranger =
         access_at("az://box/t", "'config':{'adls.sas-token.Acct.example.org':'sig=a'}");
     assert_string_equal(stranger->location, "abfss://box@acct.example.org/t");
