@@ -205,13 +205,16 @@ def test_a_directory_with_brackets_is_no_pattern(cloud, cat, sample):
     assert cat(cloud.source("brackets/run[2]/*.parquet"), "count.txt") == b"400\n"
 
 
-def test_a_partition_named_signature_is_no_query(cloud, cat, sample):
-    cloud.put("signed/run1/e-Signature=a/part.parquet", sample)
-    assert cat(cloud.source("signed/run?/e-Signature=a/*.parquet"), "count.txt") == b"400\n"
+@pytest.mark.parametrize("name", ["signature", "e-Signature"])
+def test_a_partition_named_signature_is_no_query(cloud, cat, sample, name):
+    cloud.put(f"signed/run1/{name}=a/part.parquet", sample)
+    assert cat(cloud.source(f"signed/run?/{name}=a/*.parquet"), "count.txt") == b"400\n"
 
 
 @pytest.mark.parametrize("path", ["", "/", "/count.txt"])
-def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path):
-    field = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}.get(type(cloud), "X-AMZ-SIGNATURE")
+@pytest.mark.parametrize("spell", [str, str.upper])
+def test_a_signature_in_source_is_refused_and_not_shown(cloud, run, path, spell):
+    fields = {AzureCloud: "sig", GoogleCloud: "x-goog-signature"}
+    field = spell(fields.get(type(cloud), "X-Amz-Signature"))
     said = run("cat", cloud.source(f"events.parquet{path}?a=1&{field}=hush"), status=1).stderr
     assert b"SOURCE ends in a" in said and b"hush" not in said
