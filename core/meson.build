@@ -3,8 +3,8 @@ core_sources = []
 core_deps = [dependency('threads'), cc.find_library('m'), dependency('libxxhash'),
              dependency('libcrypto'), dependency('jansson', version: '>= 2.14')]
 
-foreach layer : ['base', 'store', 'parquet', 'parquet/encoding', 'text', 'reader', 'table',
-                 'query', 'view', 'lake', 'writer', 'sort', 'inspect']
+foreach layer : ['base', 'store', 'keyring', 'parquet', 'parquet/encoding', 'text', 'reader',
+                 'table', 'query', 'view', 'lake', 'writer', 'sort', 'inspect']
   subdir(layer)
 endforeach
 

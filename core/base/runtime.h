@@ -23,6 +23,10 @@ typedef struct {
     bool binary_hex;   /* cells show binary as hex, so where/ takes it so */
     bool ignores_logs; /* the folder of a Delta Lake or like table is plain files */
     pq_log_sink log_sink;
+
+    /* Borrowed; NULL if the user gave no keys. With one, nothing is put on disk in the clear but
+     * what a source itself holds. */
+    struct pq_keyring *keyring;
 } pq_settings;
 
 /* For status.json, and for tests that count. */

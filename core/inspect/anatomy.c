@@ -50,14 +50,19 @@ static pq_status keep_page(void *context, uint64_t offset, const pq_page_header 
     return PQ_OK;
 }
 
-static pq_status check_read(pq_extent extent, const pq_blob *blob, const char *what, pq_error *err)
+/* Replaces an index as it is stored with its plain bytes, which are not to be used on a failure. */
+static pq_status check_read(pq_region region, pq_blob **blob, const char *what, pq_error *err)
 {
+    pq_extent extent = region.extent;
     if (extent.offset < 0 || extent.size == 0)
         return PQ_NOT_FOUND; /* and no fault */
-    if (!blob)
+    if (!*blob)
         return pq_fail(err, PQ_CORRUPT, "the %s, of %lld bytes at offset %lld, is outside the data",
                        what, (long long)extent.size, (long long)extent.offset);
-    return PQ_OK;
+    if (!region.module.key)
+        return PQ_OK;
+    PQ_AUTO pq_blob *stored = PQ_STEAL(*blob);
+    return pq_module_decrypt(&region.module, pq_blob_bytes(stored), blob, err);
 }
 
 pq_status pq_anatomy_read_indexes(const pq_file *file, size_t group, pq_chunk *chunk,
@@ -65,13 +70,15 @@ pq_status pq_anatomy_read_indexes(const pq_file *file, size_t group, pq_chunk *c
 {
     uint64_t rows = file->footer->groups[group].rows;
     const pq_chunk_info *info = pq_chunk_info_of(chunk);
-    pq_extent extents[] = {info->offset_index, info->column_index};
-    pq_blob *blobs[PQ_COUNT(extents)];
-    PQ_TRY(pq_file_read(file, extents, PQ_COUNT(extents), cancel, blobs, err));
-    if (check_read(extents[0], blobs[0], "offset index", &out->offsets_fault) != PQ_OK ||
+    const pq_region stored[] = {{.extent = info->offset_index}, {.extent = info->column_index}};
+    pq_blob *blobs[PQ_COUNT(stored)];
+    PQ_TRY(pq_file_read(file, stored, PQ_COUNT(stored), cancel, blobs, err));
+    if (check_read(pq_offset_index_region(info), &blobs[0], "offset index", &out->offsets_fault) !=
+            PQ_OK ||
         pq_offset_index_decode(pq_blob_bytes(blobs[0]), rows, &out->offsets, &out->offsets_fault))
         out->offsets = NULL;
-    if (check_read(extents[1], blobs[1], "column index", &out->index_fault) != PQ_OK ||
+    if (check_read(pq_column_index_region(info), &blobs[1], "column index", &out->index_fault) !=
+            PQ_OK ||
         pq_column_index_decode(pq_blob_bytes(blobs[1]), &out->index, &out->index_fault))
         out->index = NULL;
     pq_release(blobs[0]);

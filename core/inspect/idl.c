@@ -235,7 +235,7 @@ static const pq_idl_member COLUMN_CRYPTO[] = {
 static const pq_idl_member COLUMN_CHUNK[] = {
     {.id = 1, "file_path", PQ_WIRE_BINARY},
     {.id = 2, "file_offset", PQ_WIRE_I64},
-    {.id = 3, "meta_data", PQ_WIRE_STRUCT, .members = COLUMN_METADATA},
+    {.id = 3, "meta_data", PQ_WIRE_STRUCT, PQ_IDL_DECRYPTED, .members = COLUMN_METADATA},
     {.id = 4, "offset_index_offset", PQ_WIRE_I64},
     {.id = 5, "offset_index_length", PQ_WIRE_I32},
     {.id = 6, "column_index_offset", PQ_WIRE_I64},

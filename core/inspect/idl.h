@@ -12,6 +12,8 @@ enum {
     PQ_IDL_HEX = 1 << 2,      /* bytes that are not text */
     PQ_IDL_VALUE = 1 << 3,    /* bytes that are a value of the chunk's type */
     PQ_IDL_PER_LEAF = 1 << 4, /* a list with an item for each leaf */
+    PQ_IDL_DECRYPTED =
+        1 << 5, /* a chunk's metadata: if that was encrypted apart, show it instead */
 };
 
 /* A struct is an array of these in the order to show them, ended by one with no name. */

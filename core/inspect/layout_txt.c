@@ -82,7 +82,7 @@ static void gather_claims(layout *l)
     const pq_file *file = l->file;
     const pq_footer *footer = file->footer;
     add(l, (claim){0, PQ_MAGIC_BYTES, false, FRAMING});
-    add(l, (claim){file->footer_offset, footer->encoded.size, 0, FOOTER});
+    add(l, (claim){file->footer_offset, footer->stored_bytes, 0, FOOTER});
     add(l,
         (claim){file->size - PQ_TRAILER_BYTES, PQ_TRAILER_BYTES - PQ_MAGIC_BYTES, true, FRAMING});
     add(l, (claim){file->size - PQ_MAGIC_BYTES, PQ_MAGIC_BYTES, false, FRAMING});
@@ -97,7 +97,10 @@ static region region_of(const layout *l, size_t index)
     const claim *c = &l->claims.items[index];
     region r = {.offset = c->offset, .size = c->size, .kind = c->kind};
     if (c->kind >= FOOTER) {
-        r.name = c->kind == FOOTER ? "footer" : c->chunk ? "footer length" : "magic PAR1";
+        const pq_file_keys *keys = l->file->footer->keys;
+        const char *magic =
+            keys && keys->encryption.is_footer_encrypted ? "magic PARE" : "magic PAR1";
+        r.name = c->kind == FOOTER ? "footer" : c->chunk ? "footer length" : magic;
         return r;
     }
     uint32_t leaves = l->file->footer->schema.root.leaf_count;

@@ -1,5 +1,5 @@
 core_sources += files('anatomy.c', 'dictionary_csv.c', 'explain_txt.c',
-  'glimpse.c', 'glimpse_value.c', 'grid.c', 'head_txt.c', 'human.c', 'idl.c', 'json.c',
+  'glimpse.c', 'glimpse_value.c', 'grid.c', 'head_txt.c', 'human.c', 'idl.c', 'json.c', 'key_summary.c',
   'layout_txt.c', 'limit.c', 'metadata_json.c', 'output.c', 'pages_txt.c', 'range.c',
   'schema_json.c', 'schema_txt.c', 'stats_json.c',
   'stats_txt.c', 'summary.c', 'summary_part.c',

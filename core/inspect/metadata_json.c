@@ -1,5 +1,5 @@
 /* The footer as it is stored, under the spec's own names. Nothing is corrected or left out, but
- * enums are named and bounds are shown as values.
+ * enums are named, bounds are shown as values, and what can be decrypted is.
  *
  * The row groups come last and are nearly all of it, so an instalment ends after one of them. */
 #include <assert.h>
@@ -11,7 +11,9 @@
 
 typedef struct {
     pq_json json;
-    const pq_schema *schema;
+    const pq_footer *footer;
+    size_t group;        /* that is being shown */
+    pq_bytes decrypted;  /* the metadata of the chunk being shown, if that was encrypted apart */
     const pq_type *type; /* of the chunk being shown, if that is known */
     uint64_t limit;
     const pq_cancel *cancel;
@@ -81,6 +83,16 @@ static void put_value(printer *p, pq_thrift *t, const char *key, const pq_idl_me
     }
 }
 
+static void come_to_leaf(printer *p, uint32_t leaf, size_t count)
+{
+    const pq_schema *schema = &p->footer->schema;
+    bool is_known = count == schema->root.leaf_count;
+    p->type = is_known ? &schema->leaves[leaf]->type : NULL;
+    p->decrypted = is_known && p->group < p->footer->group_count
+                       ? pq_footer_decrypted_metadata(p->footer, p->group, leaf)
+                       : (pq_bytes){0};
+}
+
 static void put_list(printer *p, pq_thrift *t, const pq_idl_member *member)
 {
     size_t count;
@@ -92,7 +104,7 @@ static void put_list(printer *p, pq_thrift *t, const pq_idl_member *member)
                    member->flags & PQ_IDL_FLAT && member->wire != PQ_WIRE_STRUCT);
     for (size_t i = 0; i < count && goes_on(p); i++) {
         if (member->flags & PQ_IDL_PER_LEAF)
-            p->type = count == p->schema->root.leaf_count ? &p->schema->leaves[i]->type : NULL;
+            come_to_leaf(p, (uint32_t)i, count);
         put_value(p, t, NULL, member);
     }
     pq_json_close(&p->json, ']');
@@ -145,10 +157,12 @@ static void put_member(printer *p, const pq_idl_member *members, const found_mem
                        int place)
 {
     const pq_idl_member *member = &members[place];
-    if (!found->values[place].at)
-        return;
     pq_thrift value = found->start;
     value.at = found->values[place].at;
+    if (member->flags & PQ_IDL_DECRYPTED && p->decrypted.data)
+        value = pq_thrift_start(p->decrypted);
+    if (!value.at)
+        return;
     if (member->flags & PQ_IDL_LIST)
         put_list(p, &value, member);
     else if (member->wire == PQ_WIRE_BOOL)
@@ -203,9 +217,11 @@ static void put_groups(printer *p, pq_thrift t, pq_report_bookmark *bookmark, ui
 {
     const pq_idl_member *member = &pq_idl_file_metadata[place_of_groups()];
     t.at = t.start + bookmark->next_group_offset;
-    do
+    do {
+        p->group = p->footer->group_count - bookmark->groups_left;
         put_value(p, &t, NULL, member);
-    while (--bookmark->groups_left && goes_on(p) && pq_output_size(p->json.output) < enough_bytes);
+    } while (--bookmark->groups_left && goes_on(p) &&
+             pq_output_size(p->json.output) < enough_bytes);
     bookmark->next_group_offset = (size_t)(t.at - t.start);
     if (!bookmark->groups_left)
         pq_json_close(&p->json, ']');
@@ -219,7 +235,7 @@ pq_status pq_report_metadata_json(const pq_view *view, pq_report_bookmark *bookm
     PQ_AUTO pq_file *file = NULL;
     PQ_TRY(pq_table_part_open_briefly(pq_view_shape_of(view)->table, 0, cancel, &file, err));
     printer p = {.json.output = out,
-                 .schema = &file->footer->schema,
+                 .footer = file->footer,
                  .limit = pq_report_limit_for(view, file->footer->encoded.size),
                  .cancel = cancel,
                  .err = err};

@@ -12,8 +12,9 @@ enum { MEMORY_PER_REPORT = 128 };
 
 pq_output pq_output_start(pq_runtime *runtime, pq_disk_cache *disk_cache)
 {
-    return (pq_output){
-        .runtime = runtime, .disk_cache = disk_cache, .scratch = pq_scratch_new(disk_cache)};
+    return (pq_output){.runtime = runtime,
+                       .disk_cache = disk_cache,
+                       .scratch = pq_scratch_new(runtime, disk_cache)};
 }
 
 void pq_output_free(pq_output *out)

@@ -69,7 +69,12 @@ static void put_column(pq_json *json, const pq_column_summary *column)
     pq_json_count(json, "chunks", column->chunks);
     pq_json_count(json, "page_indexes", column->page_indexes);
     pq_json_count(json, "bloom_filters", column->bloom_filters);
-    pq_json_count(json, "encrypted_chunks", column->encrypted);
+    pq_json_count(json, "encrypted_chunks", column->keys.encrypted);
+    pq_json_count(json, "locked_chunks", column->keys.locked);
+    pq_json_open_flat(json, "key_ids", '[');
+    for (size_t i = 0; i < column->keys.ids.count; i++)
+        pq_json_text(json, NULL, column->keys.ids.items[i]);
+    pq_json_close(json, ']');
     pq_json_count(json, "damaged_chunks", column->damaged);
     pq_json_close(json, '}');
 }

@@ -63,6 +63,11 @@ FACT(meaning)
     pq_word_meaning(c->field, c->key, out);
 }
 
+FACT(keys)
+{
+    pq_word_keys(&c->keys, c->chunks, out);
+}
+
 FACT(size)
 {
     pq_buffer_add_text(out, size_of(c->compressed_bytes).text);
@@ -97,7 +102,7 @@ FACT(lookup)
         add_word(out, c->page_indexes == c->chunks ? "index" : "(index)");
     if (c->bloom_filters)
         add_word(out, c->bloom_filters == c->chunks ? "bloom" : "(bloom)");
-    if (c->encrypted)
+    if (c->keys.encrypted)
         add_word(out, "ENCRYPTED");
     if (c->damaged)
         add_word(out, "DAMAGED");
@@ -177,7 +182,7 @@ static const struct {
     {"column", name},  {"type", type},           {"meaning", meaning},   {"values", values},
     {"nulls", nulls},  {"NaNs", nans},           {"distinct", distinct}, {"min", min},
     {"max", max},      {"size", size_and_share}, {"raw", uncompressed},  {"ratio", ratio},
-    {"codec", codecs}, {"encodings", encodings}, {"lookup", lookup},
+    {"codec", codecs}, {"encodings", encodings}, {"lookup", lookup},     {"key", keys},
 };
 
 static void write_tables(report *r, pq_output *out)
@@ -196,19 +201,19 @@ static void write_tables(report *r, pq_output *out)
     }
 }
 
-/* Few columns have one, so this table has lines only for those. */
-static void write_meanings(report *r, pq_output *out)
+/* A table of a fact that few columns have, with lines only for those. */
+static void write_rare_fact(report *r, const char *heads, fact *rare, pq_output *out)
 {
     PQ_AUTO_GRID pq_grid grid = {.out = out, .align = "nl"};
     bool has_any = false;
     for (size_t i = 0; i < r->summary->column_count; i++) {
         PQ_AUTO_BUFFER pq_buffer column = {0};
         PQ_AUTO_BUFFER pq_buffer words = {0};
-        meaning(r, &r->summary->columns[i], &words);
+        rare(r, &r->summary->columns[i], &words);
         if (!words.size)
             continue;
         if (!has_any)
-            pq_grid_heads(&grid, "COLUMN\tMEANING");
+            pq_grid_heads(&grid, heads);
         has_any = true;
         name(r, &r->summary->columns[i], &column);
         pq_grid_bytes(&grid, pq_buffer_bytes(&column));
@@ -279,18 +284,20 @@ static void write_heading(const pq_summary *s, pq_buffer *out)
         pq_human_paragraph(out, i ? "      and by " : "  written by ", "%.*s",
                            PQ_BYTES_ARG(writer));
     }
+    pq_word_encryption(&s->encryption, s->files, out);
 }
 
 static void write_notes(const pq_summary *s, pq_buffer *out)
 {
     bool sorted = false, indexed = false, bloom = false, partly = false, repeated = false,
-         julian = false;
+         julian = false, locked = false;
     for (const pq_column_summary *c = s->columns; c < s->columns + s->column_count; c++) {
         sorted |= pq_range_order(&c->range) != NULL;
         indexed |= c->page_indexes > 0;
         bloom |= c->bloom_filters > 0;
         partly |= (c->page_indexes && c->page_indexes < c->chunks) ||
                   (c->bloom_filters && c->bloom_filters < c->chunks);
+        locked |= c->keys.locked > 0;
         julian |= c->field->type.julian;
         repeated |= c->field->rep && c->range.facts.nulls > 0;
     }
@@ -303,6 +310,11 @@ static void write_notes(const pq_summary *s, pq_buffer *out)
         {bloom, "bloom   ", "A bloom filter lets a search for one value skip row groups."},
         {partly, "( )     ", "Only some row groups have one."},
         {repeated, "nulls   ", "Within a list or map, empty and null ones count as nulls too."},
+        {locked, "LOCKED  ",
+         "Its key is missing or wrong: see -o key_file. Reading the column says which. "
+         "select/-NAME/ leaves it out."},
+        {s->encryption.ctr_files > 0, "CTR     ",
+         "Pages are not authenticated, so a change to one that has no CRC may go unnoticed."},
         {s->skipped_files > 0, "files   ",
          "Files that cannot be read are left out: see files.txt."},
         {julian, "dates   ",
@@ -348,8 +360,10 @@ pq_status pq_report_stats_txt(const pq_view *view, const pq_cancel *cancel, pq_o
         write_list(&r, out);
     else if (summary.column_count)
         write_tables(&r, out);
-    if (!alone)
-        write_meanings(&r, out);
+    if (!alone) {
+        write_rare_fact(&r, "COLUMN\tMEANING", meaning, out);
+        write_rare_fact(&r, "COLUMN\tKEY", keys, out);
+    }
     pq_legend_write(&r.legend, &out->text);
     write_notes(&summary, &out->text);
     return PQ_OK;

@@ -3,6 +3,7 @@
  * its terms is unknown. */
 #pragma once
 
+#include "inspect/key_summary.h"
 #include "inspect/range.h"
 #include "view/view.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     int64_t values;             /* level entries, so nulls too */
     int64_t distinct;           /* known only for a single chunk */
     uint32_t codecs, encodings; /* bit n for number n; the last for any that is higher */
-    int64_t chunks, page_indexes, bloom_filters, encrypted, damaged; /* counts of chunks */
+    int64_t chunks, page_indexes, bloom_filters, damaged; /* counts of chunks */
+    pq_key_summary keys;
     pq_merged_range range;
 } pq_column_summary;
 
@@ -32,6 +34,7 @@ typedef struct {
     int64_t deleted_rows;                         /* which `rows` leaves out */
     int64_t compressed_bytes, uncompressed_bytes; /* of the columns */
     bool legacy_calendar;                         /* Spark says that it wrote Julian dates */
+    pq_encryption_summary encryption;
 
     pq_bytes writers[PQ_LISTED_WRITERS]; /* the first that differ */
     size_t writer_count;

@@ -7,6 +7,7 @@ typedef struct {
     const pq_footer *footer;
     const pq_deletes *deletes;
     size_t first_group, end_group;
+    pq_arena *arena; /* the summary's */
     pq_reached bound;
     pq_column_summary *next; /* the summary of the next column that the walk comes to */
 } part_walk;
@@ -124,12 +125,11 @@ static void add_storage(pq_column_summary *column, const pq_trust *trust, const 
 {
     column->compressed_bytes = pq_add_known(column->compressed_bytes, info->pages.size);
     column->uncompressed_bytes = pq_add_known(column->uncompressed_bytes, info->uncompressed_bytes);
-    if (info->values >= 0) /* an encrypted chunk may tell nothing */
+    if (info->values >= 0) /* a locked chunk may tell nothing */
         column->codecs |= 1U << PQ_MIN((unsigned)info->codec, 31);
     column->encodings |= info->encodings;
     column->page_indexes += info->offset_index.offset >= 0 && info->column_index.offset >= 0;
     column->bloom_filters += info->bloom_filter.offset >= 0 && !trust->bloom_doubt;
-    column->encrypted += info->encrypted;
 }
 
 static void add_chunks(const part_walk *walk, pq_column_summary *column, const pq_origin *origin,
@@ -149,6 +149,7 @@ static void add_chunks(const part_walk *walk, pq_column_summary *column, const p
             continue;
         }
         add_storage(column, &trust, &info);
+        pq_key_summary_add(&column->keys, info.key, walk->arena);
         if (with_statistics)
             add_statistics(walk, group, column, origin, &trust, &info);
     }
@@ -284,6 +285,7 @@ pq_status pq_summary_add_part(pq_summary *summary, size_t part, const pq_file *f
         .deletes = deletes,
         .first_group = shape->in_row_group ? shape->group : 0,
         .end_group = shape->in_row_group ? shape->group + 1 : file->footer->group_count,
+        .arena = &summary->arena,
         .next = summary->columns,
     };
     pq_row_group all = shape->in_row_group ? file->footer->groups[shape->group]
@@ -296,6 +298,7 @@ pq_status pq_summary_add_part(pq_summary *summary, size_t part, const pq_file *f
     summary->rows = pq_add_known(summary->rows, (int64_t)rows);
     summary->file_bytes = pq_add_known(summary->file_bytes, (int64_t)file->size);
     note_writer(summary, file->footer);
+    pq_encryption_summary_add(&summary->encryption, file->footer->keys, &summary->arena);
     note_meaning(summary, part, file->footer);
 
     PQ_AUTO_ARENA pq_arena bindings = {0};

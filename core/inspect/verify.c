@@ -179,6 +179,12 @@ pq_status pq_verify(const pq_file *file, const pq_verify_listener *listener,
         listener->fault(listener->context, message);
     }
 
+    if (footer->keys && pq_file_key_is_locked(&footer->keys->footer)) {
+        PQ_AUTO_FREE char *message = pq_format("%s: the footer's signature cannot be checked: %s",
+                                               file->name, footer->keys->footer.why);
+        listener->fault(listener->context, message);
+    }
+
     PQ_AUTO_FREE window *w = pq_alloc(1, sizeof *w);
     w->file = file;
     w->listener = listener;

@@ -30,11 +30,13 @@ static void pass_free(pass *p)
     pq_tally_free(&p->chunk_tally);
 }
 
-static pq_status read_filter(pass *p, pq_extent stated, pq_error *err)
+static pq_status read_filter(pass *p, const pq_chunk_info *info, pq_error *err)
 {
+    pq_extent stated = info->bloom_filter;
     const pq_file *file = p->check->file;
     int64_t room = (int64_t)file->footer_offset - stated.offset;
-    pq_extent front = {stated.offset, PQ_MIN(room, BLOOM_HEADER_BYTES)};
+    pq_region front = pq_chunk_region(info, PQ_MODULE_BLOOM_HEADER,
+                                      (pq_extent){stated.offset, PQ_MIN(room, BLOOM_HEADER_BYTES)});
     PQ_AUTO pq_blob *start = NULL;
     PQ_TRY(pq_file_read(file, &front, 1, p->check->cancel, &start, err));
     pq_bloom_header header;
@@ -45,17 +47,17 @@ static pq_status read_filter(pass *p, pq_extent stated, pq_error *err)
         return PQ_OK;
     }
 
-    pq_extent blocks = {stated.offset + header.header_bytes,
-                        (int64_t)header.block_count * PQ_BLOOM_BLOCK_BYTES};
-    if (stated.size > 0 && stated.size < header.header_bytes + blocks.size)
+    pq_region bits = pq_bloom_bits_region(info, &header, pq_blob_bytes(start));
+    int64_t size = bits.extent.offset - stated.offset + bits.extent.size;
+    if (stated.size > 0 && stated.size < size)
         pq_check_fault(p->check, "the footer gives the bloom filter %lld bytes, but it has %lld",
-                       (long long)stated.size, (long long)blocks.size + header.header_bytes);
-    PQ_TRY(pq_file_read(file, &blocks, 1, p->check->cancel, &p->filter, err));
-    if (p->filter)
+                       (long long)stated.size, (long long)size);
+    PQ_TRY(pq_file_read(file, &bits, 1, p->check->cancel, &p->filter, err));
+    if (p->filter && p->filter->size == (size_t)header.block_count * PQ_BLOOM_BLOCK_BYTES)
         p->counter.filter = pq_blob_bytes(p->filter);
     else
         pq_check_fault(p->check, "the bloom filter's %lld bytes run past the data, or -o max_page",
-                       (long long)blocks.size);
+                       (long long)bits.extent.size);
     return PQ_OK;
 }
 
@@ -175,7 +177,7 @@ static pq_status check_chunk(pass *p, pq_error *err)
 
     /* No form of a boolean to hash was ever agreed. */
     if (info->bloom_filter.offset >= 0 && check->field->type.physical != PQ_BOOLEAN)
-        PQ_TRY(read_filter(p, info->bloom_filter, err));
+        PQ_TRY(pq_check_absorb(check, read_filter(p, info, err), err));
     PQ_AUTO pq_dictionary *even_if_unused = NULL;
     p->page = p->anatomy.pages.items;
     p->end = p->page + p->anatomy.pages.count;

@@ -4,6 +4,7 @@
 #include "lake/stores.h"
 #include "store/cloud.h"
 #include "store/path.h"
+#include "store/whole.h"
 
 static pq_location refuse(const pq_table_site *site, const char *name, const char *why,
                           pq_arena *arena)
@@ -178,24 +179,5 @@ pq_status pq_location_read(const pq_location *location, const pq_stat *stat, uin
 {
     if (location->refusal)
         return pq_fail(err, PQ_UNSUPPORTED, "%s", location->refusal);
-    pq_stat found;
-    if (!stat) {
-        PQ_TRY(pq_store_stat(location->store, location->path, cancel, &found, err));
-        stat = &found;
-    }
-    if (stat->is_directory || stat->size > most_bytes) {
-        PQ_AUTO_FREE char *name = pq_store_describe(location->store, location->path);
-        if (stat->is_directory)
-            return pq_fail(err, PQ_CORRUPT, "%s: it is a directory, and not a file", name);
-        return pq_fail(err, PQ_LIMIT, "%s: its %llu bytes are over the limit of %llu", name,
-                       (unsigned long long)stat->size, (unsigned long long)most_bytes);
-    }
-    PQ_AUTO pq_object *object = NULL;
-    PQ_AUTO pq_blob *blob = NULL;
-    PQ_TRY(pq_object_open(location->store, location->path, stat, &object, err));
-    PQ_TRY(pq_blob_new(stat->size, &blob, err));
-    if (stat->size)
-        PQ_TRY(pq_object_read(object, &(pq_range){0, stat->size, blob->data}, 1, cancel, err));
-    *out = PQ_STEAL(blob);
-    return PQ_OK;
+    return pq_store_read_whole(location->store, location->path, stat, most_bytes, cancel, out, err);
 }

@@ -34,7 +34,7 @@ static void destroy(void *object)
 pq_stash *pq_stash_new(const pq_runtime *runtime, pq_disk_cache *cache)
 {
     pq_stash *stash = pq_shared_new(sizeof *stash, destroy);
-    stash->scratch = pq_scratch_new(cache);
+    stash->scratch = pq_scratch_new(runtime, cache);
     stash->most_bytes = pq_cache_capacity(runtime->cache) / SHARE_OF_CACHE;
     pthread_mutex_init(&stash->lock, NULL);
     return stash;

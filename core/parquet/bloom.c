@@ -31,6 +31,17 @@ pq_status pq_bloom_header_decode(pq_bytes in, pq_bloom_header *out, pq_error *er
     return PQ_OK;
 }
 
+/* parquet-java pads what it encrypts, so a module may be longer than its header. */
+pq_region pq_bloom_bits_region(const pq_chunk_info *info, const pq_bloom_header *header,
+                               pq_bytes header_bytes)
+{
+    int64_t frame = info->key ? PQ_MODULE_FRAME_BYTES : 0;
+    int64_t before = info->key ? frame + (int64_t)header_bytes.size : header->header_bytes;
+    pq_extent bits = {info->bloom_filter.offset + before,
+                      frame + (int64_t)header->block_count * PQ_BLOOM_BLOCK_BYTES};
+    return pq_chunk_region(info, PQ_MODULE_BLOOM_BITS, bits);
+}
+
 uint64_t pq_bloom_hash(pq_bytes value)
 {
     return XXH64(value.data, value.size, 0);

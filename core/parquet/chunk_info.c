@@ -163,7 +163,52 @@ static pq_status check(const pq_chunk_info *info, essentials found, const pq_fie
     return PQ_OK;
 }
 
-pq_status pq_chunk_info_decode(pq_bytes entry, const pq_field *leaf, bool has_rows,
+static void read_crypto_metadata(pq_thrift *t, pq_chunk_crypto *crypto)
+{
+    enum { WITH_COLUMN_KEY = 2 };
+    pq_bytes member = {0};
+    crypto->has_own_key = pq_thrift_union(t, &member) == WITH_COLUMN_KEY;
+    pq_thrift inner = pq_thrift_start(member);
+    for (pq_thrift_field f = {0}; pq_thrift_next(&inner, &f);)
+        switch (f.key) {
+        case PQ_KEY(1, LIST):
+            crypto->path = inner;
+            pq_thrift_skip(&inner, &f);
+            break;
+        case PQ_KEY(2, BINARY): crypto->key_metadata = pq_thrift_binary(&inner); break;
+        default: pq_thrift_skip(&inner, &f);
+        }
+}
+
+pq_chunk_crypto pq_chunk_crypto_decode(pq_bytes entry)
+{
+    pq_chunk_crypto crypto = {0};
+    pq_thrift t = pq_thrift_start(entry);
+    for (pq_thrift_field f = {0}; pq_thrift_next(&t, &f);) {
+        crypto.is_encrypted |= f.key == PQ_KEY(8, STRUCT) || f.key == PQ_KEY(9, BINARY);
+        switch (f.key) {
+        case PQ_KEY(8, STRUCT): read_crypto_metadata(&t, &crypto); break;
+        case PQ_KEY(9, BINARY): crypto.encrypted_metadata = pq_thrift_binary(&t); break;
+        default: pq_thrift_skip(&t, &f);
+        }
+    }
+    return crypto;
+}
+
+static const pq_file_key *key_of(const pq_footer *footer, uint32_t leaf)
+{
+    static const pq_file_key unknown = {
+        .id = "", .fault = PQ_CORRUPT, .why = "the footer does not say how"};
+    return footer->keys ? footer->keys->of_leaves[leaf] : &unknown;
+}
+
+pq_bytes pq_footer_decrypted_metadata(const pq_footer *footer, size_t group, uint32_t leaf)
+{
+    size_t chunk = group * footer->schema.root.leaf_count + leaf;
+    return footer->keys ? footer->keys->metadata.items[chunk] : (pq_bytes){0};
+}
+
+pq_status pq_chunk_info_decode(const pq_footer *footer, size_t group, uint32_t leaf, pq_bytes entry,
                                pq_chunk_info *out, pq_error *err)
 {
     const pq_extent none = {-1, -1};
@@ -177,8 +222,13 @@ pq_status pq_chunk_info_decode(pq_bytes entry, const pq_field *leaf, bool has_ro
                            .statistics = pq_statistics_absent(),
                            .offset_index = none,
                            .column_index = none,
-                           .bloom_filter = none};
+                           .bloom_filter = none,
+                           .group = group,
+                           .leaf = leaf};
+    if (footer->keys && footer->keys->encryption.is_duckdb)
+        out->key = &footer->keys->footer;
     essentials found = {0};
+    bool has_encrypted_metadata = false;
     pq_thrift t = pq_thrift_start(entry);
     for (pq_thrift_field f = {0}; pq_thrift_next(&t, &f);)
         switch (f.key) {
@@ -190,13 +240,24 @@ pq_status pq_chunk_info_decode(pq_bytes entry, const pq_field *leaf, bool has_ro
         case PQ_KEY(7, I32): out->column_index.size = read_count(&t); break;
         case PQ_KEY(8, STRUCT):
         case PQ_KEY(9, BINARY):
-            out->encrypted = true;
+            out->key = key_of(footer, leaf);
+            has_encrypted_metadata |= f.key == PQ_KEY(9, BINARY);
             pq_thrift_skip(&t, &f);
             break;
         default: pq_thrift_skip(&t, &f);
         }
-    if (!has_rows)
+    if (!footer->groups[group].rows)
         return PQ_OK;
     PQ_TRY(pq_thrift_check_whole(&t, "its entry in the footer", err));
-    return out->encrypted ? PQ_OK : check(out, found, leaf, err);
+    if (pq_file_key_is_locked(out->key))
+        return PQ_OK;
+    if (has_encrypted_metadata) {
+        pq_bytes decrypted = pq_footer_decrypted_metadata(footer, group, leaf);
+        t = pq_thrift_start(decrypted);
+        if (!decrypted.data)
+            return pq_module_fail(&(pq_module){.type = PQ_MODULE_COLUMN_METADATA}, err);
+        found = read_metadata(&t, out);
+        PQ_TRY(pq_thrift_check_whole(&t, "its decrypted metadata", err));
+    }
+    return check(out, found, footer->schema.leaves[leaf], err);
 }

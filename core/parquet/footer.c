@@ -18,6 +18,7 @@ static void destroy(void *object)
     footer *f = object;
     pq_release(f->blob);
     pq_release(f->public.file_schema);
+    pq_release(f->public.keys);
     free(f->orders);
     pq_array_free(&f->groups);
     pq_array_free(&f->key_values);
@@ -129,6 +130,8 @@ static pq_status read_footer(footer *f, pq_cache *schemas, pq_error *err)
             orders = t;
             pq_thrift_skip(&t, &field);
             break;
+        case PQ_KEY(8, STRUCT): f->public.encryption_algorithm = pq_thrift_struct_bytes(&t); break;
+        case PQ_KEY(9, BINARY): f->public.signing_key_metadata = pq_thrift_binary(&t); break;
         default: pq_thrift_skip(&t, &field);
         }
     }
@@ -159,6 +162,7 @@ pq_status pq_footer_decode(const pq_blob *encoded, pq_cache *schemas, pq_footer 
     PQ_AUTO footer *f = pq_shared_new(sizeof *f, destroy);
     f->blob = pq_retain(encoded);
     f->public.encoded = pq_blob_bytes(encoded);
+    f->public.stored_bytes = encoded->size;
     f->public.stated_rows = -1;
     pq_array_push(&f->first_entries, 0U);
     PQ_TRY(read_footer(f, schemas, err));
@@ -173,22 +177,40 @@ pq_status pq_footer_decode(const pq_blob *encoded, pq_cache *schemas, pq_footer 
     return PQ_OK;
 }
 
+static uint32_t count_entries(const footer *f, size_t group)
+{
+    return f->first_entries.items[group + 1] - f->first_entries.items[group];
+}
+
+/* Chunks belong to leaves by position, so with one missing none can be placed. */
+static pq_bytes find_entry(const footer *f, size_t group, uint32_t leaf)
+{
+    if (count_entries(f, group) != f->public.schema.root.leaf_count)
+        return (pq_bytes){0};
+    uint32_t start = f->entries.items[f->first_entries.items[group] + leaf];
+    return (pq_bytes){f->public.encoded.data + start, f->public.encoded.size - start};
+}
+
 pq_status pq_footer_chunk(const pq_footer *public, size_t group, uint32_t leaf, pq_chunk_info *out,
                           pq_error *err)
 {
     const footer *f = (const footer *)public;
-    const uint32_t *first = f->first_entries.items + group;
-    uint32_t count = first[1] - first[0], leaves = public->schema.root.leaf_count;
-    bool has_rows = public->groups[group].rows > 0;
-
-    /* Chunks belong to leaves by position, so with one missing none can be placed. */
-    if (count != leaves && has_rows)
+    pq_bytes entry = find_entry(f, group, leaf);
+    if (!entry.data && public->groups[group].rows)
         return pq_fail(err, PQ_CORRUPT, "the row group has %u chunks for the schema's %u columns",
-                       count, leaves);
-    pq_bytes entry = {0};
-    if (count == leaves) {
-        uint32_t start = f->entries.items[first[0] + leaf];
-        entry = (pq_bytes){public->encoded.data + start, public->encoded.size - start};
-    }
-    return pq_chunk_info_decode(entry, public->schema.leaves[leaf], has_rows, out, err);
+                       count_entries(f, group), public->schema.root.leaf_count);
+    return pq_chunk_info_decode(public, group, leaf, entry, out, err);
+}
+
+pq_chunk_crypto pq_footer_chunk_crypto(const pq_footer *public, size_t group, uint32_t leaf)
+{
+    return pq_chunk_crypto_decode(find_entry((const footer *)public, group, leaf));
+}
+
+void pq_footer_set_keys(pq_footer *public, const pq_file_keys *keys, size_t stored_bytes)
+{
+    public->keys = pq_retain(keys);
+    public->stored_bytes = stored_bytes;
+    public->memory_bytes +=
+        sizeof *keys + keys->arena.total_bytes + keys->metadata.capacity * sizeof(pq_bytes);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/cache.h"
+#include "parquet/file_keys.h"
 #include "parquet/meaning.h"
 
 #define PQ_MAX_FOOTER_BYTES (256 * PQ_MIB)
@@ -68,12 +69,36 @@ typedef struct {
     int64_t dictionary_offset;     /* -1 also where it is stated as 0 */
     int64_t data_page_count;       /* from encoding_stats */
     int64_t dictionary_page_count; /* of those, the ones that use the dictionary */
-    bool all_dictionary; /* encoding_stats prove that every data page uses the dictionary */
-    bool encrypted;      /* then the rest may be missing */
-    pq_bytes file_path;  /* the pages are in another file */
+    bool all_dictionary;    /* encoding_stats prove that every data page uses the dictionary */
+    const pq_file_key *key; /* NULL unless it is encrypted; if locked, the rest may be missing */
+    pq_bytes file_path;     /* the pages are in another file */
     pq_statistics statistics;
     pq_extent offset_index, column_index, bloom_filter; /* a filter may have no size */
+    size_t group;
+    uint32_t leaf;
 } pq_chunk_info;
+
+/* Some bytes of a file. If they are encrypted, they start with a module. */
+typedef struct {
+    pq_extent extent;
+    pq_module module;
+} pq_region;
+
+static inline pq_region pq_chunk_region(const pq_chunk_info *info, pq_module_type type,
+                                        pq_extent extent)
+{
+    return (pq_region){extent, {info->key, type, info->group, info->leaf, 0}};
+}
+
+static inline pq_region pq_offset_index_region(const pq_chunk_info *info)
+{
+    return pq_chunk_region(info, PQ_MODULE_OFFSET_INDEX, info->offset_index);
+}
+
+static inline pq_region pq_column_index_region(const pq_chunk_info *info)
+{
+    return pq_chunk_region(info, PQ_MODULE_COLUMN_INDEX, info->column_index);
+}
 
 typedef struct {
     uint64_t first_row, rows;
@@ -101,7 +126,8 @@ static inline size_t pq_file_schema_bytes(const pq_file_schema *schema)
 }
 
 typedef struct {
-    pq_bytes encoded; /* the whole FileMetaData */
+    pq_bytes encoded;    /* the whole FileMetaData, decrypted; then any signature */
+    size_t stored_bytes; /* that it takes in the file */
     const pq_file_schema *file_schema;
     pq_schema schema;    /* a copy of file_schema->stored */
     uint64_t rows;       /* the sum over the row groups, which fits an int64_t */
@@ -113,6 +139,9 @@ typedef struct {
     pq_creator creator;
     const pq_column_order *orders; /* one for each leaf */
     size_t memory_bytes;           /* all that this footer holds */
+
+    pq_bytes encryption_algorithm, signing_key_metadata; /* of a signed plaintext footer */
+    const pq_file_keys *keys;                            /* NULL unless the file is encrypted */
 } pq_footer;
 
 /* A struct of the file's columns, with its range index. */
@@ -129,6 +158,13 @@ PQ_CHECKED pq_status pq_footer_decode(const pq_blob *encoded, pq_cache *schemas,
 /* Decodes one chunk's entry. Its offsets are not checked against the size of the file. */
 PQ_CHECKED pq_status pq_footer_chunk(const pq_footer *footer, size_t group, uint32_t leaf,
                                      pq_chunk_info *out, pq_error *err);
+
+/* The ColumnMetaData of a chunk that has it encrypted apart; absent if it is not to be had. */
+pq_bytes pq_footer_decrypted_metadata(const pq_footer *footer, size_t group, uint32_t leaf);
+
+/* These two are for unlocking a footer that is not yet shared. The second retains `keys`. */
+pq_chunk_crypto pq_footer_chunk_crypto(const pq_footer *footer, size_t group, uint32_t leaf);
+void pq_footer_set_keys(pq_footer *footer, const pq_file_keys *keys, size_t stored_bytes);
 
 /* Whether this writer made the file, in a version before the one given or in none that it names. */
 bool pq_creator_before(const pq_creator *creator, const char *name, unsigned major, unsigned minor,

@@ -22,8 +22,9 @@ PQ_CHECKED pq_status pq_schema_build(const pq_element *root, pq_arena *arena, pq
 /* chunk_info.c */
 pq_statistics pq_statistics_absent(void);
 pq_statistics pq_statistics_read(pq_thrift *t);
-PQ_CHECKED pq_status pq_chunk_info_decode(pq_bytes entry, const pq_field *leaf, bool has_rows,
-                                          pq_chunk_info *out, pq_error *err);
+PQ_CHECKED pq_status pq_chunk_info_decode(const pq_footer *footer, size_t group, uint32_t leaf,
+                                          pq_bytes entry, pq_chunk_info *out, pq_error *err);
+pq_chunk_crypto pq_chunk_crypto_decode(pq_bytes entry);
 
 /* creator.c */
 pq_creator pq_creator_parse(pq_bytes created_by);

@@ -16,6 +16,7 @@ typedef struct {
     pq_encoding def_encoding, rep_encoding;     /* v1 */
     uint32_t nulls, rows, def_bytes, rep_bytes; /* v2 */
     bool is_compressed;                         /* v2; true for the others */
+    uint32_t ordinal; /* not stored: if it is encrypted, its place among the data pages */
 } pq_page_header;
 
 /* Decodes the header at the front of `in`. No number in it is negative, and a page has the inner

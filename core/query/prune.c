@@ -92,29 +92,30 @@ pq_chunk *pq_probe_chunk(const pq_pruning *pruning, const pq_probe *probe)
     return *chunk;
 }
 
-size_t pq_gather_add(pq_gather *gather, pq_extent extent)
+size_t pq_gather_add(pq_gather *gather, pq_region region)
 {
-    pq_array_push(&gather->extents, extent);
-    return gather->extents.count - 1;
+    pq_array_push(&gather->regions, region);
+    return gather->regions.count - 1;
 }
 
 pq_status pq_gather_read(pq_gather *gather, const pq_pruning *pruning, pq_prune_level level,
                          pq_error *err)
 {
-    gather->blobs = pq_alloc(gather->extents.count, sizeof(pq_blob *));
-    PQ_TRY(pq_file_read(pruning->file, gather->extents.items, gather->extents.count,
+    gather->blobs = pq_alloc(gather->regions.count, sizeof(pq_blob *));
+    PQ_TRY(pq_file_read(pruning->file, gather->regions.items, gather->regions.count,
                         pruning->cancel, gather->blobs, err));
-    for (size_t i = 0; i < gather->extents.count; i++)
-        pq_trace_add_bytes(pruning->trace, level, gather->blobs[i] ? gather->blobs[i]->size : 0);
+    for (size_t i = 0; i < gather->regions.count; i++)
+        pq_trace_add_bytes(pruning->trace, level,
+                           gather->blobs[i] ? (uint64_t)gather->regions.items[i].extent.size : 0);
     return PQ_OK;
 }
 
 void pq_gather_free(pq_gather *gather)
 {
-    for (size_t i = 0; gather->blobs && i < gather->extents.count; i++)
+    for (size_t i = 0; gather->blobs && i < gather->regions.count; i++)
         pq_release(gather->blobs[i]);
     free(gather->blobs);
-    pq_array_free(&gather->extents);
+    pq_array_free(&gather->regions);
 }
 
 /* The candidate's rows whose numbers in the file are in the set. */
@@ -147,7 +148,7 @@ static bool find_chunk(const pq_probe *probe, const pq_footer *footer, uint32_t 
 {
     pq_error ignored;
     return pq_footer_chunk(footer, probe->candidate->group, leaf, out, &ignored) == PQ_OK &&
-           !out->encrypted && !out->file_path.size &&
+           !pq_file_key_is_locked(out->key) && !out->file_path.size &&
            (footer->schema.leaves[leaf]->rep ? out->values >= (int64_t)probe->rows
                                              : out->values == (int64_t)probe->rows);
 }

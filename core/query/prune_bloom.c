@@ -4,6 +4,8 @@
 #include "query/prune_private.h"
 
 enum { HEADER_BYTES = 32 /* they have under 20 */, MOST_VALUES = 256 };
+enum { ENCRYPTED_HEADER_BYTES = 160 }; /* parquet-java's have 132 */
+#define MOST_BYTES_AT_ONCE (4 * PQ_MIB)
 
 #define FINDING(name, words, lack) static const pq_finding name = {PQ_BY_BLOOM, words, lack}
 
@@ -12,6 +14,8 @@ FINDING(present, "kept: the filter may hold a wanted value", NULL);
 FINDING(missing, "kept: there is no bloom filter", "a bloom filter");
 FINDING(doubted, "kept: the filter is not believed", "a bloom filter that can be believed");
 FINDING(damaged, "kept: the filter is damaged, or of an unknown kind", "a sound bloom filter");
+FINDING(costly, "kept: the filter is encrypted, so is read whole, and is larger than the pages",
+        NULL);
 FINDING(unsuited, "kept: a bloom filter does not suit this test or this type", NULL);
 
 typedef PQ_ARRAY(uint64_t) hash_array;
@@ -109,15 +113,17 @@ static void hash_test(const pq_test *test, hash_array *hashes)
 typedef struct {
     pq_probe *probe;
     const uint64_t *hashes;
-    size_t hash_count;  /* 0 once it has proved to be of no use */
-    size_t first_block; /* in the gather, which has one for each hash */
+    size_t hash_count; /* 0 once it has proved to be of no use */
+    uint32_t block_count;
+    size_t first_block; /* in the gather, which has one for each hash, or else all of the bits */
 } lookup;
 typedef PQ_ARRAY(lookup) lookup_array;
 
 static void ask_header(const pq_pruning *pruning, pq_probe *probe, const hash_array *hashes,
                        lookup_array *lookups, pq_gather *headers)
 {
-    int64_t offset = probe->info.bloom_filter.offset;
+    const pq_chunk_info *info = &probe->info;
+    int64_t offset = info->bloom_filter.offset;
     if (!hashes->count) {
         pq_probe_note(pruning, probe, &unsuited, NULL);
     } else if (offset <= 0) {
@@ -125,39 +131,71 @@ static void ask_header(const pq_pruning *pruning, pq_probe *probe, const hash_ar
     } else if (probe->test->trust.bloom_doubt) {
         pq_probe_note(pruning, probe, &doubted, probe->test->trust.bloom_doubt);
     } else {
-        pq_array_push(lookups, (lookup){probe, hashes->items, hashes->count, 0});
-        pq_gather_add(headers, (pq_extent){offset, HEADER_BYTES});
+        pq_array_push(lookups, (lookup){probe, hashes->items, hashes->count, 0, 0});
+        pq_extent start = {offset, info->key ? ENCRYPTED_HEADER_BYTES : HEADER_BYTES};
+        if (info->key && info->bloom_filter.size > 0)
+            start.size = PQ_MIN(start.size, info->bloom_filter.size);
+        pq_gather_add(headers, pq_chunk_region(info, PQ_MODULE_BLOOM_HEADER, start));
     }
 }
 
-static bool read_header(const pq_file *file, pq_extent stated, const pq_blob *blob,
-                        pq_bloom_header *out)
+static bool find_bits(const pq_file *file, lookup *asked, const pq_blob *header_bytes,
+                      pq_region *out)
 {
+    pq_extent stated = asked->probe->info.bloom_filter;
+    pq_bloom_header header;
     pq_error ignored;
-    if (!blob || pq_bloom_header_decode(pq_blob_bytes(blob), out, &ignored) != PQ_OK)
+    if (!header_bytes ||
+        pq_bloom_header_decode(pq_blob_bytes(header_bytes), &header, &ignored) != PQ_OK)
         return false;
-    int64_t size = out->header_bytes + (int64_t)out->block_count * PQ_BLOOM_BLOCK_BYTES;
+    asked->block_count = header.block_count;
+    *out = pq_bloom_bits_region(&asked->probe->info, &header, pq_blob_bytes(header_bytes));
+    int64_t size = out->extent.offset - stated.offset + out->extent.size;
     return (stated.size <= 0 || stated.size == size) &&
            pq_file_holds(file, (pq_extent){stated.offset, size});
 }
 
-static void ask_blocks(const pq_pruning *pruning, lookup *asked, const pq_blob *header_bytes,
-                       pq_gather *blocks)
+static size_t block_offset(const lookup *asked, size_t hash)
 {
-    pq_extent filter = asked->probe->info.bloom_filter;
-    pq_bloom_header header;
-    if (!read_header(pruning->file, filter, header_bytes, &header)) {
-        pq_probe_note(pruning, asked->probe, &damaged, NULL);
+    return (size_t)pq_bloom_block_of(asked->hashes[hash], asked->block_count) *
+           PQ_BLOOM_BLOCK_BYTES;
+}
+
+/* Gives how many bytes it asked for. One tag covers all of an encrypted filter's bits. */
+static uint64_t ask_blocks(const pq_pruning *pruning, lookup *asked, const pq_blob *header_bytes,
+                           pq_gather *blocks)
+{
+    pq_region bits;
+    const pq_finding *reason = NULL;
+    if (!find_bits(pruning->file, asked, header_bytes, &bits))
+        reason = &damaged;
+    else if (bits.module.key &&
+             bits.extent.size > PQ_MAX(asked->probe->info.pages.size, PQ_SMALL_CHUNK_BYTES))
+        reason = &costly;
+    if (reason) {
+        pq_probe_note(pruning, asked->probe, reason, NULL);
         asked->hash_count = 0;
-        return;
+        return 0;
     }
-    asked->first_block = blocks->extents.count;
+    asked->first_block = blocks->regions.count;
+    if (bits.module.key) {
+        pq_gather_add(blocks, bits);
+        return (uint64_t)bits.extent.size;
+    }
     for (size_t i = 0; i < asked->hash_count; i++) {
-        int64_t block = pq_bloom_block_of(asked->hashes[i], header.block_count);
-        pq_gather_add(
-            blocks, (pq_extent){filter.offset + header.header_bytes + block * PQ_BLOOM_BLOCK_BYTES,
-                                PQ_BLOOM_BLOCK_BYTES});
+        int64_t offset = bits.extent.offset + (int64_t)block_offset(asked, i);
+        pq_gather_add(blocks, (pq_region){.extent = {offset, PQ_BLOOM_BLOCK_BYTES}});
     }
+    return asked->hash_count * PQ_BLOOM_BLOCK_BYTES;
+}
+
+static bool may_hold(const lookup *asked, size_t hash, const pq_gather *blocks)
+{
+    bool is_whole = asked->probe->info.key != NULL;
+    const pq_blob *read = blocks->blobs[asked->first_block + (is_whole ? 0 : hash)];
+    size_t offset = is_whole ? block_offset(asked, hash) : 0;
+    return !read || offset + PQ_BLOOM_BLOCK_BYTES > read->size ||
+           pq_bloom_block_may_hold(read->data + offset, asked->hashes[hash]);
 }
 
 static void answer(const pq_pruning *pruning, const lookup *asked, const pq_gather *blocks)
@@ -165,8 +203,7 @@ static void answer(const pq_pruning *pruning, const lookup *asked, const pq_gath
     if (!asked->hash_count || !pq_probe_is_live(asked->probe))
         return;
     for (size_t i = 0; i < asked->hash_count; i++) {
-        const pq_blob *block = blocks->blobs[asked->first_block + i];
-        if (!block || pq_bloom_block_may_hold(block->data, asked->hashes[i])) {
+        if (may_hold(asked, i, blocks)) {
             pq_probe_note(pruning, asked->probe, &present, NULL);
             return;
         }
@@ -178,7 +215,6 @@ static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq
 {
     PQ_AUTO_ARRAY lookup_array lookups = {0};
     PQ_AUTO_GATHER pq_gather headers = {0};
-    PQ_AUTO_GATHER pq_gather blocks = {0};
     for (size_t i = 0; i < pruning->probe_count; i++) {
         pq_probe *probe = &pruning->probes[i];
         if (pq_probe_is_live(probe))
@@ -186,11 +222,14 @@ static pq_status ask_all(const pq_pruning *pruning, const hash_array *hashes, pq
     }
     PQ_TRY(pq_gather_read(&headers, pruning, PQ_BY_BLOOM, err));
 
-    for (size_t i = 0; i < lookups.count; i++)
-        ask_blocks(pruning, &lookups.items[i], headers.blobs[i], &blocks);
-    PQ_TRY(pq_gather_read(&blocks, pruning, PQ_BY_BLOOM, err));
-    PQ_EACH (asked, &lookups)
-        answer(pruning, asked, &blocks);
+    for (size_t first = 0, end = 0; first < lookups.count; first = end) {
+        PQ_AUTO_GATHER pq_gather blocks = {0};
+        for (uint64_t bytes = 0; end < lookups.count && bytes < MOST_BYTES_AT_ONCE; end++)
+            bytes += ask_blocks(pruning, &lookups.items[end], headers.blobs[end], &blocks);
+        PQ_TRY(pq_gather_read(&blocks, pruning, PQ_BY_BLOOM, err));
+        for (size_t i = first; i < end; i++)
+            answer(pruning, &lookups.items[i], &blocks);
+    }
     return PQ_OK;
 }
 

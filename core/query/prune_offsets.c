@@ -16,7 +16,7 @@ pq_row_range pq_probe_page_rows(const pq_probe *probe, size_t page)
 
 pq_spot_check pq_spot_check_ask(const pq_probe *probe, const bool *kept, pq_gather *headers)
 {
-    pq_spot_check check = {.first_header = headers->extents.count};
+    pq_spot_check check = {.first_header = headers->regions.count};
     size_t count = probe->offsets->count;
     if (!memchr(kept, true, count) || !memchr(kept, false, count))
         return check;
@@ -26,7 +26,10 @@ pq_spot_check pq_spot_check_ask(const pq_probe *probe, const bool *kept, pq_gath
         if (!at_end && !(at_edge && check.count + 1 < PQ_COUNT(check.pages)))
             continue;
         const pq_page_location *at = &probe->offsets->pages[page];
-        pq_gather_add(headers, (pq_extent){(int64_t)at->offset, PQ_MIN(at->size, HEADER_BYTES)});
+        pq_extent start = {(int64_t)at->offset, PQ_MIN(at->size, HEADER_BYTES)};
+        pq_region header = pq_chunk_region(&probe->info, PQ_MODULE_DATA_HEADER, start);
+        header.module.page = (uint32_t)page;
+        pq_gather_add(headers, header);
         check.pages[check.count++] = page;
     }
     return check;

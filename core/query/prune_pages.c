@@ -131,8 +131,8 @@ static size_t ask_indexes(const pq_pruning *pruning, verdict *verdicts, pq_gathe
             continue;
         }
         verdicts[count++].probe = probe;
-        pq_gather_add(indexes, probe->info.column_index);
-        pq_gather_add(indexes, probe->info.offset_index);
+        pq_gather_add(indexes, pq_column_index_region(&probe->info));
+        pq_gather_add(indexes, pq_offset_index_region(&probe->info));
     }
     return count;
 }

@@ -34,7 +34,7 @@ typedef struct {
     pq_probe *probes;
 } pq_pruning;
 
-/* A level fails only if the source does: metadata that is damaged just rules nothing out. */
+/* A level fails only if the source does, or a tag is wrong. Other damage just rules nothing out. */
 typedef pq_status pq_prune_step(pq_pruning *pruning, pq_error *err);
 PQ_CHECKED pq_prune_step pq_prune_by_statistics, pq_prune_by_bloom, pq_prune_by_page_index,
     pq_prune_by_dictionary;
@@ -58,15 +58,15 @@ pq_chunk *pq_probe_chunk(const pq_pruning *pruning, const pq_probe *probe);
 /* Adds a range that starts at or after the start of the last. */
 void pq_row_ranges_add(pq_row_ranges *ranges, pq_row_range range);
 
-/* Extents that are read in one round trip. Zero it, add to `extents`, and read. */
+/* Regions that are read in one round trip. Zero it, add to it, and read. */
 typedef struct {
-    PQ_ARRAY(pq_extent) extents;
-    pq_blob **blobs; /* NULL for an extent that the file does not hold */
+    PQ_ARRAY(pq_region) regions;
+    pq_blob **blobs; /* as pq_file_read() gives them */
 } pq_gather;
 
 #define PQ_AUTO_GATHER __attribute__((cleanup(pq_gather_free)))
 
-size_t pq_gather_add(pq_gather *gather, pq_extent extent); /* gives its number */
+size_t pq_gather_add(pq_gather *gather, pq_region region); /* gives its number */
 PQ_CHECKED pq_status pq_gather_read(pq_gather *gather, const pq_pruning *pruning,
                                     pq_prune_level level, pq_error *err);
 void pq_gather_free(pq_gather *gather);

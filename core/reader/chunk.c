@@ -9,6 +9,7 @@
 #include <assert.h>
 
 #include "parquet/encoding/codec.h"
+#include "reader/encrypted_page.h"
 #include "reader/large_page.h"
 #include "reader/tail.h"
 
@@ -35,9 +36,9 @@ static pq_bytes base_name(pq_bytes path)
 static pq_status check_readable(const pq_chunk *chunk, pq_error *err)
 {
     const pq_chunk_info *info = &chunk->info;
-    if (info->encrypted)
-        return pq_fail(err, PQ_UNSUPPORTED,
-                       "the column is encrypted, and encryption is not supported");
+    if (pq_file_key_check(info->key, err) != PQ_OK)
+        return pq_fail_at(err, "it is encrypted%s",
+                          info->key->is_of_footer ? " with the footer's key" : "");
     if (info->file_path.size &&
         !pq_bytes_equal(base_name(info->file_path), base_name(pq_bytes_of(chunk->file->name))))
         return pq_fail(err, PQ_UNSUPPORTED, "its pages are in another file, %.*s",
@@ -200,18 +201,37 @@ pq_status pq_chunk_fetch(pq_chunk *chunk, uint64_t offset, uint64_t size, const 
     return PQ_OK;
 }
 
-/* Fetches `guess` bytes, and more until they hold a header: statistics can make one very long. */
-static pq_status read_header(pq_chunk *chunk, uint64_t offset, uint64_t guess,
-                             const pq_cancel *cancel, pq_blob **owner, pq_bytes *bytes,
-                             pq_page_header *out, pq_statistics *statistics, pq_error *err)
+/* The stored bytes of a page, as far as they have been read. */
+typedef struct {
+    pq_blob *owner;
+    pq_bytes bytes;
+    pq_blob *plain_header; /* of an encrypted one */
+} page_start;
+
+#define AUTO_PAGE_START __attribute__((cleanup(page_start_free)))
+
+static void page_start_free(page_start *start)
 {
+    pq_release(start->owner);
+    pq_release(start->plain_header);
+}
+
+/* Fetches `guess` bytes, and more until they hold a header: statistics can make one very long. */
+static pq_status read_header(pq_chunk *chunk, const pq_walk *at, uint64_t guess,
+                             const pq_cancel *cancel, page_start *read, pq_page_header *out,
+                             pq_statistics *statistics, pq_error *err)
+{
+    uint64_t offset = at->offset;
     uint64_t most =
         PQ_MIN(chunk->file->footer_offset - offset, chunk->file->runtime->settings.max_page_bytes);
     uint64_t size = offset < chunk->end ? PQ_MIN(guess, chunk->end - offset) : guess;
     for (;; size += size / 2 + HEADER_MARGIN) {
         size = PQ_MIN(size, most);
-        PQ_TRY(pq_chunk_fetch(chunk, offset, size, cancel, owner, bytes, err));
-        pq_status status = pq_page_header_decode(*bytes, out, statistics, err);
+        PQ_TRY(pq_chunk_fetch(chunk, offset, size, cancel, &read->owner, &read->bytes, err));
+        pq_status status =
+            chunk->info.key ? pq_encrypted_header_decode(chunk, at, read->bytes,
+                                                         &read->plain_header, out, statistics, err)
+                            : pq_page_header_decode(read->bytes, out, statistics, err);
         if (status != PQ_SHORT)
             return status;
         if (size == most)
@@ -248,12 +268,11 @@ pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, voi
                        const pq_cancel *cancel, pq_page_header *out, pq_error *err)
 {
     PQ_TRY(pq_cancel_check(cancel, err));
-    PQ_AUTO pq_blob *owner = NULL;
-    pq_bytes bytes = {0};
+    AUTO_PAGE_START page_start read = {0};
     pq_statistics statistics;
     uint64_t guess = walk->header_guess ? walk->header_guess : FIRST_HEADER_GUESS;
-    if (read_header(chunk, walk->offset, guess, cancel, &owner, &bytes, out,
-                    visit ? &statistics : NULL, err) != PQ_OK)
+    if (read_header(chunk, walk, guess, cancel, &read, out, visit ? &statistics : NULL, err) !=
+        PQ_OK)
         return fail_at_page(walk->offset, err);
     if (visit)
         PQ_TRY(visit(context, walk->offset, out, &statistics, err));
@@ -263,6 +282,7 @@ pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit *visit, voi
         walk->passed_dictionary = true;
     } else if (out->type == PQ_DATA_PAGE || out->type == PQ_DATA_PAGE_V2) {
         walk->values += out->values;
+        walk->data_pages++;
         walk->header_guess = out->header_bytes + HEADER_MARGIN;
     }
     return PQ_OK;
@@ -290,42 +310,45 @@ static pq_status check_size(const pq_chunk *chunk, const pq_page_header *header,
                    round ? "MiB" : "bytes");
 }
 
-static pq_status load(pq_chunk *chunk, uint64_t offset, const pq_page_header *known, uint64_t size,
-                      pq_pin *pin, const pq_cancel *cancel, pq_page **out, pq_error *err)
+static pq_status load(pq_chunk *chunk, pq_wanted_page wanted, pq_pin *pin, const pq_cancel *cancel,
+                      pq_page **out, pq_error *err)
 {
-    PQ_AUTO pq_blob *owner = NULL;
-    pq_bytes bytes = {0}, body;
+    AUTO_PAGE_START page_start read = {0};
     pq_page_header header;
-    uint64_t guess = size > PQ_LARGE_PAGE_BYTES ? PQ_SMALL_CHUNK_BYTES : size;
-    if (known)
-        header = *known;
+    pq_walk at = {.offset = wanted.offset, .data_pages = wanted.number};
+    uint64_t guess = wanted.size > PQ_LARGE_PAGE_BYTES ? PQ_SMALL_CHUNK_BYTES : wanted.size;
+    if (wanted.header)
+        header = *wanted.header;
     else
-        PQ_TRY(read_header(chunk, offset, guess, cancel, &owner, &bytes, &header, NULL, err));
+        PQ_TRY(read_header(chunk, &at, guess, cancel, &read, &header, NULL, err));
     PQ_TRY(check_size(chunk, &header, err));
     if (!pin && PQ_MAX(header.compressed_bytes, header.uncompressed_bytes) > MOST_OWN_PAGE_BYTES) {
         chunk->keeps_own_pages = false;
         return pq_fail(err, PQ_LIMIT, "it is larger than the footer says");
     }
 
-    pq_take(&bytes, known ? 0 : header.header_bytes, &body);
-    offset += header.header_bytes;
+    pq_bytes body;
+    pq_take(&read.bytes, wanted.header ? 0 : header.header_bytes, &body);
+    uint64_t offset = wanted.offset + header.header_bytes;
     if (pq_page_is_large(chunk, &header)) {
         pq_pin_mark_costly(pin);
-        return pq_large_page_open(chunk, offset, &header, owner, bytes, cancel, out, err);
+        return pq_large_page_open(chunk, offset, &header, read.owner, read.bytes, cancel, out, err);
     }
     pq_pin_resize(pin, header.uncompressed_bytes);
-    if (!owner || bytes.size < header.compressed_bytes)
-        PQ_TRY(pq_chunk_fetch(chunk, offset, header.compressed_bytes, cancel, &owner, &bytes, err));
-    body = (pq_bytes){bytes.data, header.compressed_bytes};
-    return pq_page_open(&chunk->format, &header, owner, body, out, err);
+    if (!read.owner || read.bytes.size < header.compressed_bytes)
+        PQ_TRY(pq_chunk_fetch(chunk, offset, header.compressed_bytes, cancel, &read.owner,
+                              &read.bytes, err));
+    body = (pq_bytes){read.bytes.data, header.compressed_bytes};
+    if (chunk->info.key)
+        return pq_encrypted_page_open(chunk, &header, read.owner, body, out, err);
+    return pq_page_open(&chunk->format, &header, read.owner, body, out, err);
 }
 
-pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
-                        uint64_t size, pq_pin *pin, const pq_cancel *cancel, pq_page **out,
-                        pq_error *err)
+pq_status pq_chunk_load(pq_chunk *chunk, pq_wanted_page wanted, pq_pin *pin,
+                        const pq_cancel *cancel, pq_page **out, pq_error *err)
 {
-    if (load(chunk, offset, header, size, pin, cancel, out, err) != PQ_OK)
-        return fail_at_page(offset, err);
+    if (load(chunk, wanted, pin, cancel, out, err) != PQ_OK)
+        return fail_at_page(wanted.offset, err);
     pq_pin_resize(pin, (*out)->memory_bytes);
     return PQ_OK;
 }

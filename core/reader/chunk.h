@@ -11,8 +11,8 @@
 
 typedef struct pq_chunk pq_chunk;
 
-/* Reads nothing. `index` may be NULL, and is retained. Refuses a chunk that is encrypted or lies
- * in another file. */
+/* Reads nothing. `index` may be NULL, and is retained. Refuses a chunk whose key is locked, or
+ * that lies in another file. */
 PQ_CHECKED pq_status pq_chunk_open(const pq_file *file, size_t group, uint32_t leaf,
                                    const pq_offset_index *index, pq_chunk **out, pq_error *err);
 

@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t offset;
     uint64_t values;       /* in the data pages before it */
+    uint32_t data_pages;   /* how many those are */
     uint32_t header_guess; /* how many bytes to read for the next header */
     bool passed_dictionary;
 } pq_walk;
@@ -111,12 +112,18 @@ PQ_CHECKED pq_status pq_walk_step(pq_chunk *chunk, pq_walk *walk, pq_page_visit 
                                   void *context, const pq_cancel *cancel, pq_page_header *out,
                                   pq_error *err);
 
-/* Loads a page from its header, or if that is NULL, from about how many bytes it has. `pin` is the
- * cache's entry that it is loaded for, or NULL if the chunk is to keep it. If the page proves too
- * large for that, this fails, and clears `keeps_own_pages`. */
-PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, uint64_t offset, const pq_page_header *header,
-                                   uint64_t size, pq_pin *pin, const pq_cancel *cancel,
-                                   pq_page **out, pq_error *err);
+/* A page to load: by its header, or if that is NULL, by what an offset index says of it. */
+typedef struct {
+    uint64_t offset;
+    const pq_page_header *header;
+    uint64_t size; /* or near it */
+    uint32_t number;
+} pq_wanted_page;
+
+/* `pin` is the cache's entry that the page is loaded for, or NULL if the chunk is to keep it. If it
+ * proves too large for that, this fails, and clears `keeps_own_pages`. */
+PQ_CHECKED pq_status pq_chunk_load(pq_chunk *chunk, pq_wanted_page wanted, pq_pin *pin,
+                                   const pq_cancel *cancel, pq_page **out, pq_error *err);
 
 /* page_locator.c: pages, by row. */
 PQ_CHECKED pq_status pq_chunk_locate(pq_chunk *chunk, uint64_t row, const pq_cancel *cancel,

@@ -1,6 +1,7 @@
 #include "reader/file.h"
 
 #include "reader/tail.h"
+#include "reader/unlock.h"
 
 static pq_buffer footer_key(const pq_file *file)
 {
@@ -26,23 +27,26 @@ typedef struct {
     const pq_file *file;
     pq_bytes key;
     uint64_t most_bytes;
-    const pq_cancel *cancel;
+    pq_footer_site site;
 } footer_request;
 
 static pq_status load_footer(void *context, void **object, size_t *bytes, pq_error *err)
 {
     const footer_request *request = context;
     const pq_file *file = request->file;
+    const pq_cancel *cancel = request->site.cancel;
     PQ_AUTO pq_blob *tail = NULL;
     uint64_t length = 0;
-    PQ_TRY(pq_tail_read(file->object, file->size, &file->io, request->cancel, &tail, &length, err));
+    PQ_TRY(pq_tail_read(file->object, file->size, &file->io, cancel, &tail, &length, err));
     if (request->most_bytes && length > request->most_bytes)
         return pq_fail(err, PQ_TOO_BIG, "the footer is too large to be loaded ahead");
-    PQ_TRY(pq_cache_reserve(file->runtime->cache, request->key, length, request->cancel, err));
+    bool is_encrypted = pq_tail_is_encrypted(tail); /* then it is in memory twice for a while */
+    PQ_TRY(pq_cache_reserve(file->runtime->cache, request->key, length * (is_encrypted ? 2 : 1),
+                            cancel, err));
+    PQ_AUTO pq_blob *stored = NULL;
+    PQ_TRY(pq_tail_read_footer(file->object, file->size, tail, cancel, &stored, err));
     pq_footer *footer;
-    pq_cache *schemas = file->runtime->settings.stored_types ? NULL : file->runtime->cache;
-    PQ_TRY(pq_tail_read_footer(file->object, file->size, tail, schemas, request->cancel, &footer,
-                               err));
+    PQ_TRY(pq_footer_unlock(&request->site, stored, is_encrypted, &footer, err));
     *object = footer;
     *bytes = footer->memory_bytes;
     return PQ_OK;
@@ -61,14 +65,15 @@ pq_status pq_file_open_on_terms(pq_runtime *runtime, pq_store *store, const char
     PQ_TRY(pq_object_open(store, path, stat, &file->object, err));
 
     PQ_AUTO_BUFFER pq_buffer key = footer_key(file);
-    footer_request request = {file, pq_buffer_bytes(&key), terms.most_footer_bytes, cancel};
+    footer_request request = {
+        file, pq_buffer_bytes(&key), terms.most_footer_bytes, {runtime, store, path, cancel}};
     void *footer;
     if ((terms.brief ? pq_cache_get_briefly : pq_cache_get)(
             runtime->cache, request.key, load_footer, &request, cancel, &footer, err) != PQ_OK)
         return pq_file_fail(file, err);
     file->footer = footer;
     file->is_brief = terms.brief;
-    file->footer_offset = file->size - PQ_TRAILER_BYTES - file->footer->encoded.size;
+    file->footer_offset = file->size - PQ_TRAILER_BYTES - file->footer->stored_bytes;
     *out = PQ_STEAL(file);
     return PQ_OK;
 }
@@ -98,27 +103,44 @@ bool pq_file_holds(const pq_file *file, pq_extent extent)
            (uint64_t)extent.offset + (uint64_t)extent.size <= file->footer_offset;
 }
 
-static pq_status read_extents(const pq_file *file, const pq_extent *extents, size_t count,
-                              const pq_cancel *cancel, pq_blob **out, pq_error *err)
+static pq_status read_stored(const pq_file *file, const pq_region *regions, size_t count,
+                             const pq_cancel *cancel, pq_blob **out, pq_error *err)
 {
     PQ_AUTO_FREE pq_range *ranges = pq_alloc(count, sizeof *ranges);
     size_t held = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!pq_file_holds(file, extents[i]) ||
-            (uint64_t)extents[i].size > file->runtime->settings.max_page_bytes)
+        pq_extent extent = regions[i].extent;
+        if (!pq_file_holds(file, extent) || pq_file_key_is_locked(regions[i].module.key) ||
+            (uint64_t)extent.size > file->runtime->settings.max_page_bytes)
             continue;
-        PQ_TRY(pq_blob_new((size_t)extents[i].size, &out[i], err));
-        ranges[held++] = (pq_range){(uint64_t)extents[i].offset, out[i]->size, out[i]->data};
+        PQ_TRY(pq_blob_new((size_t)extent.size, &out[i], err));
+        ranges[held++] = (pq_range){(uint64_t)extent.offset, out[i]->size, out[i]->data};
     }
     return held ? pq_object_read(file->object, ranges, held, cancel, err) : PQ_OK;
 }
 
-pq_status pq_file_read(const pq_file *file, const pq_extent *extents, size_t count,
+static pq_status decrypt(const pq_file *file, const pq_module *module, pq_blob **blob,
+                         pq_error *err)
+{
+    PQ_AUTO pq_blob *stored = PQ_STEAL(*blob);
+    pq_bytes bytes = pq_blob_bytes(stored);
+    if (module->type == PQ_MODULE_DATA_HEADER && pq_module_bytes(bytes) > bytes.size)
+        *blob = pq_blob_copy((pq_bytes){0});
+    else if (pq_module_decrypt(module, bytes, blob, err) != PQ_OK)
+        return pq_file_fail_at(file, module->group, module->leaf, err);
+    return PQ_OK;
+}
+
+pq_status pq_file_read(const pq_file *file, const pq_region *regions, size_t count,
                        const pq_cancel *cancel, pq_blob **out, pq_error *err)
 {
     for (size_t i = 0; i < count; i++)
         out[i] = NULL;
-    if (read_extents(file, extents, count, cancel, out, err) == PQ_OK)
+    pq_status status = read_stored(file, regions, count, cancel, out, err);
+    for (size_t i = 0; i < count && status == PQ_OK; i++)
+        if (out[i] && regions[i].module.key)
+            status = decrypt(file, &regions[i].module, &out[i], err);
+    if (status == PQ_OK)
         return PQ_OK;
     for (size_t i = 0; i < count; i++)
         pq_release(PQ_STEAL(out[i]));

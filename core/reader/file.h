@@ -19,7 +19,8 @@ typedef struct {
 
 /* The footer comes from the runtime's cache when it is there, and counts against that cache while
  * the file lives; loading a large one may wait for other loads. An error names the file, and says
- * what it is instead if it is not Parquet: empty, cut short, text, encrypted. */
+ * what it is instead if it is not Parquet: empty, cut short, text. An encrypted footer is
+ * decrypted with the runtime's keys. */
 PQ_CHECKED pq_status pq_file_open(pq_runtime *runtime, pq_store *store, const char *path,
                                   const pq_stat *stat, const pq_cancel *cancel, pq_file **out,
                                   pq_error *err);
@@ -44,9 +45,10 @@ PQ_FRESH pq_file *pq_file_of_scratch(pq_runtime *runtime, pq_scratch *scratch, p
 /* Whether an extent from the footer is present, and lies between the magic and the footer. */
 bool pq_file_holds(const pq_file *file, pq_extent extent);
 
-/* Reads extents in one call to the store. One that the file does not hold, or that is over the
- * limit of a page, gives NULL. */
-PQ_CHECKED pq_status pq_file_read(const pq_file *file, const pq_extent *extents, size_t count,
+/* Reads regions in one call to the store, and decrypts those that have a key. One that the file
+ * does not hold, that is over the limit of a page, or whose key is locked, gives NULL. An encrypted
+ * page header that is longer than its region gives no bytes. */
+PQ_CHECKED pq_status pq_file_read(const pq_file *file, const pq_region *regions, size_t count,
                                   const pq_cancel *cancel, pq_blob **out, pq_error *err);
 
 /* These put the file, or the file, row group and column, before an error's message. */

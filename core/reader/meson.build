@@ -1,3 +1,3 @@
 core_sources += files('ahead.c', 'chunk.c', 'chunk_cache.c', 'column.c', 'column_pieces.c',
-  'estimate.c', 'file.c', 'keep.c', 'large_page.c', 'page_locator.c', 'page_piece.c',
-  'page_stream.c', 'piece_loader.c', 'tail.c')
+  'encrypted_page.c', 'estimate.c', 'file.c', 'keep.c', 'large_page.c', 'large_page_check.c',
+  'page_locator.c', 'page_piece.c', 'page_stream.c', 'piece_loader.c', 'tail.c', 'unlock.c')

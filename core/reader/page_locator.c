@@ -9,9 +9,7 @@
 typedef struct {
     pq_chunk *chunk;
     const pq_cancel *cancel;
-    uint64_t offset;
-    const pq_page_header *header;
-    uint64_t size;
+    pq_wanted_page wanted;
     bool loaded; /* and not found in the cache */
 } request;
 
@@ -20,7 +18,7 @@ static pq_status load_page(void *context, pq_pin *pin, void **object, pq_error *
     request *r = context;
     r->loaded = true;
     pq_page *page;
-    PQ_TRY(pq_chunk_load(r->chunk, r->offset, r->header, r->size, pin, r->cancel, &page, err));
+    PQ_TRY(pq_chunk_load(r->chunk, r->wanted, pin, r->cancel, &page, err));
     *object = page;
     return PQ_OK;
 }
@@ -28,13 +26,20 @@ static pq_status load_page(void *context, pq_pin *pin, void **object, pq_error *
 /* Sets the pin and the page of `out`. */
 static pq_status pin_page(request r, pq_located_page *out, pq_error *err)
 {
-    bool is_first = pq_chunk_reach(r.chunk, r.offset);
-    PQ_TRY(pq_chunk_pin(r.chunk, r.offset, PQ_PAGE, load_page, &r, r.cancel, &out->pin, err));
+    bool is_first = pq_chunk_reach(r.chunk, r.wanted.offset);
+    PQ_TRY(
+        pq_chunk_pin(r.chunk, r.wanted.offset, PQ_PAGE, load_page, &r, r.cancel, &out->pin, err));
     const pq_page *page = out->page = pq_pin_object(out->pin);
     if (is_first && !r.loaded && !page->large)
-        pq_object_forgo(r.chunk->file->object, (pq_range){r.offset + page->header.header_bytes,
-                                                          page->header.compressed_bytes, NULL});
+        pq_object_forgo(r.chunk->file->object,
+                        (pq_range){r.wanted.offset + page->header.header_bytes,
+                                   page->header.compressed_bytes, NULL});
     return PQ_OK;
+}
+
+static pq_wanted_page wanted_of(const pq_page_entry *entry)
+{
+    return (pq_wanted_page){.offset = entry->offset, .header = &entry->header};
 }
 
 static bool is_data(const pq_page_header *header)
@@ -43,7 +48,7 @@ static bool is_data(const pq_page_header *header)
 }
 
 /* How many rows start in a page. Only a leaf that repeats needs more than the header: its whole
- * page, or just the levels of a v2 page that the walk is likely to pass over. */
+ * page, or just the levels of a v2 page that is not encrypted and is likely to be passed over. */
 static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t wanted_row,
                             const pq_cancel *cancel, pq_error *err)
 {
@@ -52,7 +57,8 @@ static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t want
     entry->rows = header->values;
     if (!greatest)
         return PQ_OK;
-    if (header->type == PQ_DATA_PAGE_V2 && entry->first_row + header->rows <= wanted_row &&
+    if (header->type == PQ_DATA_PAGE_V2 && !chunk->info.key &&
+        entry->first_row + header->rows <= wanted_row &&
         header->rep_bytes <= PQ_MIN(header->compressed_bytes, PQ_MIB)) {
         PQ_AUTO pq_blob *owner = NULL;
         pq_bytes bytes = {0};
@@ -62,7 +68,7 @@ static pq_status count_rows(pq_chunk *chunk, pq_page_entry *entry, uint64_t want
         return pq_levels_skip(&levels, header->values, 0, &entry->rows, err);
     }
     pq_located_page loaded;
-    PQ_TRY(pin_page((request){chunk, cancel, entry->offset, header, 0, false}, &loaded, err));
+    PQ_TRY(pin_page((request){chunk, cancel, wanted_of(entry), false}, &loaded, err));
     entry->rows = loaded.page->rows;
     bool starts_row = loaded.page->starts_row;
     if (entry->first_row + entry->rows > wanted_row)
@@ -141,7 +147,7 @@ static pq_status load_entry(pq_chunk *chunk, const pq_page_entry *entry, const p
     *out = (pq_located_page){.offset = entry->offset, .first_row = entry->first_row};
     if (!entry->offset)
         return PQ_OK;
-    return pin_page((request){chunk, cancel, entry->offset, &entry->header, 0, false}, out, err);
+    return pin_page((request){chunk, cancel, wanted_of(entry), false}, out, err);
 }
 
 size_t pq_offset_index_find(const pq_offset_index *index, uint64_t row)
@@ -188,8 +194,8 @@ static pq_status load_indexed(pq_chunk *chunk, size_t number, const pq_cancel *c
     if (chunk->index_is_wrong)
         return PQ_OK;
 
-    pq_status status =
-        pin_page((request){chunk, cancel, at->offset, NULL, at->size, false}, out, err);
+    pq_wanted_page wanted = {at->offset, NULL, at->size, (uint32_t)number};
+    pq_status status = pin_page((request){chunk, cancel, wanted, false}, out, err);
     if (status != PQ_OK && status != PQ_CORRUPT)
         return status;
     const pq_page *page = out->page;
@@ -288,7 +294,8 @@ static pq_status load_dictionary_page(pq_chunk *chunk, pq_pin *pin, const pq_can
 {
     if (pq_chunk_index(chunk)) {
         uint64_t gap = chunk->index->pages[0].offset - chunk->start;
-        return gap ? pq_chunk_load(chunk, chunk->start, NULL, gap, pin, cancel, out, err) : PQ_OK;
+        pq_wanted_page wanted = {.offset = chunk->start, .size = gap};
+        return gap ? pq_chunk_load(chunk, wanted, pin, cancel, out, err) : PQ_OK;
     }
     pq_page_entry entry;
     PQ_TRY(find_entry(chunk, 0, 0, cancel, &entry, err));
@@ -297,7 +304,7 @@ static pq_status load_dictionary_page(pq_chunk *chunk, pq_pin *pin, const pq_can
     pthread_mutex_unlock(&chunk->lock);
     if (!entry.offset)
         return PQ_OK;
-    return pq_chunk_load(chunk, entry.offset, &entry.header, 0, pin, cancel, out, err);
+    return pq_chunk_load(chunk, wanted_of(&entry), pin, cancel, out, err);
 }
 
 static pq_status load_dictionary(void *context, pq_pin *pin, void **object, pq_error *err)

@@ -19,6 +19,33 @@ struct pq_page_stream {
     pq_bytes in;
 };
 
+void pq_page_body_decrypt(const pq_page_body *body, const pq_chunk *chunk, uint64_t offset,
+                          pq_bytes in, uint8_t *out)
+{
+    pq_aes_ctr(&chunk->info.key->aes, body->nonce, body->position + offset - body->offset, in, out);
+}
+
+pq_status pq_page_body_fetch(const pq_page_body *body, pq_chunk *chunk, uint64_t offset,
+                             uint64_t size, const pq_cancel *cancel, pq_blob **owner, pq_bytes *out,
+                             pq_error *err)
+{
+    if (!body->is_encrypted)
+        return pq_chunk_fetch(chunk, offset, size, cancel, owner, out, err);
+    PQ_AUTO pq_blob *stored = NULL;
+    pq_bytes known = *out, fresh = {0};
+    PQ_TRY(pq_chunk_fetch(chunk, offset + known.size, size - known.size, cancel, &stored, &fresh,
+                          err));
+    pq_blob *plain;
+    PQ_TRY(pq_blob_new(size, &plain, err));
+    if (known.size)
+        memcpy(plain->data, known.data, known.size);
+    pq_page_body_decrypt(body, chunk, offset + known.size, fresh, plain->data + known.size);
+    pq_release(*owner);
+    *owner = plain;
+    *out = pq_blob_bytes(plain);
+    return PQ_OK;
+}
+
 pq_page_stream *pq_page_stream_new(pq_page_body body, const pq_blob *owner, pq_bytes known)
 {
     assert(known.size <= body.stored_bytes);
@@ -64,8 +91,8 @@ static pq_status top_up(pq_page_stream *stream, pq_chunk *chunk, const pq_cancel
     uint64_t offset = stream->body.offset + stream->fetched_bytes - stream->in.size;
     stream->fetched_bytes += more;
     PQ_TRY(pq_cancel_check(cancel, err));
-    return pq_chunk_fetch(chunk, offset, stream->in.size + more, cancel, &stream->owner,
-                          &stream->in, err);
+    return pq_page_body_fetch(&stream->body, chunk, offset, stream->in.size + more, cancel,
+                              &stream->owner, &stream->in, err);
 }
 
 static pq_status read_uncompressed(pq_page_stream *stream, pq_chunk *chunk, uint8_t *out,

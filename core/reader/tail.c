@@ -87,6 +87,16 @@ static pq_status check_length(uint64_t length, uint64_t size, pq_error *err)
     return PQ_OK;
 }
 
+static pq_bytes magic_of(const pq_blob *tail)
+{
+    return (pq_bytes){tail->data + tail->size - PQ_MAGIC_BYTES, PQ_MAGIC_BYTES};
+}
+
+bool pq_tail_is_encrypted(const pq_blob *tail)
+{
+    return pq_bytes_is(magic_of(tail), "PARE");
+}
+
 pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_profile *io,
                        const pq_cancel *cancel, pq_blob **out, uint64_t *footer_bytes,
                        pq_error *err)
@@ -99,11 +109,7 @@ pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_profile *io
     PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
 
     const uint8_t *trailer = tail->data + tail->size - PQ_TRAILER_BYTES;
-    pq_bytes magic = {trailer + 4, PQ_MAGIC_BYTES};
-    if (pq_bytes_is(magic, "PARE"))
-        return pq_fail(err, PQ_UNSUPPORTED,
-                       "the footer is encrypted, and encryption is not supported");
-    if (!pq_bytes_is(magic, "PAR1"))
+    if (!pq_bytes_is(magic_of(tail), "PAR1") && !pq_tail_is_encrypted(tail))
         return explain(object, size, cancel, err);
     *footer_bytes = pq_load32(trailer);
     PQ_TRY(check_length(*footer_bytes, size, err));
@@ -123,8 +129,7 @@ static void ask_for_huge_pages(pq_blob *blob)
 }
 
 pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *tail,
-                              pq_cache *schemas, const pq_cancel *cancel, pq_footer **out,
-                              pq_error *err)
+                              const pq_cancel *cancel, pq_blob **out, pq_error *err)
 {
     const uint8_t *trailer = tail->data + tail->size - PQ_TRAILER_BYTES;
     uint64_t length = pq_load32(trailer);
@@ -136,5 +141,6 @@ pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *t
     pq_range range = {size - PQ_TRAILER_BYTES - length, length - have, encoded->data};
     if (range.size)
         PQ_TRY(pq_object_read(object, &range, 1, cancel, err));
-    return pq_footer_decode(encoded, schemas, out, err);
+    *out = PQ_STEAL(encoded);
+    return PQ_OK;
 }

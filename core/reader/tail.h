@@ -10,10 +10,11 @@ PQ_CHECKED pq_status pq_tail_read(pq_object *object, uint64_t size, const pq_io_
                                   const pq_cancel *cancel, pq_blob **tail, uint64_t *footer_bytes,
                                   pq_error *err);
 
-/* Reads as much of the footer as `tail` lacks, and gives it to pq_footer_decode(). */
+bool pq_tail_is_encrypted(const pq_blob *tail); /* it ends in PARE */
+
+/* Gives the footer as it is stored, and reads as much of it as `tail` lacks. */
 PQ_CHECKED pq_status pq_tail_read_footer(pq_object *object, uint64_t size, const pq_blob *tail,
-                                         pq_cache *schemas, const pq_cancel *cancel,
-                                         pq_footer **out, pq_error *err);
+                                         const pq_cancel *cancel, pq_blob **out, pq_error *err);
 
 #define PQ_GZIP_MAGIC "\x1F\x8B"
 

@@ -177,7 +177,7 @@ pq_status pq_scratch_file_write(pq_sorter *sorter, const pq_out_schema *schema,
     uint64_t affordable = pq_budget_look(runtime->budget).capacity_bytes / 16 / threads;
     uint64_t wanted = PQ_MAX(USUAL_GROUP_BYTES, leaves * USUAL_CHUNK_BYTES);
 
-    PQ_AUTO pq_scratch *scratch = pq_scratch_new(options->disk_cache);
+    PQ_AUTO pq_scratch *scratch = pq_scratch_new(runtime, options->disk_cache);
     pq_scratch_reserve(scratch, strlen("PAR1")); /* no page may lie where the magic would */
     writer w = {.schema = &schema->schema,
                 .unpack = unpack,

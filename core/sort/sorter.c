@@ -45,7 +45,7 @@ pq_sorter *pq_sorter_new(pq_sorter_options options)
         /* The slack keeps two threads' lanes out of one cache line. */
         sorter->lanes[i] = pq_alloc(1, sizeof(pq_lane) + PQ_SLACK);
         sorter->lanes[i]->sorter = sorter;
-        sorter->lanes[i]->scratch = pq_scratch_new(options.disk_cache);
+        sorter->lanes[i]->scratch = pq_scratch_new(options.runtime, options.disk_cache);
     }
     return sorter;
 }

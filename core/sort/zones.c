@@ -162,8 +162,8 @@ static pq_status narrow_by_index(search *self, zone *group, uint64_t rows, pq_er
             PQ_OK)
         return PQ_OK;
     pq_blob *blobs[2] = {0};
-    PQ_TRY(pq_file_read(self->file, (pq_extent[]){info.column_index, info.offset_index}, 2,
-                        self->cancel, blobs, err));
+    pq_region regions[] = {pq_column_index_region(&info), pq_offset_index_region(&info)};
+    PQ_TRY(pq_file_read(self->file, regions, 2, self->cancel, blobs, err));
     PQ_AUTO pq_blob *of_columns = blobs[0], *of_offsets = blobs[1];
     PQ_AUTO pq_column_index *index = NULL;
     PQ_AUTO pq_offset_index *offsets = NULL;

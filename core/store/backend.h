@@ -31,6 +31,8 @@ struct pq_store {
     pq_disk_cache *disk_cache; /* set for the backend */
     char *name;                /* of the root, fit for messages; freed for the backend */
     char *address;             /* NULL, or the same with its account; likewise */
+    char *source;              /* as it was opened, or NULL; likewise */
+    pq_store_options options;  /* and with what */
     pq_source_glob glob;
     bool may_hide_names; /* see pq_io_profile */
     _Atomic uint64_t bytes_asked;

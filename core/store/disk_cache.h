@@ -18,6 +18,9 @@ void pq_disk_cache_close(pq_disk_cache *cache);
 pq_blob *pq_disk_cache_get(pq_disk_cache *cache, pq_bytes key); /* NULL on a miss */
 void pq_disk_cache_put(pq_disk_cache *cache, pq_bytes key, pq_bytes value);
 
+/* The same for what was worked out from rows. If the runtime has keys, it is not kept. */
+void pq_disk_cache_put_result(pq_disk_cache *cache, pq_bytes key, pq_bytes value);
+
 /* A key can also hold any number of pieces of one large value, which may overlap. */
 typedef struct {
     uint64_t offset, size;
@@ -31,6 +34,6 @@ void pq_disk_cache_put_piece(pq_disk_cache *cache, pq_bytes key, uint64_t offset
 
 uint64_t pq_disk_cache_capacity(const pq_disk_cache *cache); /* 0 for a NULL cache */
 
-/* An unlinked file for bytes that do not fit in memory: beside the cache if its disk has as much
- * room as the cache may take, or else in $TMPDIR. */
+/* For scratch.h alone. An unlinked file for bytes that do not fit in memory: beside the cache if
+ * its disk has as much room as the cache may take, or else in $TMPDIR. */
 PQ_CHECKED pq_status pq_disk_cache_scratch(pq_disk_cache *cache, int *fd, pq_error *err);

@@ -1,6 +1,7 @@
 #include "store/lexer.h"
 
 #include <ctype.h>
+#include <openssl/evp.h>
 #include <strings.h>
 
 #include "base/ascii.h"
@@ -43,6 +44,23 @@ bool pq_lex_split(pq_bytes text, char separator, pq_bytes *before, pq_bytes *aft
     size_t length = (size_t)(at - text.data);
     *before = pq_bytes_trim((pq_bytes){text.data, length});
     *after = pq_bytes_trim((pq_bytes){at + 1, text.size - length - 1});
+    return true;
+}
+
+bool pq_lex_base64(pq_bytes text, pq_buffer *out)
+{
+    for (int padding = 0; padding < 2 && text.size && text.data[text.size - 1] == '='; padding++)
+        text.size--;
+    for (size_t i = 0; i < text.size; i++)
+        if (!isalnum(text.data[i]) && text.data[i] != '+' && text.data[i] != '/')
+            return false;
+    if (text.size % 4 == 1 || text.size > INT32_MAX / 2)
+        return false;
+    PQ_AUTO_FREE char *padded =
+        pq_format("%.*s%.*s", PQ_BYTES_ARG(text), (int)(-text.size % 4), "==");
+    EVP_DecodeBlock(pq_buffer_room(out, text.size + 3), (const uint8_t *)padded,
+                    (int)strlen(padded));
+    out->size += text.size * 3 / 4;
     return true;
 }
 

@@ -15,6 +15,9 @@ bool pq_lex_line(pq_bytes *text, pq_bytes *line);
 /* Cuts at the first `separator`, and trims both sides. False if there is none. */
 bool pq_lex_split(pq_bytes text, char separator, pq_bytes *before, pq_bytes *after);
 
+/* Adds what `text` stands for in base64, whose padding is optional. False if it is not that. */
+bool pq_lex_base64(pq_bytes text, pq_buffer *out);
+
 bool pq_lex_number(const char **text, uint64_t *out); /* takes digits, up to 2^63 - 1 */
 
 /* Whether all of `text`, which may be NULL, is such a number. */

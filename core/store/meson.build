@@ -1,6 +1,6 @@
 core_sources += files(
   'cloud.c', 'environment.c', 'filename.c', 'ini.c', 'json.c', 'lexer.c', 'listing.c', 'path.c',
-  'settings_file.c', 'source.c', 'store.c',
+  'settings_file.c', 'source.c', 'store.c', 'whole.c',
   'local/hold.c', 'local/list.c', 'local/local.c', 'local/public.c', 'local/walk.c',
   'cache/disk_cache.c', 'cache/entry.c', 'cache/scratch.c', 'cache/scratch_object.c', 'cache/space.c',
   'fetch/block.c', 'fetch/fetcher.c', 'fetch/queue.c',

@@ -1,12 +1,16 @@
 /* Bytes that wait on disk because they do not fit in memory: an unlinked file, made at the first
- * write, where pq_disk_cache_scratch() puts it. Shared, and safe for any thread. */
+ * write, where pq_disk_cache_scratch() puts it. Shared, and safe for any thread.
+ *
+ * If the runtime has keys, the file is encrypted, with a random key that only this object has. So
+ * no byte of it may be written twice. */
 #pragma once
 
 #include "store/store.h"
 
 typedef struct pq_scratch pq_scratch;
 
-PQ_FRESH pq_scratch *pq_scratch_new(pq_disk_cache *cache); /* which is borrowed, and may be NULL */
+/* `cache` is borrowed, and may be NULL. */
+PQ_FRESH pq_scratch *pq_scratch_new(const pq_runtime *runtime, pq_disk_cache *cache);
 
 /* Stores the bytes, and says where. */
 PQ_CHECKED pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset,

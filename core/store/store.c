@@ -22,6 +22,8 @@ static pq_status open_literally(pq_runtime *runtime, const char *source,
     PQ_TRY(is_remote ? pq_remote_open(runtime, text, options, cancel, out, err)
                      : pq_local_open(runtime, text, options, out, err));
     (*out)->disk_cache = options->disk_cache;
+    (*out)->source = pq_strdup(source);
+    (*out)->options = *options;
     return PQ_OK;
 }
 
@@ -102,7 +104,7 @@ void pq_store_close(pq_store *store)
 {
     if (!store)
         return;
-    PQ_AUTO_FREE char *name = store->name, *address = store->address;
+    PQ_AUTO_FREE char *name = store->name, *address = store->address, *source = store->source;
     pq_source_glob_free(&store->glob);
     store->backend->close(store);
 }

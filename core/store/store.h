@@ -12,7 +12,7 @@
 #include "store/auth/credential.h"
 #include "store/disk_cache.h"
 
-/* A zero or NULL means the default. The store copies what it keeps. */
+/* A zero or NULL means the default. The strings are borrowed for the life of the store. */
 typedef struct {
     const char *header_file, *ca_file;
     const char *endpoint, *region, *profile;

@@ -28,7 +28,7 @@ pq_bitmap *pq_bitmap_new(const pq_table *table)
 {
     pq_bitmap *bitmap = pq_shared_new(sizeof *bitmap, destroy);
     bitmap->most_word_bytes = pq_table_runtime(table)->settings.memory_bytes / KEPT_IN_MEMORY;
-    bitmap->scratch = pq_scratch_new(pq_table_disk_cache(table));
+    bitmap->scratch = pq_scratch_new(pq_table_runtime(table), pq_table_disk_cache(table));
     return bitmap;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     pq_candidate candidates[PQ_MOST_GROUPS_AT_ONCE];
     pq_segment *segments[PQ_MOST_GROUPS_AT_ONCE]; /* of those that pruning leaves */
     size_t candidate_count, segment_count;
-    pq_extent *extents; /* of offset indexes, for each slot of each segment */
+    pq_region *regions; /* of offset indexes, for each slot of each segment */
     pq_blob **indexes;
 } batch;
 
@@ -108,7 +108,7 @@ static pq_status prune(pq_plan *plan, batch *self, const pq_cancel *cancel, pq_e
 }
 
 /* An offset index pays only where pages may be passed over. */
-static pq_extent useful_index(const pq_segment *segment, size_t slot)
+static pq_region useful_index(const pq_segment *segment, size_t slot)
 {
     const pq_bound_part *part = segment->part;
     bool tested_later = part->filter_slot_count > 1 || slot >= part->filter_slot_count;
@@ -119,20 +119,20 @@ static pq_extent useful_index(const pq_segment *segment, size_t slot)
     if (!skips || segment->chunks[slot] || part->file->runtime->settings.no_prune ||
         pq_footer_chunk(part->file->footer, segment->group, part->leaves[slot], &info, &ignored) !=
             PQ_OK ||
-        info.pages.size <= PQ_SMALL_CHUNK_BYTES || info.encrypted)
-        return (pq_extent){0};
-    return info.offset_index;
+        info.pages.size <= PQ_SMALL_CHUNK_BYTES)
+        return (pq_region){0};
+    return pq_offset_index_region(&info);
 }
 
 static pq_status read_indexes(const pq_bound_part *part, batch *self, const pq_cancel *cancel,
                               pq_error *err)
 {
     size_t count = self->segment_count * part->slot_count;
-    self->extents = pq_alloc(count, sizeof *self->extents);
+    self->regions = pq_alloc(count, sizeof *self->regions);
     self->indexes = pq_alloc(count, sizeof(pq_blob *));
     for (size_t i = 0; i < count; i++)
-        self->extents[i] = useful_index(self->segments[i / part->slot_count], i % part->slot_count);
-    return pq_file_read(part->file, self->extents, count, cancel, self->indexes, err);
+        self->regions[i] = useful_index(self->segments[i / part->slot_count], i % part->slot_count);
+    return pq_file_read(part->file, self->regions, count, cancel, self->indexes, err);
 }
 
 static pq_status open_chunks(pq_plan *plan, pq_segment *segment, pq_blob *const *indexes,
@@ -177,7 +177,7 @@ static void free_batch(const pq_bound_part *part, batch *self)
     for (size_t i = 0; self->indexes && i < self->segment_count * part->slot_count; i++)
         pq_release(self->indexes[i]);
     free(self->indexes);
-    free(self->extents);
+    free(self->regions);
     for (size_t i = 0; i < self->segment_count; i++)
         pq_release(self->segments[i]);
     for (size_t i = 0; i < self->candidate_count; i++) {

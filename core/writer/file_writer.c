@@ -11,13 +11,13 @@ typedef struct {
     int64_t column_index, offset_index;
 } reading;
 
-pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
-                                   const pq_cancel *cancel)
+pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, pq_destination *to,
+                                   pq_spill *spill, const pq_cancel *cancel)
 {
     pq_file_writer file = {
         .schema = schema,
         .codec = codec,
-        .sink = {.fd = fd, .cancel = cancel, .offset = strlen(MAGIC)},
+        .sink = {.to = to, .cancel = cancel, .offset = strlen(MAGIC)},
         .column_indexes.spill = spill,
         .offset_indexes.spill = spill,
     };

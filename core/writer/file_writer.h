@@ -37,8 +37,8 @@ typedef struct {
 } pq_file_writer;
 
 /* It writes nothing until there is more than the magic to write. */
-pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, int fd, pq_spill *spill,
-                                   const pq_cancel *cancel);
+pq_file_writer pq_file_writer_make(const pq_schema *schema, pq_codec codec, pq_destination *to,
+                                   pq_spill *spill, const pq_cancel *cancel);
 void pq_file_writer_free(pq_file_writer *file); /* accepts a zeroed one */
 
 /* Writes a finished chunk for each leaf, and resets them. */

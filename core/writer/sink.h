@@ -2,13 +2,24 @@
 #pragma once
 
 #include "parquet/footer.h"
+#include "store/scratch.h"
 #include "writer/spool.h"
 
 #define PQ_SINK_BYTES PQ_MIB /* in each write but the last */
 
-/* Set `fd` and `cancel`, and zero the rest. Free `pending`. */
+/* An empty file; or a scratch file, to which nobody else adds meanwhile. */
 typedef struct {
     int fd;
+    pq_scratch *scratch;  /* in place of `fd`, unless it is NULL */
+    uint64_t start, size; /* of what has been written there */
+} pq_destination;
+
+/* Undoes all that has been written. */
+PQ_CHECKED pq_status pq_destination_clear(pq_destination *to, pq_error *err);
+
+/* Set `to` and `cancel`, and zero the rest. Free `pending`. */
+typedef struct {
+    pq_destination *to;
     const pq_cancel *cancel;
     uint64_t offset; /* of the next byte to be added */
     pq_buffer pending;

@@ -7,10 +7,10 @@ struct pq_spill {
     _Atomic int64_t memory_left;
 };
 
-pq_spill *pq_spill_new(pq_disk_cache *cache, uint64_t memory_bytes)
+pq_spill *pq_spill_new(const pq_runtime *runtime, pq_disk_cache *cache, uint64_t memory_bytes)
 {
     pq_spill *spill = pq_alloc(1, sizeof *spill);
-    spill->scratch = pq_scratch_new(cache);
+    spill->scratch = pq_scratch_new(runtime, cache);
     spill->memory_left = (int64_t)memory_bytes;
     return spill;
 }

@@ -8,7 +8,8 @@
 typedef struct pq_spill pq_spill;
 
 /* The scratch file is made when it is first needed. `cache` may be NULL. */
-PQ_FRESH pq_spill *pq_spill_new(pq_disk_cache *cache, uint64_t memory_bytes);
+PQ_FRESH pq_spill *pq_spill_new(const pq_runtime *runtime, pq_disk_cache *cache,
+                                uint64_t memory_bytes);
 void pq_spill_free(pq_spill *spill); /* after its spools; accepts NULL */
 
 typedef struct {

@@ -3,9 +3,6 @@
  * its morsels, so the same rows always give the same row groups. */
 #include "writer/writer.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "query/key_type.h"
 #include "query/order.h"
 #include "view/stage.h"
@@ -129,7 +126,7 @@ static void record_sorting(writer *w)
     }
 }
 
-static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
+static pq_status start(writer *w, const pq_view *view, pq_destination *to, pq_error *err)
 {
     const pq_writer_options *options = w->options;
     if (!options->page_bytes || !options->row_group_bytes)
@@ -154,13 +151,13 @@ static pq_status start(writer *w, const pq_view *view, int fd, pq_error *err)
     size_t page_bytes = PQ_MIN(options->page_bytes, MAX_PAGE_TARGET);
     memory_plan memory = plan_memory(w, cost, page_bytes);
     pq_input_reserve(w->input, memory.total_bytes);
-    w->spill = pq_spill_new(options->scratch, memory.waiting_bytes);
+    w->spill = pq_spill_new(w->runtime, options->scratch, memory.waiting_bytes);
     for (size_t i = 0; i < leaves; i++) {
         w->chunks[w->chunk_count++] = pq_chunk_writer_make(
             schema->leaves[i], page_bytes, memory.resident_bytes, w->out.has_bloom[i], w->spill);
         w->chunks[i].categories = pq_out_categories_of(&w->categories, i);
     }
-    w->file = pq_file_writer_make(schema, options->codec, fd, w->spill, w->cancel);
+    w->file = pq_file_writer_make(schema, options->codec, to, w->spill, w->cancel);
     record_sorting(w);
     return PQ_OK;
 }
@@ -217,9 +214,9 @@ static pq_status write_group(writer *w, bool *ended, pq_error *err)
     return pq_file_writer_add_group(&w->file, w->chunks, w->group_rows, err);
 }
 
-static pq_status write_file(writer *w, const pq_view *view, int fd, pq_error *err)
+static pq_status write_file(writer *w, const pq_view *view, pq_destination *to, pq_error *err)
 {
-    PQ_TRY(start(w, view, fd, err));
+    PQ_TRY(start(w, view, to, err));
     for (bool ended = false; !ended;)
         PQ_TRY(write_group(w, &ended, err));
 
@@ -243,7 +240,7 @@ static bool change_units(writer *w, bool *other_units)
     return changed;
 }
 
-pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, int fd,
+pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, pq_destination *to,
                         const pq_cancel *cancel, pq_error *err)
 {
     PQ_AUTO pq_view *resolved = NULL;
@@ -261,10 +258,9 @@ pq_status pq_write_view(const pq_view *view, const pq_writer_options *options, i
             .other_units = other_units,
             .misfits = misfits,
         };
-        pq_status status = write_file(&w, resolved, fd, err);
+        pq_status status = write_file(&w, resolved, to, err);
         if (status == PQ_OK || !change_units(&w, other_units))
             return status;
-        if (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0)
-            return pq_fail_errno(err, errno, "starting the file again");
+        PQ_TRY(pq_destination_clear(to, err));
     }
 }

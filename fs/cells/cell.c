@@ -64,9 +64,15 @@ static pq_status add_extent(const maker *self, pq_bytes offset, pq_bytes size, p
     const pq_file *file = self->source->morsel->segment->part->file;
     pq_extent extent = {(int64_t)pq_load64(offset.data),
                         size.size ? (int64_t)pq_load64(size.data) : -1};
+    if (file->footer->keys) {
+        *out =
+            add_fault(self, "the cell is elsewhere in an encrypted file, which the format forbids");
+        return PQ_OK;
+    }
     PQ_AUTO pq_blob *contents = extent.size ? NULL : pq_blob_copy((pq_bytes){0});
     if (extent.size)
-        PQ_TRY(pq_file_read(file, &extent, 1, self->source->cancel, &contents, err));
+        PQ_TRY(pq_file_read(file, &(pq_region){.extent = extent}, 1, self->source->cancel,
+                            &contents, err));
     *out = contents ? add_file(self->cell, pq_blob_bytes(contents), NULL)
                     : add_fault(self, "the cell's offset and size are not within the file's data, "
                                       "or are over the limit of -o max_page");

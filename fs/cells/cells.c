@@ -50,7 +50,7 @@ static pq_scratch *get_scratch(pq_cells *cells)
     PQ_LOCK(&cells->lock);
     if (!cells->scratch || pq_scratch_size(cells->scratch) > BYTES_PER_SCRATCH_FILE) {
         pq_release(cells->scratch);
-        cells->scratch = pq_scratch_new(cells->options.disk_cache);
+        cells->scratch = pq_scratch_new(cells->options.runtime, cells->options.disk_cache);
     }
     return pq_retain(cells->scratch);
 }

@@ -9,7 +9,7 @@
 
 typedef struct {
     const pq_command *command;
-    pq_sink sink;
+    pq_copy_target sink;
     pq_buffer told;
 } output;
 

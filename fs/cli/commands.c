@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include <stdarg.h>
+#include <sys/resource.h>
 
 #include "cli/operand.h"
 
@@ -39,6 +40,11 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
     pq_options own = *options;
     own.settings.log_sink = PQ_LOG_STDERR;
     own.settings.binary_hex = own.tree.text.binary_hex;
+    pq_error err;
+    if (pq_keyring_open(&own.keys, &own.settings.keyring, &err) != PQ_OK)
+        return pq_print_error(&err);
+    if (own.settings.keyring)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a core dump would hold keys and rows */
     pq_command command = {
         .options = &own,
         .source = operands[0],
@@ -51,12 +57,12 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
         command.disk_cache = pq_disk_cache_open(command.runtime, own.cache_dir, own.cache_bytes);
     own.tree.store.disk_cache = own.tree.writer.scratch = command.disk_cache;
 
-    pq_error err;
     bool ready = !open_tree || open_source(&command, &err) == PQ_OK;
     int status = ready ? body(&command) : pq_print_error(&err);
 
     pq_operand_close(&command);
     pq_disk_cache_close(command.disk_cache);
     pq_runtime_free(command.runtime);
+    pq_keyring_close(own.settings.keyring);
     return status;
 }

@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static pq_status write_loan(pq_loan *loan, pq_sink *sink, const pq_cancel *cancel, pq_error *err)
+static pq_status write_loan(pq_loan *loan, pq_copy_target *sink, const pq_cancel *cancel,
+                            pq_error *err)
 {
     struct iovec *piece = loan->pieces.items;
     for (size_t left = loan->pieces.count; left;) {
@@ -36,7 +37,8 @@ static bool may_leave_mid_line(int fd, const pq_loan *loan)
     return isatty(fd) && ((const char *)last->iov_base)[last->iov_len - 1] != '\n';
 }
 
-static pq_status copy_all(pq_handle *handle, pq_sink *sink, const pq_cancel *cancel, pq_error *err)
+static pq_status copy_all(pq_handle *handle, pq_copy_target *sink, const pq_cancel *cancel,
+                          pq_error *err)
 {
     for (uint64_t offset = 0;;) {
         __attribute__((cleanup(pq_loan_end))) pq_loan loan = {0};
@@ -54,7 +56,7 @@ static pq_status copy_all(pq_handle *handle, pq_sink *sink, const pq_cancel *can
     }
 }
 
-pq_status pq_copy_file(pq_node *file, pq_sink *sink, const pq_cancel *cancel, pq_error *err)
+pq_status pq_copy_file(pq_node *file, pq_copy_target *sink, const pq_cancel *cancel, pq_error *err)
 {
     pq_handle *handle;
     PQ_TRY(pq_node_open(file, false, cancel, &handle, err));

@@ -13,7 +13,7 @@ typedef struct {
     pq_ticker *ticker; /* paused for each write, and for good if there is `progress`; may be NULL */
     bool may_be_mid_line; /* the terminal's cursor, after what was written */
     int write_errno;      /* set if it was the writing that failed */
-} pq_sink;
+} pq_copy_target;
 
-PQ_CHECKED pq_status pq_copy_file(pq_node *file, pq_sink *sink, const pq_cancel *cancel,
+PQ_CHECKED pq_status pq_copy_file(pq_node *file, pq_copy_target *sink, const pq_cancel *cancel,
                                   pq_error *err);

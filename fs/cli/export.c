@@ -159,7 +159,8 @@ static pq_status write_parquet(const pq_command *command, const pq_view *view, i
     options.bloom_required = true;
     options.progress = on_progress;
     options.context = &w;
-    pq_status status = pq_write_view(view, &options, fd, command->cancel, err);
+    pq_status status =
+        pq_write_view(view, &options, &(pq_destination){.fd = fd}, command->cancel, err);
     pq_progress_clear(&w.progress);
     return status;
 }
@@ -170,7 +171,7 @@ static pq_status write_text(const pq_command *command, pq_node *directory, const
     PQ_AUTO pq_node *file = NULL;
     PQ_TRY(pq_node_lookup(directory, name, command->cancel, &file, err));
     pq_progress progress = pq_progress_start(command->runtime->log, "exporting", NULL, 0);
-    pq_sink sink = {.fd = fd, .progress = &progress, .ticker = ticker};
+    pq_copy_target sink = {.fd = fd, .progress = &progress, .ticker = ticker};
     pq_status status = pq_copy_file(file, &sink, command->cancel, err);
     pq_progress_clear(&progress);
     return status;

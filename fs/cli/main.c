@@ -32,7 +32,8 @@ static const char help[] =
     "      memory=256M cache_size=2G nocache ttl=SECONDS max_measure=1G allow_other\n"
     "      endpoint=URL region=NAME profile=NAME no_sign_request header_file=PATH\n"
     "      schema=first skip_bad_files codec=zstd bloom=COLUMN:COLUMN\n"
-    "      table_format=none external_paths warehouse=NAME\n";
+    "      table_format=none external_paths warehouse=NAME\n"
+    "      key_file=PATH key_command=COMMAND aad_prefix=TEXT decrypt\n";
 
 typedef struct {
     const char *name, *usage;
@@ -80,7 +81,7 @@ static int run(const pq_options *options, size_t first, bool needs_tree, pq_comm
     return status;
 }
 
-static int run_subcommand(const subcommand *which, const pq_options *options)
+static int run_subcommand(const subcommand *which, pq_options *options)
 {
     size_t count = options->operand_count - 1;
     if (count && pq_expansion_refuse(which->name, which->takes, options->operands + 1, count))
@@ -90,6 +91,9 @@ static int run_subcommand(const subcommand *which, const pq_options *options)
                       which->usage);
         return PQ_EXIT_USAGE;
     }
+    if (which->body == pq_command_export && !options->may_decrypt)
+        options->keys.refusal =
+            "it is encrypted, and export would write it decrypted: add -o decrypt to allow that";
     return run(options, 1, which->needs_tree, which->body);
 }
 
@@ -160,8 +164,9 @@ static const subcommand *find_subcommand(const char *name)
     return NULL;
 }
 
-static int complete(const subcommand *which, const pq_options *options)
+static int complete(const subcommand *which, pq_options *options)
 {
+    options->keys.key_command = NULL; /* a line that is still being typed runs nothing */
     if (!which)
         return pq_command_complete(options, false, 0);
     if (!which->needs_tree)

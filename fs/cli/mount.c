@@ -14,11 +14,12 @@
 #include "fuse/mountpoint.h"
 #include "store/catalog/catalog.h"
 
-/* A catalog or an external path opens its stores later, and their settings may have relative paths.
- */
+/* A catalog, an external path and key material open their stores later, and -o key_command runs
+ * later. Their settings may have relative paths. */
 static bool needs_working_directory(const pq_command *command)
 {
-    return pq_source_is_catalog(command->source) || command->options->tree.external_paths;
+    return pq_source_is_catalog(command->source) || command->options->tree.external_paths ||
+           command->runtime->settings.keyring;
 }
 
 /* Fails if the parent is gone: whoever ended it does not expect a mount. */
@@ -77,6 +78,9 @@ static int prepare_and_serve(pq_options *options)
     if (options->mount.allow_other &&
         (!pq_source_is_remote(source) || options->tree.external_paths))
         options->no_cache = true;
+    if (options->mount.allow_other && !options->may_decrypt)
+        options->keys.refusal = "it is encrypted, and -o allow_other would show it decrypted to "
+                                "every user: add -o decrypt to allow that";
 
     PQ_AUTO_FREE char *name = pq_source_public_name(source); /* for /proc/mounts */
     options->mount.source_is_remote = pq_source_is_remote(source);

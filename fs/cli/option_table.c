@@ -198,6 +198,11 @@ static const option table[] = {
     {"no_sign_request", NULL, AT(tree.store.no_sign_request)},
     {"share_machine_role", NULL, AT(tree.store.share_machine_role)},
 
+    {"key_file", read_name, AT(keys.key_file)},
+    {"key_command", read_name, AT(keys.key_command)},
+    {"aad_prefix", read_name, AT(keys.aad_prefix)},
+    {"decrypt", NULL, AT(may_decrypt)},
+
     {"codec", read_choice, AT(tree.writer.codec), .choices = codecs},
     {"row_group_size", read_size, AT(tree.writer.row_group_bytes), .least = 1},
     {"page_size", read_size, AT(tree.writer.page_bytes), .least = 1},

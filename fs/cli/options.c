@@ -109,6 +109,7 @@ static pq_status reconcile(pq_options *options, pq_error *err)
 {
     options->foreground |= options->mount.debug;
     options->no_cache |= options->cache_bytes == 0;
+    options->keys.timeout_seconds = options->tree.store.timeout_seconds;
 
     /* A null is written bare, so it must not need quoting. */
     const pq_text_options *text = &options->tree.text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuse/mount.h"
+#include "keyring/keyring.h"
 
 typedef struct {
     pq_settings settings;
@@ -10,6 +11,9 @@ typedef struct {
     const char *cache_dir; /* NULL for the default */
     uint64_t cache_bytes;
     bool no_cache;
+
+    pq_keyring_options keys;
+    bool may_decrypt; /* for an export, or for other users */
 
     pq_mount_options mount;
 

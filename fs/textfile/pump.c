@@ -85,7 +85,7 @@ pq_status pq_pump_start(pq_textfile *file, pq_checkpoint from, bool measuring,
         .start = from.offset,
         .frontier = from.offset,
         .keeps_whole = from.offset == 0,
-        .scratch = pq_scratch_new(file->disk_cache),
+        .scratch = pq_scratch_new(file->runtime, file->disk_cache),
         .renderers = pq_alloc(settings->threads, sizeof(pq_renderer *)),
         .most_rows = FIRST_MORSEL_MOST_ROWS,
     };

@@ -109,7 +109,8 @@ pq_status pq_textfile_finish(pq_textfile *file, uint64_t size, const pq_buffer *
     if (pq_seek_index_finish(file->index, size, header->size) && is_worth_storing(file, size)) {
         bytes.size = 0;
         pq_seek_index_encode(file->index, &bytes);
-        pq_disk_cache_put(file->disk_cache, pq_buffer_bytes(&file->key), pq_buffer_bytes(&bytes));
+        pq_disk_cache_put_result(file->disk_cache, pq_buffer_bytes(&file->key),
+                                 pq_buffer_bytes(&bytes));
     }
     return PQ_OK;
 }

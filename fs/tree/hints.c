@@ -36,7 +36,7 @@ static hints *load(const pq_place *place, pq_bytes key, uint64_t limit_bytes,
     if (stored)
         pq_buffer_add(&found->lines, stored->data, stored->size);
     else if (pq_view_hints(place->view, limit_bytes, cancel, add_line, &found->lines))
-        pq_disk_cache_put(disk_cache, key, pq_bytes_of(pq_buffer_text(&found->lines)));
+        pq_disk_cache_put_result(disk_cache, key, pq_bytes_of(pq_buffer_text(&found->lines)));
     else
         found->limit_bytes = pq_cancel_requested(cancel) ? 0 : limit_bytes;
     return found;

@@ -9,14 +9,16 @@ static void add_text(pq_buffer *description, const char *text)
     pq_buffer_add_byte(description, 0);
 }
 
-pq_version pq_rules_of(const pq_settings *settings, const pq_tree_options *options)
+pq_version pq_rules_of(const pq_runtime *runtime, const pq_tree_options *options)
 {
+    const pq_settings *settings = &runtime->settings;
     const uint64_t numbers[] = {
         PQ_RENDERER_VERSION,
         settings->no_prune,
         settings->stored_types,
         settings->ignores_logs,
         settings->max_page_bytes, /* a larger index or bloom filter is not read, so cannot prune */
+        settings->keyring ? runtime->identity : 0, /* nothing tells one run's keys from another's */
         (uint8_t)options->text.delimiter,
         options->text.no_header,
         options->text.binary_hex,

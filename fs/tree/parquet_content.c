@@ -1,8 +1,5 @@
 /* data.parquet. Its readers start at the end and jump about, so it is encoded whole, at open, into
- * an unlinked file. Many open it several times over, so the latest few are kept. */
-#include <errno.h>
-#include <unistd.h>
-
+ * a scratch file. Many open it several times over, so the latest few are kept. */
 #include "tree/content.h"
 #include "tree/key.h"
 #include "tree/max_measure.h"
@@ -10,11 +7,6 @@
 /* What is kept with no handle open. The newest stays even if it is larger. */
 #define KEPT_BYTES (1024 * PQ_MIB)
 enum { KEPT_FILES = 8 };
-
-typedef struct {
-    int fd;
-    uint64_t size;
-} scratch_file;
 
 typedef struct {
     const pq_place *place;
@@ -29,7 +21,7 @@ pq_cache *pq_exports_new(void)
 
 static void destroy(void *object)
 {
-    close(((scratch_file *)object)->fd);
+    pq_release(((pq_destination *)object)->scratch);
 }
 
 static pq_status encode(void *context, void **object, size_t *bytes, pq_error *err)
@@ -38,15 +30,9 @@ static pq_status encode(void *context, void **object, size_t *bytes, pq_error *e
     const pq_tree *tree = r->place->tree;
     if (r->limited)
         PQ_TRY(pq_max_measure_check(r->place, r->place->view, r->cancel, err));
-    int fd;
-    PQ_TRY(pq_disk_cache_scratch(tree->options.store.disk_cache, &fd, err));
-    PQ_AUTO scratch_file *file = pq_shared_new(sizeof *file, destroy);
-    file->fd = fd;
-    PQ_TRY(pq_write_view(r->place->view, &tree->options.writer, fd, r->cancel, err));
-    off_t end = lseek(fd, 0, SEEK_END);
-    if (end < 0)
-        return pq_fail_errno(err, errno, "the scratch file for data.parquet");
-    file->size = (uint64_t)end;
+    PQ_AUTO pq_destination *file = pq_shared_new(sizeof *file, destroy);
+    file->scratch = pq_scratch_new(tree->runtime, tree->options.store.disk_cache);
+    PQ_TRY(pq_write_view(r->place->view, &tree->options.writer, file, r->cancel, err));
     *bytes = PQ_MAX(file->size, KEPT_BYTES / KEPT_FILES);
     *object = PQ_STEAL(file);
     return PQ_OK;
@@ -68,7 +54,7 @@ static pq_status make(const pq_node *file, const pq_place *place, bool measure,
 
 static bool size_of(void *body, uint64_t *size)
 {
-    *size = ((const scratch_file *)body)->size;
+    *size = ((const pq_destination *)body)->size;
     return true;
 }
 
@@ -77,18 +63,13 @@ static pq_status read_file(void *body, uint64_t offset, size_t size, bool eager,
 {
     (void)eager;
     (void)cancel;
-    const scratch_file *file = body;
+    const pq_destination *file = body;
     if (offset >= file->size || !size)
         return PQ_OK;
     size = PQ_MIN(size, file->size - offset);
     PQ_AUTO pq_blob *blob = NULL;
     PQ_TRY(pq_blob_new(size, &blob, err));
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file->fd, blob->data + done, size - done, (off_t)(offset + done));
-        if (got <= 0)
-            return pq_fail_errno(err, got ? errno : EIO, "the scratch file for data.parquet");
-        done += (size_t)got;
-    }
+    PQ_TRY(pq_scratch_get(file->scratch, file->start + offset, size, blob->data, err));
     pq_loan_add(out, blob, pq_blob_bytes(blob));
     return PQ_OK;
 }

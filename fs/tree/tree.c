@@ -124,7 +124,7 @@ pq_status pq_tree_open(pq_runtime *runtime, const char *source, const pq_tree_op
     arc4random_buf(&tree->identity, sizeof tree->identity);
     tree->runtime = runtime;
     tree->options = *options;
-    tree->rules = pq_rules_of(&runtime->settings, options);
+    tree->rules = pq_rules_of(runtime, options);
     tree->exports = pq_exports_new();
     tree->results = pq_results_new((pq_results_options){pq_max_measure_admit, tree});
     pq_report_caches_make(tree);

@@ -138,7 +138,7 @@ static pq_status attempt(pq_profile *profile, bool is_bold, const pq_cancel *can
     const pq_table *table = pq_view_shape_of(profile->view)->table;
     PQ_AUTO pq_sorter *sorter =
         pq_fold_sorter(profile->view, (pq_sorter_options){.unit_bytes = prefix_bytes});
-    profile->scratch = pq_scratch_new(pq_table_disk_cache(table));
+    profile->scratch = pq_scratch_new(pq_table_runtime(table), pq_table_disk_cache(table));
     PQ_TRY(plan(profile, is_bold, cancel, err));
     PQ_TRY(pq_profile_scan(profile, sorter, cancel, err));
     return pq_profile_merge(profile, sorter, cancel, err);

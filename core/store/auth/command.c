@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,14 +38,14 @@ bool pq_command_split(const char *line, pq_buffer *words)
 
 /* The child inherits neither our signal settings nor our descriptors: libcurl's sockets are not
  * closed on exec. Gives 0 or an errno. */
-static int spawn(char *const *arguments, int directory_fd, int output, pid_t *child)
+static int spawn(char *const *arguments, int directory_fd, int input, int output, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (directory_fd >= 0)
         posix_spawn_file_actions_addfchdir_np(&actions, directory_fd);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
     sigset_t none, all;
     sigemptyset(&none);
@@ -81,14 +82,14 @@ static pq_status collect(pid_t child, int pipe_end, uint64_t deadline_ms, const 
     return PQ_OK;
 }
 
-static pq_status run(char *const *arguments, int directory_fd, uint64_t timeout_ms,
+static pq_status run(char *const *arguments, int directory_fd, int input, uint64_t timeout_ms,
                      const pq_cancel *cancel, pq_buffer *output, pq_error *err)
 {
     int ends[2], ending = 0;
     if (pipe2(ends, O_CLOEXEC) != 0)
         return pq_fail_errno(err, errno, "cannot make a pipe");
     pid_t child;
-    int failure = spawn(arguments, directory_fd, ends[1], &child);
+    int failure = spawn(arguments, directory_fd, input, ends[1], &child);
     close(ends[1]);
     if (failure) {
         close(ends[0]);
@@ -111,7 +112,7 @@ static pq_status run(char *const *arguments, int directory_fd, uint64_t timeout_
     return PQ_OK;
 }
 
-pq_status pq_command_output(const char *line, int directory_fd, uint64_t timeout_ms,
+pq_status pq_command_output(const char *line, pq_bytes input, int directory_fd, uint64_t timeout_ms,
                             const pq_cancel *cancel, pq_buffer *output, pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer words = {0};
@@ -121,7 +122,14 @@ pq_status pq_command_output(const char *line, int directory_fd, uint64_t timeout
     char *text = (char *)words.data;
     for (size_t at = 0, count = 0; at < words.size; at += strlen(text + at) + 1)
         arguments[count++] = text + at;
-    if (run(arguments, directory_fd, timeout_ms, cancel, output, err) != PQ_OK)
-        return pq_fail_at(err, "%s", text);
-    return PQ_OK;
+
+    /* Unlike a pipe, a file in memory takes all of the input at once, read or not. */
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    pq_status status =
+        fd >= 0 && (!input.size || pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size)
+            ? run(arguments, directory_fd, fd, timeout_ms, cancel, output, err)
+            : pq_fail_errno(err, errno, "cannot pass it its input");
+    if (fd >= 0)
+        close(fd);
+    return status == PQ_OK ? PQ_OK : pq_fail_at(err, "%s", text);
 }

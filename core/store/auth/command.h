@@ -9,6 +9,7 @@
 bool pq_command_split(const char *line, pq_buffer *words);
 
 /* Fails unless the command exits with status 0 in time. An error names only the program. It runs in
- * the directory that `directory_fd` has open, or in ours if that is -1. */
-PQ_CHECKED pq_status pq_command_output(const char *line, int directory_fd, uint64_t timeout_ms,
-                                       const pq_cancel *cancel, pq_buffer *output, pq_error *err);
+ * the directory that `directory_fd` has open, or in ours if that is -1. It reads `input`. */
+PQ_CHECKED pq_status pq_command_output(const char *line, pq_bytes input, int directory_fd,
+                                       uint64_t timeout_ms, const pq_cancel *cancel,
+                                       pq_buffer *output, pq_error *err);

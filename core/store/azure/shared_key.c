@@ -9,18 +9,14 @@
 #include "store/http/url.h"
 #include "store/lexer.h"
 
-#define BASE64_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 enum { LONGEST_KEY = 1024 };
 
 pq_status pq_azure_key_decode(const char *key, pq_buffer *out, pq_error *err)
 {
-    size_t letters = strspn(key, BASE64_LETTERS), padding = strspn(key + letters, "=");
-    size_t length = letters + padding;
-    if (!letters || key[length] || length % 4 || padding > 2 || length > LONGEST_KEY)
+    size_t length = strlen(key);
+    if (!length || length % 4 || length > LONGEST_KEY || !pq_lex_base64(pq_bytes_of(key), out))
         return pq_fail(err, PQ_INVALID,
                        "the account key is not base64: copy all 88 characters, with no quotes");
-    EVP_DecodeBlock(pq_buffer_room(out, length), (const uint8_t *)key, (int)length);
-    out->size += length / 4 * 3 - padding;
     return PQ_OK;
 }
 

@@ -212,6 +212,12 @@ static bool parse_piece(const char *suffix, pq_piece *out)
     return !*end && out->size && out->size <= LARGEST_VALUE_BYTES && out->offset <= INT64_MAX;
 }
 
+void pq_disk_cache_put_result(pq_disk_cache *cache, pq_bytes key, pq_bytes value)
+{
+    if (cache && !cache->runtime->settings.keyring)
+        pq_disk_cache_put(cache, key, value);
+}
+
 void pq_disk_cache_pieces(pq_disk_cache *cache, pq_bytes key, pq_pieces *pieces)
 {
     if (!cache)

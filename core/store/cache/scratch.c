@@ -4,7 +4,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/aes.h"
+
+#define ENCRYPTING_STEP_BYTES (256 * PQ_KIB)
+
+static const uint8_t NONCE[PQ_NONCE_BYTES]; /* each file has a key of its own */
+
 struct pq_scratch {
+    pq_aes_key key; /* none if it is stored in the clear */
     pq_disk_cache *cache;
     _Atomic uint64_t size;
     atomic_int fd; /* -1 until it is needed */
@@ -23,11 +30,15 @@ static void destroy(void *object)
         close(scratch->fd);
 }
 
-pq_scratch *pq_scratch_new(pq_disk_cache *cache)
+pq_scratch *pq_scratch_new(const pq_runtime *runtime, pq_disk_cache *cache)
 {
     pq_scratch *scratch = pq_shared_new(sizeof *scratch, destroy);
     scratch->cache = cache;
     scratch->fd = -1;
+    if (runtime->settings.keyring) {
+        scratch->key.size = sizeof scratch->key.bytes;
+        arc4random_buf(scratch->key.bytes, scratch->key.size);
+    }
     return scratch;
 }
 
@@ -35,7 +46,9 @@ static pq_status make_file(pq_scratch *scratch, pq_error *err)
 {
     int none = -1;
     int fd;
-    PQ_TRY(pq_disk_cache_scratch(scratch->cache, &fd, err));
+    /* A missing directory must not pass for a missing source. */
+    if (pq_disk_cache_scratch(scratch->cache, &fd, err) != PQ_OK)
+        return err->status = PQ_IO;
     if (!atomic_compare_exchange_strong(&scratch->fd, &none, fd))
         close(fd); /* another thread was first */
     return PQ_OK;
@@ -52,16 +65,29 @@ pq_status pq_scratch_put(pq_scratch *scratch, pq_bytes bytes, uint64_t *offset, 
     return pq_scratch_write(scratch, *offset, bytes, err);
 }
 
-pq_status pq_scratch_write(pq_scratch *scratch, uint64_t offset, pq_bytes bytes, pq_error *err)
+static pq_status write_all(pq_scratch *scratch, uint64_t offset, pq_bytes bytes, pq_error *err)
 {
-    if (scratch->fd < 0)
-        PQ_TRY(make_file(scratch, err));
     for (size_t done = 0; done < bytes.size;) {
         ssize_t n =
             pwrite(scratch->fd, bytes.data + done, bytes.size - done, (off_t)(offset + done));
         if (n < 0 && errno != EINTR)
             return pq_fail_errno(err, errno, "cannot spill to -o cache_dir or $TMPDIR");
         done += (size_t)PQ_MAX(n, 0);
+    }
+    return PQ_OK;
+}
+
+pq_status pq_scratch_write(pq_scratch *scratch, uint64_t offset, pq_bytes bytes, pq_error *err)
+{
+    if (scratch->fd < 0)
+        PQ_TRY(make_file(scratch, err));
+    if (!scratch->key.size)
+        return write_all(scratch, offset, bytes, err);
+    PQ_AUTO_BUFFER pq_buffer ciphertext = {0};
+    for (pq_bytes part; bytes.size; offset += part.size) {
+        pq_take(&bytes, PQ_MIN(bytes.size, ENCRYPTING_STEP_BYTES), &part);
+        pq_aes_ctr(&scratch->key, NONCE, offset, part, pq_buffer_room(&ciphertext, part.size));
+        PQ_TRY(write_all(scratch, offset, (pq_bytes){ciphertext.data, part.size}, err));
     }
     return PQ_OK;
 }
@@ -80,6 +106,8 @@ pq_status pq_scratch_get(pq_scratch *scratch, uint64_t offset, size_t size, void
             return pq_fail_errno(err, n ? errno : EIO, "cannot read back a temporary file");
         done += (size_t)PQ_MAX(n, 0);
     }
+    if (scratch->key.size)
+        pq_aes_ctr(&scratch->key, NONCE, offset, (pq_bytes){out, size}, out);
     return PQ_OK;
 }
 

@@ -70,8 +70,8 @@ static void an_encrypted_chunk_need_say_nothing_else(void **state)
     pq_error err;
     pq_chunk_info info = {0};
     assert_ok(decode_chunk("2:0L 8:{2:{1:['x']}} 9:'secret'", &info, &err));
-    assert_true(info.encrypted);
-    assert_false(chunk_with("9:4L").encrypted);
+    assert_true(pq_file_key_is_locked(info.key));
+    assert_null(chunk_with("9:4L").key);
 
     PQ_AUTO pq_footer *signed_footer = NULL;
     assert_ok(sketch_footer("{" SCHEMA "4:[] 8:{1:{}}} <0102030405>", &signed_footer, &err));

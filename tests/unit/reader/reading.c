@@ -11,7 +11,8 @@ static pq_status open_chunk(craft *file, pq_chunk **out, pq_error *err)
     pq_chunk_info info;
     PQ_TRY(pq_table_part_open(file->table, 0, NULL, &opened, err));
     PQ_TRY(pq_footer_chunk(opened->footer, 0, 0, &info, err));
-    PQ_TRY(pq_file_read(opened, &info.offset_index, 1, NULL, &stored, err));
+    PQ_TRY(
+        pq_file_read(opened, (pq_region[]){pq_offset_index_region(&info)}, 1, NULL, &stored, err));
     if (stored)
         PQ_TRY(pq_offset_index_decode(pq_blob_bytes(stored), opened->footer->rows, &index, err));
     return pq_chunk_open(opened, 0, 0, index, out, err);

@@ -73,7 +73,7 @@ static void write_in_batches(const column *c, size_t most_rows, uint64_t *seed, 
 {
     pq_error err;
     pq_encoder encoder = {.compressor.codec = PQ_ZSTD};
-    pq_spill *spill = pq_spill_new(NULL, PQ_MIB);
+    pq_spill *spill = pq_spill_new(&(pq_runtime){0}, NULL, PQ_MIB);
     pq_chunk_writer chunk = pq_chunk_writer_make(&c->leaf, PAGE_BYTES, PAGE_BYTES / 4, true, spill);
     for (size_t first = 0, end; first < ROWS; first = end) {
         PQ_AUTO_BUFFER pq_buffer storage = {0};

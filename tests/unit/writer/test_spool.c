@@ -19,7 +19,7 @@ static void spools_that_share_a_spill_keep_their_own_order(void **state)
     pq_error err;
     uint64_t seed = 5;
     for (uint64_t memory = 0; memory <= 2000; memory += 500) {
-        pq_spill *spill = pq_spill_new(NULL, memory);
+        pq_spill *spill = pq_spill_new(&(pq_runtime){0}, NULL, memory);
         pq_spool spools[] = {{.spill = spill}, {.spill = spill}};
         pq_buffer expected[2] = {0};
         for (int i = 0; i < 300; i++) {
@@ -45,30 +45,30 @@ static void small_pieces_go_out_in_large_writes(void **state)
     (void)state;
     pq_error err;
     static const uint8_t piece[1000];
-    pq_sink sink = {.fd = memfd_create("sink", MFD_CLOEXEC)};
+    pq_sink sink = {.to = &(pq_destination){.fd = memfd_create("sink", MFD_CLOEXEC)}};
     off_t written = 0;
     for (int i = 0; i < 3000; i++) {
         assert_ok(pq_sink_add(&sink, (pq_bytes){piece, sizeof piece}, &err));
-        off_t now = lseek(sink.fd, 0, SEEK_CUR);
+        off_t now = lseek(sink.to->fd, 0, SEEK_CUR);
         assert_true(now == written || now - written >= (off_t)(256 * PQ_KIB));
         written = now;
     }
     assert_true(written > 0);
     assert_ok(pq_sink_flush(&sink, &err));
-    assert_int_equal(lseek(sink.fd, 0, SEEK_CUR), 3000 * sizeof piece);
+    assert_int_equal(lseek(sink.to->fd, 0, SEEK_CUR), 3000 * sizeof piece);
     pq_buffer_free(&sink.pending);
-    close(sink.fd);
+    close(sink.to->fd);
 }
 
 static void a_full_disk_is_an_error(void **state)
 {
     (void)state;
     pq_error err;
-    pq_sink sink = {.fd = open("/dev/full", O_WRONLY | O_CLOEXEC)};
+    pq_sink sink = {.to = &(pq_destination){.fd = open("/dev/full", O_WRONLY | O_CLOEXEC)}};
     assert_ok(pq_sink_add(&sink, pq_bytes_of("PAR1"), &err));
     assert_fails(pq_sink_flush(&sink, &err), PQ_IO, "No space left");
     pq_buffer_free(&sink.pending);
-    close(sink.fd);
+    close(sink.to->fd);
 }
 
 int main(void)

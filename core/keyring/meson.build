@@ -1,0 +1,1 @@
+core_sources += files('key_text.c', 'keyring.c', 'material.c')
