@@ -193,7 +193,8 @@ A bad query holds only *error.txt*, which says why.
 *--force*
 	Lets *export* replace an existing _OUT_, or write one that would join the
 	*\_all/* that it reads, and so repeat its rows, or would lie among the data
-	files of a table that has a log.
+	files of a table that has a log. To replace a Parquet file from a single
+	file, name the view too: *export --force* _SOURCE_ . _OUT_.
 
 *--complete*
 	Prints the ways to finish the last argument, for the completion of bash and
@@ -351,8 +352,8 @@ These apply to the text files of the tree, and to *export* as text.
 ## Remote sources
 
 *timeout*=_TIME_
-	How long a request is retried before the read fails. The default is 60
-	seconds.
+	How long a request is retried before the read fails, and how long
+	*key_command* may take. The default is 60 seconds.
 
 *header_file*=_PATH_
 	A file of HTTP headers to send, one a line. It keeps secrets off the
@@ -385,6 +386,26 @@ These apply to the text files of the tree, and to *export* as text.
 *share_machine_role*
 	Lets a mount with *allow_other* use the role of the instance, container or
 	pod that it runs in, so that every user reads what that role may.
+
+## Encrypted files
+
+With either of the first two, nothing decrypted is put in the cache, and
+temporary files are encrypted.
+
+*key_file*=_PATH_
+	A file of lines _NAME_ = _KEY_. _NAME_ is a key's id, a column, or
+	*footer*. _KEY_ starts with *hex:*, *base64:* or *text:*.
+
+*key_command*=_COMMAND_
+	Is run with no shell, once for each key that the key file lacks. It reads
+	the key's metadata, and prints the key as a _KEY_.
+
+*aad_prefix*=_TEXT_
+	The AAD prefix, for files whose writer did not store it.
+
+*decrypt*
+	Lets *export* write what it decrypts, and *allow_other* show it. Without
+	this they refuse an encrypted file.
 
 ## Writing Parquet
 

@@ -8,6 +8,7 @@ _parquetfs_options=(
     memory= max_page= threads= cache_dir= cache_size= nocache
     noprune schema= skip_bad_files table_format= external_paths warehouse= catalog_prefix=
     timeout= header_file= ca_file= endpoint= region= profile= no_sign_request share_machine_role
+    key_file= key_command= aad_prefix= decrypt
     codec= row_group_size= page_size= bloom=
 )
 
@@ -22,7 +23,7 @@ _parquetfs_list() {
     table_format=*) words='auto none' ;;
     codec=*) words='zstd snappy gzip none' ;;
     delimiter=*) words='tab space comma semicolon pipe' ;;
-    cache_dir=* | header_file=* | ca_file=*) return ;;
+    cache_dir=* | header_file=* | ca_file=* | key_file=* | key_command=*) return ;;
     *=*)
         compopt +o default 2>/dev/null
         return

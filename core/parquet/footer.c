@@ -136,6 +136,7 @@ static pq_status read_footer(footer *f, pq_cache *schemas, pq_error *err)
         }
     }
     PQ_TRY(pq_thrift_check_whole(&t, "the footer", err));
+    f->public.trailing_bytes = (size_t)(t.end - t.at);
     if (!source.root)
         return pq_fail(err, PQ_CORRUPT, "the footer has no schema");
     if (!has_groups && f->public.stated_rows != 0)

@@ -141,6 +141,7 @@ typedef struct {
     size_t memory_bytes;           /* all that this footer holds */
 
     pq_bytes encryption_algorithm, signing_key_metadata; /* of a signed plaintext footer */
+    size_t trailing_bytes;                               /* in `encoded`, after the FileMetaData */
     const pq_file_keys *keys;                            /* NULL unless the file is encrypted */
 } pq_footer;
 

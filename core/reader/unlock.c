@@ -187,6 +187,19 @@ static pq_status check_signature(unlocking *self, pq_error *err)
     return PQ_OK;
 }
 
+/* A change to a signed footer can cut off, or hide, the very field that says it is signed. */
+static pq_status check_unsigned(const pq_footer *footer, pq_error *err)
+{
+    bool was_signed = footer->trailing_bytes >= PQ_SIGNATURE_BYTES;
+    for (uint32_t leaf = 0; footer->group_count && leaf < footer->schema.root.leaf_count; leaf++)
+        was_signed |= pq_footer_chunk_crypto(footer, 0, leaf).is_encrypted;
+    if (was_signed)
+        return pq_fail(err, PQ_CORRUPT,
+                       "the footer is that of an encrypted file, but does not say how it is "
+                       "signed: the file was changed or damaged");
+    return PQ_OK;
+}
+
 static void add_name(name_array *names, pq_arena *arena, const pq_buffer *name)
 {
     pq_array_push(names, (const char *)pq_arena_copy(arena, pq_buffer_bytes(name)));
@@ -271,6 +284,8 @@ pq_status pq_footer_unlock(const pq_footer_site *site, const pq_blob *stored, bo
                         : decode(&self, stored, err));
     if (!is_encrypted && self.footer->encryption_algorithm.data)
         PQ_TRY(check_signature(&self, err));
+    else if (!is_encrypted && self.keyring)
+        PQ_TRY(check_unsigned(self.footer, err));
     if (self.keys) {
         PQ_TRY(unlock_columns(&self, err));
         pq_footer_set_keys(self.footer, self.keys, stored->size);

@@ -117,8 +117,8 @@ static pq_status lookup_in_mirror(pq_node *parent, const char *name, bool strict
         return lookup_in_anchor(twin, name, strictly, cancel, out, err);
     if (!pq_kind_named(name, PQ_IN_DATASET | PQ_HAS_COLUMNS))
         return PQ_NOT_FOUND;
-    return pq_fail(err, PQ_NOT_FOUND, "this is a directory of files; for all of them, use _all/%s",
-                   name);
+    return pq_fail(err, PQ_NOT_FOUND,
+                   "this is a directory of files; for all of them, put _all/ before %s", name);
 }
 
 /* The root's .rgignore is another file once the root is a table. */

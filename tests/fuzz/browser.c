@@ -4,6 +4,7 @@
 #include <sys/inotify.h>
 
 #include "check.h"
+#include "keyring/keyring.h"
 #include "reader/large_page.h"
 
 /* Takes the place of libc's, and fails as that does when a user has too many watchers. Closing one
@@ -17,11 +18,15 @@ int inotify_init1(int flags)
 
 static fuzz_browser open_with(const char *source, uint64_t large_page_bytes)
 {
+    pq_keyring *keyring;
+    pq_keyring_options keys = {.key_file = PQ_TEST_DATA "/encrypted/keys.txt"};
+    FUZZ_CHECK(pq_keyring_open(&keys, &keyring, &(pq_error){0}) == PQ_OK);
     fuzz_browser browser = {.runtime = pq_runtime_new((pq_settings){
                                 .memory_bytes = 64 * PQ_MIB,
                                 .max_page_bytes = PQ_MIB,
                                 .large_page_bytes = large_page_bytes,
                                 .threads = 1,
+                                .keyring = keyring,
                             })};
     const pq_tree_options options = {.writer = PQ_WRITER_DEFAULTS, .ttl_seconds = 3600};
     fuzz_ok(pq_tree_open(browser.runtime, source, &options, NULL, &browser.tree, &browser.err),
@@ -42,7 +47,9 @@ fuzz_browser fuzz_browser_open_in_pieces(const char *source, size_t piece_bytes)
 void fuzz_browser_close(fuzz_browser *browser)
 {
     pq_tree_close(browser->tree);
+    pq_keyring *keyring = browser->runtime->settings.keyring;
     pq_runtime_free(browser->runtime);
+    pq_keyring_close(keyring);
 }
 
 static void add_name(void *names, const char *name, bool is_directory, uint64_t serial)

@@ -1,4 +1,5 @@
-/* A source opened as the commands open it, with small limits, so that a false claim is cheap. */
+/* A source opened as the commands open it, with small limits, so that a false claim is cheap. It
+ * has the keys of the encrypted fixtures. */
 #pragma once
 
 #include "tree/tree.h"

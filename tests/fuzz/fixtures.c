@@ -100,6 +100,7 @@ fuzz_fixture *fuzz_fixture_open(const char *path)
 void fuzz_each_fixture_file(void (*visit)(pq_bytes contents))
 {
     glob_t paths = fuzz_fixture_paths();
+    FUZZ_CHECK(glob(PQ_TEST_DATA "/encrypted/*.parquet", GLOB_APPEND, NULL, &paths) == 0);
     for (size_t i = 0; i < paths.gl_pathc; i++) {
         PQ_AUTO pq_blob *contents = fuzz_read_file(paths.gl_pathv[i]);
         visit(pq_blob_bytes(contents));

@@ -37,4 +37,4 @@ typedef struct {
 
 fuzz_fixture *fuzz_fixture_open(const char *path);
 
-void fuzz_each_fixture_file(void (*visit)(pq_bytes contents));
+void fuzz_each_fixture_file(void (*visit)(pq_bytes contents)); /* the encrypted ones too */

@@ -9,7 +9,7 @@ test('sweep',
 
 foreach target : ['footer', 'page', 'value', 'path', 'listing', 'cache', 'meaning', 'file', 'pieces',
                   'command', 'splits', 'json', 'delta', 'iceberg', 'avro', 'vector', 'lake',
-                  'auth', 'aws', 'gcs', 'azure', 'catalog']
+                  'auth', 'aws', 'gcs', 'azure', 'catalog', 'keys']
   source = ['fuzz_' + target + '.c', target == 'command' ? role_sources + reading_sources : []]
   findings = '-DPQ_FUZZ_FINDINGS="@0@"'.format(meson.current_source_dir() / 'findings' / target)
   test(target,

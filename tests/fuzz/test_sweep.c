@@ -6,6 +6,7 @@
 #include "browser.h"
 #include "fixtures.h"
 #include "support/unit.h"
+#include "table/table.h"
 
 typedef struct {
     fuzz_fixture *fixture;
@@ -135,12 +136,62 @@ static void damage_never_passes_for_data_where_the_format_can_tell(void **state)
     }
 }
 
+/* Where the last page ends. Indexes and filters follow, which data.tsv does not read. */
+static size_t end_of_pages(const char *path)
+{
+    pq_error err;
+    FUZZ_AUTO_BROWSER fuzz_browser browser = fuzz_browser_open(path);
+    PQ_AUTO pq_node *root = pq_tree_root(browser.tree);
+    PQ_AUTO pq_view *view = NULL;
+    PQ_AUTO pq_file *file = NULL;
+    pq_chunk_info last;
+    assert_ok(pq_node_view(root, NULL, &view, &err));
+    assert_ok(pq_table_part_open(pq_view_shape_of(view)->table, 0, NULL, &file, &err));
+    assert_ok(
+        pq_footer_chunk(file->footer, 0, file->footer->schema.root.leaf_count - 1, &last, &err));
+    return (size_t)(last.pages.offset + last.pages.size);
+}
+
+static void change_each_encrypted_byte(const char *path, uint8_t mask, reading how)
+{
+    PQ_AUTO pq_blob *expected = fuzz_read_file(PQ_TEST_DATA "/expected/tiny.tsv");
+    PQ_AUTO pq_blob *copy = fuzz_read_file(path);
+    PQ_AUTO_BUFFER pq_buffer text = {0};
+    assert_true(read_tsv(pq_blob_bytes(copy), how, &text));
+    assert_true(pq_bytes_equal(pq_buffer_bytes(&text), pq_blob_bytes(expected)));
+
+    size_t end = end_of_pages(path);
+    for (size_t offset = 0; offset < copy->size; offset++) {
+        copy->data[offset] ^= mask;
+        bool whole = read_tsv(pq_blob_bytes(copy), how, &text);
+        region where = offset >= strlen("PARE") && offset < end ? UNDER_A_CRC : ELSEWHERE;
+        if (!acceptable(where, whole, pq_buffer_bytes(&text), pq_blob_bytes(expected)))
+            fail_msg("%s, with byte %zu xor %#x, gave %s:\n%s", path, offset, mask,
+                     whole ? "no error" : "an error after", pq_buffer_text(&text));
+        copy->data[offset] ^= mask;
+    }
+}
+
+/* Not even in the footer. The mask 0x30 turns the name of one algorithm into the other's. */
+static void no_change_to_an_encrypted_file_passes_for_data(void **state)
+{
+    (void)state;
+    glob_t paths = fuzz_glob(PQ_TEST_DATA, "encrypted/*.parquet");
+    assert_int_equal(paths.gl_pathc, 6);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        change_each_encrypted_byte(paths.gl_pathv[i], 0x30, TSV_ALONE);
+        change_each_encrypted_byte(paths.gl_pathv[i], 0x01, TSV_IN_PIECES);
+    }
+    globfree(&paths);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_file_is_refused),
         cmocka_unit_test(every_file_of_a_damaged_table_can_be_asked_for),
         cmocka_unit_test(damage_never_passes_for_data_where_the_format_can_tell),
+        cmocka_unit_test(no_change_to_an_encrypted_file_passes_for_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

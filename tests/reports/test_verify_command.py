@@ -27,9 +27,12 @@ def damage_chunks(source, target, places):
 
 def test_sound_files_pass(run, data):
     files = list(data.rglob("*.parquet"))
-    rows, = need_module("duckdb").execute("select sum(num_rows) from parquet_file_metadata(?)",
-                                          [list(map(str, files))]).fetchone()
-    done = run("verify", data)
+    encrypted = list(data.glob("encrypted/tiny.*.parquet"))
+    rows, = need_module("duckdb").execute(
+        "select sum(num_rows) from parquet_file_metadata(?)",
+        [[str(path) for path in files if path not in encrypted]]).fetchone()
+    rows += 6 * len(encrypted)
+    done = run("verify", "-o", f"key_file={data}/encrypted/keys.txt", data)
     assert done.stdout.decode().startswith(f"{data}: OK ({len(files)} files, {rows:,} rows, ")
     assert done.stderr == b""
 

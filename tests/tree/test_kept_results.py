@@ -17,11 +17,12 @@ OPTION_TABLE = Path(__file__).resolve().parents[2] / "fs/cli/option_table.c"
 CHANGING = ["delimiter=space", "noheader", "null=NULL", "binary=hex", "spreadsheet", "noprune",
             "schema=first", "types=stored"]
 # These have no bearing on text, but for skip_bad_files, max_page, table_format and external_paths,
-# which turn errors into rows.
+# and those of keys, which turn errors into rows.
 OTHERS = """sizes streamers listers max_measure ttl allow_other allow_root auto_unmount uid gid
     fsname debug memory max_page threads cache_dir cache_size nocache skip_bad_files timeout
     header_file ca_file endpoint region profile no_sign_request codec row_group_size page_size
-    bloom table_format external_paths share_machine_role warehouse catalog_prefix""".split()
+    bloom table_format external_paths share_machine_role warehouse catalog_prefix key_file
+    key_command aad_prefix decrypt""".split()
 
 
 @pytest.fixture(scope="module")

@@ -137,7 +137,8 @@ static void settle_times(const commit_times *all, pq_history *history)
                     "some commits have no time of their own to check them by";
         if (!uses_files && !times->in_commit)
             doubt = "The times are those that the writers noted, since the log's files "
-                    "do not have the times of their commits, as happens in a copy";
+                    "do not have the times of their commits, as happens in a copy, or on a "
+                    "server that gives whole seconds";
     }
     if (doubt)
         add_caveat(history, "", doubt);

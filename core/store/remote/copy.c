@@ -39,7 +39,7 @@ static pq_status refuse(const download *self, pq_error *err)
     return pq_fail(err, PQ_LIMIT,
                    "the server ignores Range, so the whole file must be kept in the disk cache, %s",
                    self->remote->disk ? "and it would not fit there (-o cache_size)"
-                                      : "which is off (-o nocache)");
+                                      : "which is off: under -o nocache, and for verify");
 }
 
 static void save_block(download *self)

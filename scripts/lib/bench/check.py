@@ -3,7 +3,7 @@ import json
 import shlex
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from bench.measure import DUCKDB, Bench, timed
 from bench.peer import Job, duckdb_query
@@ -33,13 +33,13 @@ def answer(bench: Bench, sql: str) -> Any:
 
 
 def text(bench: Bench, command: str, job: Job, in_order: bool = False,
-         source: Path | None = None) -> None:
+         source: Path | None = None, options: Sequence[str] = ("nocache",)) -> None:
     """DuckDB must find the same values in what the command prints as in the Parquet. The command
     runs in a mount of `source`, if that is not the job's."""
     described = answer(bench, f"FROM (DESCRIBE {duckdb_query(job)})")
     types = {column["column_name"]: column["column_type"] for column in described}
     reader = shlex.join(digest_command(READERS[job.output].format(types), in_order))
-    with bench.mounted(source or job.source) as mount:
+    with bench.mounted(source or job.source, options) as mount:
         digest = timed(["bash", "-o", "pipefail", "-c", f"{command} | {reader}"], mount.path)[1]
     expect(job, f"`{command}`", digest, in_order)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench import asking, cells, datasets, footers, reading, report, sharing, streaming, writing
 from bench.crowds import crowds
+from bench.encryption import encrypted
 from bench.lake.suite import lake
 from bench.measure import FULL_ROWS, Bench
 from bench.programs import programs
@@ -21,7 +22,7 @@ SUITES = {suite.__name__: suite for suite in (
     streaming.start, streaming.scale, reading.browse, reading.lookup, reading.remote,
     reading.latency, datasets.dataset, footers.footers, sharing.large_pages, sharing.turns,
     writing.export, cells.pictures, cells.listing, asking.counts, asking.ask, asking.ask_scale,
-    lake, crowds, programs, snappy)}
+    lake, encrypted, crowds, programs, snappy)}
 
 
 def positive(text: str) -> int:

@@ -19,6 +19,7 @@ class Job(NamedTuple):
     where: tuple[str, Any] | None = None  # a column, and the value that it equals
     limit: int | None = None
     sql: str | None = None  # in place of the last three: a query of `source`
+    key: str | None = None  # of an encrypted source, for pyarrow
 
 
 Worker = Callable[[Job, BinaryIO], object]
@@ -70,10 +71,13 @@ def load_pyarrow() -> Worker:
     import pyarrow.csv
     import pyarrow.dataset  # read_table would import it, on the clock
     import pyarrow.parquet as pq
+    import pyarrow.parquet.encryption as pe
 
     def work(job: Job, out: BinaryIO) -> None:
+        keys = pe.create_decryption_properties(job.key.encode()) if job.key else None
         table = pq.read_table(job.source, columns=job.column and [job.column],
-                              filters=job.where and [(job.where[0], "=", job.where[1])])
+                              filters=job.where and [(job.where[0], "=", job.where[1])],
+                              decryption_properties=keys)
         if job.output == "parquet":
             pq.write_table(table, out.name, compression="zstd")
         else:

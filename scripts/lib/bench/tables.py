@@ -9,6 +9,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import pyarrow.parquet.encryption as pe
+
+from bench.encryption import KEY
 
 WORDS = ("error ok retry user cart order paid failed timeout login page view search item "
          "서울 café").split()
@@ -215,6 +218,8 @@ def file(table: Callable[[int], pa.Table], divisor: int = 1, group_rows: int = G
 # Each takes the number of events, 5 million in a real run, and scales itself by that.
 WRITERS: dict[str, Callable[[Path, int], None]] = {
     "events.snappy.parquet": file(events),
+    "events.encrypted.parquet": file(
+        events, encryption_properties=pe.create_encryption_properties(KEY.encode())),
     "events.one-group.parquet": file(events, group_rows=2 ** 26),
     "events.indexed.parquet": file(
         events, compression="zstd", write_page_index=True,
