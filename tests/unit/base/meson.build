@@ -1,2 +1,2 @@
-units += ['array', 'ascii', 'budget', 'bytes', 'cache', 'cache_reserve', 'log', 'page_cache',
-  'pool']
+units += ['aes', 'array', 'ascii', 'budget', 'bytes', 'cache', 'cache_reserve', 'log',
+  'page_cache', 'pool']

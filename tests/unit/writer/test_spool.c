@@ -71,12 +71,32 @@ static void a_full_disk_is_an_error(void **state)
     close(sink.to->fd);
 }
 
+/* An export may start again, and an encrypted scratch file must not have a byte written twice. */
+static void a_scratch_file_starts_again_further_on(void **state)
+{
+    pq_error err;
+    PQ_AUTO pq_scratch *scratch = pq_scratch_new(&(pq_runtime){0}, NULL);
+    pq_sink sink = {.to = &(pq_destination){.scratch = scratch}};
+    assert_ok(pq_sink_add(&sink, pq_bytes_of("first try"), &err));
+    assert_ok(pq_sink_flush(&sink, &err));
+    assert_ok(pq_destination_clear(sink.to, &err));
+    assert_ok(pq_sink_add(&sink, pq_bytes_of("again"), &err));
+    assert_ok(pq_sink_flush(&sink, &err));
+
+    char text[16] = "";
+    assert_true(sink.to->start >= strlen("first try"));
+    assert_ok(pq_scratch_get(scratch, sink.to->start, sink.to->size, text, &err));
+    assert_string_equal(text, "again");
+    pq_buffer_free(&sink.pending);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spools_that_share_a_spill_keep_their_own_order),
         cmocka_unit_test(small_pieces_go_out_in_large_writes),
         cmocka_unit_test(a_full_disk_is_an_error),
+        cmocka_unit_test(a_scratch_file_starts_again_further_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
