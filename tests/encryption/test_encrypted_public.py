@@ -29,7 +29,8 @@ def check_rows(name, rows):
         assert rows == [{"double_field": n + 0.5, "float_field": n + 0.25, "int32_field": n,
                          "name": f"name_{n}"} for n in range(2000)]
     elif name == EXTERNAL:
-        assert rows == [{"integers": n, "strings": f"{'abcdefghij'[n % 10]}{n}"} for n in range(100)]
+        assert rows == [{"integers": n, "strings": f"{'abcdefghij'[n % 10]}{n}"}
+                        for n in range(100)]
     else:
         assert [(row["boolean_field"], row["int32_field"], row["int64_field"],
                  single(row["float_field"]), row["double_field"], row["ba_field"])

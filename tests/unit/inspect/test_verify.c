@@ -144,8 +144,7 @@ static void a_damaged_page_does_not_hide_the_next(void **state)
 
 static void what_cannot_be_read_is_not_passed(void **state)
 {
-    expect(IN_CHUNK "it is encrypted: the footer does not say how\n",
-           .chunk = "8:{1:{}}");
+    expect(IN_CHUNK "it is encrypted: the footer does not say how\n", .chunk = "8:{1:{}}");
     PQ_AUTO_FREE char *found = specimen_faults((specimen){
         .column = "{1:6 3:1 4:'x' 10:{17:{}}}",
         .pages = "{1:0 2:11 3:11 5:{1:3 2:0 3:3 4:3}} <02000000 0302 01000000 ff>",
