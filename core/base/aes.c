@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 enum { STEP_BYTES = 1 << 30 /* libcrypto counts in ints */, UNWANTED_BYTES = 16 * 1024 };
+enum { DECRYPT, ENCRYPT };
 
 static void require(bool succeeded)
 {
@@ -23,10 +24,32 @@ bool pq_aes_key_set(pq_aes_key *key, pq_bytes bytes)
     return true;
 }
 
-static EVP_CIPHER_CTX *start(const EVP_CIPHER *cipher, const pq_aes_key *key, const uint8_t *iv)
+pq_aes_key pq_aes_key_random(void)
+{
+    pq_aes_key key = {.size = sizeof key.bytes};
+    arc4random_buf(key.bytes, key.size);
+    return key;
+}
+
+static const EVP_CIPHER *ctr_for(const pq_aes_key *key)
+{
+    return key->size == 16   ? EVP_aes_128_ctr()
+           : key->size == 24 ? EVP_aes_192_ctr()
+                             : EVP_aes_256_ctr();
+}
+
+static const EVP_CIPHER *gcm_for(const pq_aes_key *key)
+{
+    return key->size == 16   ? EVP_aes_128_gcm()
+           : key->size == 24 ? EVP_aes_192_gcm()
+                             : EVP_aes_256_gcm();
+}
+
+static EVP_CIPHER_CTX *start(const EVP_CIPHER *cipher, const pq_aes_key *key, const uint8_t *iv,
+                             int direction)
 {
     EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
-    require(context && EVP_DecryptInit_ex(context, cipher, NULL, key->bytes, iv) == 1);
+    require(context && EVP_CipherInit_ex(context, cipher, NULL, key->bytes, iv, direction) == 1);
     return context;
 }
 
@@ -35,7 +58,7 @@ static void update(EVP_CIPHER_CTX *context, pq_bytes in, uint8_t *out)
 {
     for (pq_bytes part; in.size && pq_take(&in, PQ_MIN(in.size, STEP_BYTES), &part);) {
         int made;
-        require(EVP_DecryptUpdate(context, out, &made, part.data, (int)part.size) == 1);
+        require(EVP_CipherUpdate(context, out, &made, part.data, (int)part.size) == 1);
         out = out ? out + part.size : NULL;
     }
 }
@@ -49,21 +72,26 @@ void pq_aes_ctr(const pq_aes_key *key, const uint8_t *nonce, uint64_t position, 
     uint64_t counter = htobe64(be64toh(pq_load64(iv + 8)) + position / PQ_AES_BLOCK_BYTES);
     memcpy(iv + 8, &counter, sizeof counter);
 
-    EVP_CIPHER_CTX *context = start(key->size == 16   ? EVP_aes_128_ctr()
-                                    : key->size == 24 ? EVP_aes_192_ctr()
-                                                      : EVP_aes_256_ctr(),
-                                    key, iv);
+    EVP_CIPHER_CTX *context = start(ctr_for(key), key, iv, DECRYPT);
     update(context, (pq_bytes){skipped, position % PQ_AES_BLOCK_BYTES}, skipped);
     update(context, in, out);
     EVP_CIPHER_CTX_free(context);
 }
 
+void pq_gmac(const pq_aes_key *key, pq_bytes bytes, uint8_t *tag)
+{
+    static const uint8_t nonce[PQ_NONCE_BYTES];
+    EVP_CIPHER_CTX *context = start(gcm_for(key), key, nonce, ENCRYPT);
+    update(context, bytes, NULL);
+    int made;
+    require(EVP_EncryptFinal_ex(context, tag, &made) == 1 &&
+            EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_GCM_GET_TAG, PQ_TAG_BYTES, tag) == 1);
+    EVP_CIPHER_CTX_free(context);
+}
+
 pq_gcm_check *pq_gcm_check_start(const pq_aes_key *key, const uint8_t *nonce, pq_bytes aad)
 {
-    EVP_CIPHER_CTX *context = start(key->size == 16   ? EVP_aes_128_gcm()
-                                    : key->size == 24 ? EVP_aes_192_gcm()
-                                                      : EVP_aes_256_gcm(),
-                                    key, nonce);
+    EVP_CIPHER_CTX *context = start(gcm_for(key), key, nonce, DECRYPT);
     update(context, aad, NULL);
     return (pq_gcm_check *)context;
 }

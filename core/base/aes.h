@@ -14,6 +14,8 @@ typedef struct {
 /* False, with `key` unchanged, if no AES key has that many bytes. */
 bool pq_aes_key_set(pq_aes_key *key, pq_bytes bytes);
 
+pq_aes_key pq_aes_key_random(void); /* of 32 bytes */
+
 /* Encrypts or decrypts with the key stream from byte `position` on. Its first counter is 0. */
 void pq_aes_ctr(const pq_aes_key *key, const uint8_t *nonce, uint64_t position, pq_bytes in,
                 uint8_t *out);
@@ -24,6 +26,10 @@ enum { PQ_GCM_POSITION = 2 * PQ_AES_BLOCK_BYTES };
 /* Decrypts a nonce, a ciphertext and a tag, which leaves 28 bytes fewer. False if it is shorter
  * than that, or if the tag is wrong: `out` must not be used then. */
 bool pq_gcm_decrypt(const pq_aes_key *key, pq_bytes aad, pq_bytes in, uint8_t *out);
+
+/* The tag of bytes that are not encrypted. It has no nonce, so it must stay as secret as its key.
+ */
+void pq_gmac(const pq_aes_key *key, pq_bytes bytes, uint8_t *tag);
 
 /* Checks the tag of a ciphertext that comes in pieces. The last call frees the check. */
 typedef struct pq_gcm_check pq_gcm_check;

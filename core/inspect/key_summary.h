@@ -28,7 +28,7 @@ void pq_key_summary_add(pq_key_summary *summary, const pq_file_key *key, pq_aren
 void pq_encryption_summary_add(pq_encryption_summary *summary, const pq_file_keys *keys,
                                pq_arena *arena);
 
-/* As "kc1", or "kf (the footer's), missing". `count` is of all, encrypted or not. */
+/* As "kc1", or "kf (the footer's); LOCKED". `count` is of all, encrypted or not. */
 void pq_word_keys(const pq_key_summary *summary, int64_t count, pq_buffer *out);
 
 /* A few lines for a report's heading. */

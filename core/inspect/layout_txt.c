@@ -240,8 +240,9 @@ static pq_status write_layout(const pq_view *view, const pq_cancel *cancel, pq_o
     pq_status status = write_map(&l, out, err);
     if (l.unplaced)
         pq_buffer_printf(&out->text,
-                         "\nNot shown: %s that the footer does not place in this file.\n",
-                         pq_human_many(l.unplaced, "chunk").text);
+                         "\nNot shown: %s that the footer does not place in this file%s.\n",
+                         pq_human_many(l.unplaced, "chunk").text,
+                         file->footer->keys ? ", or whose key is missing" : "");
     pq_array_free(&l.claims);
     return status;
 }

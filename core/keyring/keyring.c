@@ -30,10 +30,6 @@ static pq_status read_options(pq_keyring *keyring, pq_error *err)
     const pq_keyring_options *options = &keyring->options;
     if (options->key_file && read_key_file(keyring, err) != PQ_OK)
         return pq_fail_at(err, "-o key_file");
-    /* The error from running it would quote the key. */
-    if (options->key_command && pq_key_text_has_form(pq_bytes_of(options->key_command)))
-        return pq_fail(err, PQ_INVALID,
-                       "-o key_command: it must be a command; put a key itself in -o key_file");
     pq_bytes prefix = pq_bytes_of(options->aad_prefix ? options->aad_prefix : "");
     if (!pq_key_text_has_form(prefix))
         pq_buffer_add(&keyring->aad_prefix, prefix.data, prefix.size);
@@ -101,8 +97,10 @@ static pq_status run_command(void *context, void **object, size_t *bytes, pq_err
         options->timeout_seconds ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
     PQ_AUTO answer *given = pq_shared_new(sizeof *given, destroy_answer);
     PQ_AUTO_BUFFER pq_buffer output = {0};
-    pq_status status = pq_command_output(options->key_command, asked->input, -1, seconds * 1000,
-                                         asked->cancel, &output, err);
+    /* People type the key itself where the command should be. */
+    pq_command_line line = {options->key_command, asked->input, -1, seconds * 1000,
+                            .may_be_secret = true};
+    pq_status status = pq_command_output(line, asked->cancel, &output, err);
     if (status == PQ_CANCELLED)
         return status;
     if (status == PQ_OK && !output.size)
@@ -165,41 +163,53 @@ static pq_status try_command(pq_keyring *keyring, const pq_wanted_key *wanted,
     return try_answer(wanted, own, err);
 }
 
-static pq_status try_file(const pq_keyring *keyring, const pq_wanted_key *wanted)
+/* `*tried` is the last name under which the file had a key. */
+static pq_status try_file(const pq_keyring *keyring, const pq_wanted_key *wanted,
+                          const char **tried)
 {
-    pq_status status = PQ_NOT_FOUND;
     for (size_t i = 0; i <= wanted->name_count; i++) {
         const char *name = i ? wanted->names[i - 1] : wanted->material->id;
         size_t count;
         const pq_aes_key *keys = pq_key_file_find(keyring->file, name, &count);
-        for (size_t n = 0; n < count; n++, status = PQ_DENIED)
+        for (size_t n = 0; n < count; n++, *tried = name)
             if (opens(wanted, &keys[n]))
                 return PQ_OK;
     }
-    return status;
+    return *tried ? PQ_DENIED : PQ_NOT_FOUND;
+}
+
+static pq_status fail_wrong_key(const pq_keyring *keyring, const pq_key_material *material,
+                                const char *name, const char *tried, pq_error *err)
+{
+    PQ_AUTO_BUFFER pq_buffer words = {0};
+    pq_buffer_printf(&words, "the key for %.200s", name);
+    if (tried && strcmp(tried, name) != 0)
+        pq_buffer_printf(&words, ", given as %.200s,", tried);
+    pq_buffer_printf(&words, " does not fit: it is the wrong key%s, or the file was changed",
+                     keyring->aad_prefix.size ? " or the wrong -o aad_prefix" : "");
+    if (material->json && !keyring->options.key_command)
+        pq_buffer_add_text(&words, "; only -o key_command can undo a KMS's own wrapping");
+    return pq_fail(err, PQ_DENIED, "%s", pq_buffer_text(&words));
 }
 
 pq_status pq_keyring_find(pq_keyring *keyring, const pq_wanted_key *wanted, const pq_cancel *cancel,
                           pq_error *err)
 {
-    pq_status status = keyring ? try_file(keyring, wanted) : PQ_NOT_FOUND;
-    if (status != PQ_OK && keyring && keyring->options.key_command)
+    const pq_key_material *material = wanted->material;
+    const char *name = *material->id ? material->id : wanted->names[0], *tried = NULL;
+    pq_status status = keyring ? try_file(keyring, wanted, &tried) : PQ_NOT_FOUND;
+    /* A mere reference to key material tells the command nothing. */
+    if (status != PQ_OK && keyring && keyring->options.key_command &&
+        !pq_key_material_reference(material)) {
+        tried = NULL;
         status = try_command(keyring, wanted, cancel, err);
-
-    const char *id = wanted->material->id;
-    const char *name = *id ? id : wanted->names[0];
+    }
     if (status == PQ_NOT_FOUND)
         return pq_fail(err, status,
                        "its key is missing: put the line \"%.200s = hex:KEY\" in -o key_file, or "
                        "use -o key_command",
                        name);
     if (status == PQ_DENIED)
-        return pq_fail(
-            err, status,
-            "the key for %.200s does not fit: it is the wrong key%s, or the file was changed%s",
-            name, keyring->aad_prefix.size ? " or the wrong -o aad_prefix" : "",
-            wanted->material->json && !keyring->options.key_command
-                ? "; only -o key_command can undo a KMS's own wrapping"
-                : "");
+        return fail_wrong_key(keyring, material, name, tried, err);
     return status == PQ_REFUSED ? pq_fail_at(err, "the key for %.200s is missing", name) : status;
 }

@@ -82,9 +82,8 @@ pq_status pq_page_frame_find(const pq_chunk *chunk, const pq_page_header *header
         .position = has_tag ? PQ_GCM_POSITION : PQ_AES_BLOCK_BYTES,
     };
 
-    /* Arrow encrypts a v2 page's levels with its values. parquet-java leaves them before the
-     * module.
-     */
+    /* Arrow encrypts a v2 page's levels with its values, but parquet-java leaves them in the clear,
+     * before the module. */
     uint64_t levels = level_bytes(header);
     pq_bytes module = start, clear;
     if (levels <= plain_bytes && pq_take(&module, levels, &clear) &&

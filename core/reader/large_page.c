@@ -56,6 +56,7 @@ static void destroy(void *object)
         pq_page_stream_free(slot->stream);
     }
     pq_array_free(&large->starts);
+    pq_release(large->body.tags);
 }
 
 static void opening_free(pq_page_opening *self)
@@ -63,6 +64,7 @@ static void opening_free(pq_page_opening *self)
     pq_release(self->owner);
     pq_page_stream_free(self->stream);
     pq_buffer_free(&self->front);
+    pq_release(self->body.tags);
 }
 
 static uint64_t bytes_left(const pq_page_opening *self)
@@ -128,6 +130,7 @@ static pq_status attach(pq_page *page, pq_page_opening *self, uint64_t values_of
     const pq_type *type = &self->chunk->format.leaf->type;
     pq_large_page *large = page->large = pq_shared_new(sizeof *large, destroy);
     large->body = self->body;
+    pq_retain(large->body.tags);
     large->encoding = page->header.encoding;
     large->width = type->physical == PQ_BYTE_ARRAY ? 0 : type->width;
     large->piece_bytes =

@@ -14,11 +14,14 @@ static pq_status know(pq_page_opening *self, uint64_t bytes, pq_error *err)
                               &self->owner, &self->known, err);
 }
 
-/* Asks for all of the body, and keeps its start, which will be wanted again. */
+/* Asks for all of the body, and keeps some whole blocks of its start, which will be wanted again.
+ */
 static pq_status begin_whole_pass(pq_page_opening *self, uint64_t bytes, pq_error *err)
 {
     pq_chunk_stay_ahead(self->chunk, self->body.offset, bytes);
-    return know(self, PQ_MIN(bytes, PQ_LARGE_PAGE_BYTES), err);
+    uint64_t blocks = (self->known.size + PQ_TAGGED_BLOCK_BYTES - 1) / PQ_TAGGED_BLOCK_BYTES;
+    uint64_t kept = PQ_MAX(blocks * PQ_TAGGED_BLOCK_BYTES, PQ_LARGE_PAGE_BYTES);
+    return know(self, PQ_MIN(bytes, kept), err);
 }
 
 /* The rest of the body has to be asked for again, since the store may not have kept it. */
@@ -32,7 +35,8 @@ static pq_status end_whole_pass(const pq_page_opening *self, pq_status status)
 typedef struct {
     bool wants_crc;
     uint32_t crc;
-    pq_gcm_check *gcm; /* or NULL */
+    pq_gcm_check *gcm;     /* or NULL */
+    pq_block_tags *blocks; /* likewise */
     uint64_t ciphertext_start, tag_start, done;
     pq_buffer tag;
 } sums;
@@ -44,6 +48,7 @@ static void add_up(sums *sum, pq_bytes bytes)
     uint64_t first = sum->done, end = sum->done += bytes.size;
     if (!sum->gcm)
         return;
+    pq_block_tags_add(sum->blocks, bytes);
     uint64_t from = PQ_MIN(PQ_MAX(first, sum->ciphertext_start), end);
     uint64_t to = PQ_MIN(PQ_MAX(first, sum->tag_start), end);
     pq_gcm_check_add(sum->gcm, (pq_bytes){bytes.data + (from - first), to - from});
@@ -76,6 +81,8 @@ static pq_status check_stored(pq_page_opening *self, const pq_page_header *heade
     if (frame->has_tag) {
         PQ_AUTO_BUFFER pq_buffer aad = pq_module_aad(&frame->module);
         sum.gcm = pq_gcm_check_start(&frame->module.key->aes, frame->nonce, pq_buffer_bytes(&aad));
+        sum.blocks = self->body.tags =
+            pq_block_tags_new((pq_range){self->body.offset, header->compressed_bytes, NULL});
     }
     pq_status status = end_whole_pass(self, add_up_all(self, header->compressed_bytes, &sum, err));
     pq_buffer_room(&sum.tag, PQ_TAG_BYTES); /* in case the pass failed */

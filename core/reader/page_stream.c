@@ -31,15 +31,21 @@ pq_status pq_page_body_fetch(const pq_page_body *body, pq_chunk *chunk, uint64_t
 {
     if (!body->is_encrypted)
         return pq_chunk_fetch(chunk, offset, size, cancel, owner, out, err);
+    pq_bytes known = *out, fresh = {0}, before;
+    pq_range wanted = {offset + known.size, size - known.size, NULL};
+    pq_range read = body->tags ? pq_block_tags_cover(body->tags, wanted) : wanted;
     PQ_AUTO pq_blob *stored = NULL;
-    pq_bytes known = *out, fresh = {0};
-    PQ_TRY(pq_chunk_fetch(chunk, offset + known.size, size - known.size, cancel, &stored, &fresh,
-                          err));
+    PQ_TRY(pq_chunk_fetch(chunk, read.offset, read.size, cancel, &stored, &fresh, err));
+    if (body->tags && !pq_block_tags_match(body->tags, read.offset, fresh))
+        return pq_module_fail(&(pq_module){.type = PQ_MODULE_DATA_PAGE}, err);
+    pq_take(&fresh, wanted.offset - read.offset, &before);
+    fresh.size = PQ_MIN(fresh.size, body->offset + body->stored_bytes - wanted.offset);
+
     pq_blob *plain;
-    PQ_TRY(pq_blob_new(size, &plain, err));
+    PQ_TRY(pq_blob_new(known.size + fresh.size, &plain, err));
     if (known.size)
         memcpy(plain->data, known.data, known.size);
-    pq_page_body_decrypt(body, chunk, offset + known.size, fresh, plain->data + known.size);
+    pq_page_body_decrypt(body, chunk, wanted.offset, fresh, plain->data + known.size);
     pq_release(*owner);
     *owner = plain;
     *out = pq_blob_bytes(plain);
@@ -89,10 +95,11 @@ static pq_status top_up(pq_page_stream *stream, pq_chunk *chunk, const pq_cancel
     if (!more || stream->in.size >= LEAST_INPUT_BYTES)
         return PQ_OK;
     uint64_t offset = stream->body.offset + stream->fetched_bytes - stream->in.size;
-    stream->fetched_bytes += more;
     PQ_TRY(pq_cancel_check(cancel, err));
-    return pq_page_body_fetch(&stream->body, chunk, offset, stream->in.size + more, cancel,
-                              &stream->owner, &stream->in, err);
+    PQ_TRY(pq_page_body_fetch(&stream->body, chunk, offset, stream->in.size + more, cancel,
+                              &stream->owner, &stream->in, err));
+    stream->fetched_bytes = offset + stream->in.size - stream->body.offset;
+    return PQ_OK;
 }
 
 static pq_status read_uncompressed(pq_page_stream *stream, pq_chunk *chunk, uint8_t *out,

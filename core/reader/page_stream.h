@@ -2,6 +2,7 @@
  * one thread at a time. */
 #pragma once
 
+#include "reader/block_tags.h"
 #include "reader/chunk.h"
 
 typedef struct {
@@ -9,17 +10,19 @@ typedef struct {
     uint64_t offset, stored_bytes; /* in the file */
     uint64_t size;                 /* once it is decompressed */
 
-    /* If it is encrypted, with the key of its chunk. Any tag has been checked. */
+    /* If it is encrypted, with the key of its chunk. */
     bool is_encrypted;
     uint8_t nonce[PQ_NONCE_BYTES];
-    uint64_t position; /* of its first byte in the key stream */
+    uint64_t position;   /* of its first byte in the key stream */
+    pq_block_tags *tags; /* NULL under CTR. They belong to the large page, or to its opening. */
 } pq_page_body;
 
 /* Decrypts some of its stored bytes, which start at `offset` in the file. */
 void pq_page_body_decrypt(const pq_page_body *body, const pq_chunk *chunk, uint64_t offset,
                           pq_bytes in, uint8_t *out);
 
-/* As pq_chunk_fetch(), within a body. What it takes and gives is decrypted. */
+/* As pq_chunk_fetch(), within a body. What it takes and gives is decrypted, and it may give more
+ * than `size`. */
 PQ_CHECKED pq_status pq_page_body_fetch(const pq_page_body *body, pq_chunk *chunk, uint64_t offset,
                                         uint64_t size, const pq_cancel *cancel, pq_blob **owner,
                                         pq_bytes *out, pq_error *err);

@@ -44,7 +44,9 @@ static pq_status look_beside(unlocking *self, pq_error *err)
     PQ_AUTO pq_blob *text = NULL;
     pq_status status = pq_store_read_beside(site->store, site->path, MATERIAL_PREFIX, ".json",
                                             MOST_MATERIAL_BYTES, site->cancel, &text, err);
-    if (pq_status_may_pass(status) || status == PQ_STALE)
+    /* A passing failure must not lock a key for good. With no keys, it costs only their ids. */
+    bool may_pass = pq_status_may_pass(status) || status == PQ_STALE || status == PQ_REFUSED;
+    if (status == PQ_CANCELLED || (may_pass && self->keyring))
         return status;
     self->beside = text ? pq_json_load(pq_blob_bytes(text)) : NULL;
     self->beside_fault = text ? (pq_error){PQ_CORRUPT, "that is damaged, or lacks it"} : *err;
@@ -96,10 +98,6 @@ typedef PQ_ARRAY(const char *) name_array;
 static pq_status search(unlocking *self, const pq_key_material *material, const name_array *names,
                         trial *t, pq_error *err)
 {
-    const pq_encryption *encryption = &self->keys->encryption;
-    if (encryption->needs_prefix && !encryption->prefix.size && self->keyring)
-        return pq_fail(err, PQ_DENIED,
-                       "its writer left out the AAD prefix: give that with -o aad_prefix");
     bool is_lost = pq_key_material_reference(material) != NULL;
     pq_wanted_key wanted = {material, names->items, names->count, fits, t};
     pq_status status = pq_keyring_find(self->keyring, &wanted, self->site->cancel, err);
@@ -134,6 +132,10 @@ static pq_status adopt_encryption(unlocking *self, pq_encryption stated, pq_erro
 {
     PQ_TRY(pq_keyring_check_allowed(self->keyring, err));
     pq_bytes supplied = pq_keyring_aad_prefix(self->keyring);
+    if (self->keyring && stated.needs_prefix && !supplied.size)
+        return pq_fail(err, PQ_DENIED,
+                       "it is encrypted, and its writer left out the AAD prefix: give that with -o "
+                       "aad_prefix");
     if (supplied.size && stated.prefix.size && !pq_bytes_equal(supplied, stated.prefix))
         return pq_fail(err, PQ_DENIED, "its AAD prefix is %.*s, and not that of -o aad_prefix",
                        PQ_BYTES_ARG(stated.prefix));
@@ -182,8 +184,12 @@ static pq_status check_signature(unlocking *self, pq_error *err)
     PQ_TRY(adopt_encryption(self, stated, err));
     trial t = {.stored = footer->encoded, .is_signature = true};
     PQ_TRY(find_footer_key(self, &t, err));
-    if (t.was_tried && pq_file_key_check(t.key, err) != PQ_OK)
-        return pq_fail_at(err, "the footer's signature is wrong");
+    if (!self->keyring || pq_file_key_check(t.key, err) == PQ_OK)
+        return PQ_OK;
+    if (t.was_tried)
+        return pq_fail_at(err, "the footer's signature cannot be confirmed");
+    pq_log_add_once(self->site->runtime->log, "a footer's signature is not checked: %s",
+                    err->message);
     return PQ_OK;
 }
 

@@ -164,8 +164,11 @@ char *pq_source_climb(const char *source, unsigned levels, char **below)
 {
     __attribute__((cleanup(pq_source_glob_free))) pq_source_glob glob = {0};
     PQ_AUTO_FREE char *above_pattern = pq_source_split_glob(source, 0, &glob);
-    if (above_pattern)
-        return NULL;
+    return above_pattern ? NULL : pq_source_climb_literally(source, levels, below);
+}
+
+char *pq_source_climb_literally(const char *source, unsigned levels, char **below)
+{
     bool is_local = !pq_source_is_remote(source);
     PQ_AUTO_FREE char *typed = is_local ? pq_source_local_path(source) : pq_source_url(source);
     PQ_AUTO_FREE char *absolute = is_local ? pq_path_absolute(typed) : NULL;

@@ -109,6 +109,7 @@ PQ_CHECKED pq_status pq_source_check(const char *source, pq_error *err);
 /* Gives the directory `levels` above a SOURCE, as a SOURCE, and sets `*below` to the path from
  * there. Both are to free. NULL if there is no such directory, or if SOURCE is a glob. */
 char *pq_source_climb(const char *source, unsigned levels, char **below);
+char *pq_source_climb_literally(const char *source, unsigned levels, char **below); /* no glob */
 
 /* A SOURCE that has a wildcard in its path, and does not exist as it is written, is a glob. The
  * store's root is then the directory in front of the first wildcard. */

@@ -34,7 +34,8 @@ static pq_status read_beside_root(const pq_store *store, const char *before, con
                                   pq_error *err)
 {
     PQ_AUTO_FREE char *name = NULL;
-    PQ_AUTO_FREE char *source = store->source ? pq_source_climb(store->source, 1, &name) : NULL;
+    PQ_AUTO_FREE char *source =
+        store->source ? pq_source_climb_literally(store->source, 1, &name) : NULL;
     if (!source)
         return pq_fail(err, PQ_NOT_FOUND, "SOURCE does not say which folder it is in");
     pq_store *folder;

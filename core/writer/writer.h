@@ -19,7 +19,6 @@ typedef struct {
     ((pq_writer_options){                                                                          \
         .codec = PQ_ZSTD, .row_group_bytes = 64 * PQ_MIB, .page_bytes = 256 * PQ_KIB})
 
-/* Writes the file front to back, and may start it again. It waits for memory, and shares it.
- */
+/* Writes the file front to back, and may start it again. It waits for its memory. */
 PQ_CHECKED pq_status pq_write_view(const pq_view *view, const pq_writer_options *options,
                                    pq_destination *to, const pq_cancel *cancel, pq_error *err);

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 #include <stdarg.h>
-#include <sys/resource.h>
+#include <sys/prctl.h>
 
 #include "cli/operand.h"
 
@@ -44,7 +44,7 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
     if (pq_keyring_open(&own.keys, &own.settings.keyring, &err) != PQ_OK)
         return pq_print_error(&err);
     if (own.settings.keyring)
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a core dump would hold keys and rows */
+        prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold keys and rows */
     pq_command command = {
         .options = &own,
         .source = operands[0],

@@ -1,9 +1,11 @@
 """What a changed file says. tests/fuzz/test_sweep.c changes every byte of smaller ones."""
+import itertools
 import json
 
 import pytest
 
-from encrypted import pa, people, write_direct
+from encrypted import pa, people, write_direct, write_wrapped
+from support.servers import Mock, Reply
 
 LAYOUT = {"max_rows_per_page": 1000, "write_page_index": True, "use_dictionary": False,
           "compression": "none"}
@@ -43,7 +45,41 @@ def test_pages_that_change_places(cat, refusal, keys, tmp_path):
 def test_a_changed_plaintext_footer(refusal, keys, tmp_path):
     path = write_direct(people(10), tmp_path / "t.parquet", plaintext_footer=True)
     path.write_bytes(path.read_bytes().replace(b"\x03pay", b"\x03tax"))
-    assert "the footer's signature is wrong" in refusal(path, "schema.txt", keys.file())
+    assert "the footer's signature cannot be confirmed" in refusal(path, "schema.txt", keys.file())
+
+
+def test_a_signature_that_cannot_be_checked_is_told(run, refusal, keys, tmp_path):
+    path = write_wrapped(people(10), tmp_path / "t.parquet", plaintext_footer=True)
+    done = run("cat", "-o", keys.command("kf"), path, "data.jsonl")
+    assert done.stdout.count(b"\n") == 10 and b"signature is not checked" in done.stderr
+    assert "kf, given as footer, does not fit" in refusal(path, "count.txt", keys.file())
+
+    path = write_direct(people(10), path, plaintext_footer=True, aad_prefix=b"x",
+                        store_aad_prefix=False)
+    assert "-o aad_prefix" in refusal(path, "count.txt", keys.file())
+
+
+def test_a_large_page_that_changes_after_its_tag_was_checked(run, keys, tmp_path):
+    texts = [f"{n:07}" * 100 for n in range(20_000)]
+    path = write_direct(pa.table({"text": texts}), tmp_path / "t.parquet", layout={
+        "use_dictionary": False, "data_page_size": 2 ** 30, "compression": "none"})
+    content, offset, times = path.read_bytes(), 9_000_000, itertools.count()
+
+    def change_later(mock, request):
+        reply = mock.respond(request)
+        _, first, size = reply.file or (None, 0, 0)
+        if not first <= offset < first + size or not next(times):
+            return reply
+        body = bytearray(content[first:first + size])
+        body[offset - first] ^= 1
+        return Reply(reply.status, reply.headers, bytes(body))
+
+    with Mock(tmp_path) as server:
+        server.intercept = change_later
+        done = run("cat", "-o", keys.file(), "-o", "nocache,memory=16M", f"{server.url}/t.parquet",
+                   "columns/text/values.txt", status=1)
+    assert b"the file was changed" in done.stderr
+    assert "\n".join(texts).encode().startswith(done.stdout)
 
 
 def test_the_file_that_pyarrow_mislabels(refusal, keys, tmp_path):

@@ -1,5 +1,8 @@
 """Nothing decrypted reaches the disk, or other users, unasked."""
 import os
+import resource
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -25,6 +28,7 @@ def scratch_bytes(process):
 def test_scratch_files_are_encrypted(program, tmp_path_factory, keys, tmp_path, name):
     """The plain file shows that the secret would be found."""
     need_fuse()
+    need(os.getuid() == 0, "needs root, to see the files of a process that holds keys")
     pq.write_table(TABLE, tmp_path / "plain.parquet")
     write_direct(TABLE, tmp_path / "encrypted.parquet")
     with mounting(program, tmp_path_factory) as start:
@@ -34,8 +38,21 @@ def test_scratch_files_are_encrypted(program, tmp_path_factory, keys, tmp_path, 
         assert any(SECRET in content for content in scratch_bytes(plain.process))
         contents = scratch_bytes(encrypted.process)
         assert contents and not any(SECRET in content for content in contents)
-        limits = Path(f"/proc/{encrypted.process.pid}/limits").read_text()
-        assert "Max core file size 0 0" in " ".join(limits.split())
+
+
+def test_a_process_with_keys_dumps_no_core(program, keys, tmp_path):
+    need(resource.getrlimit(resource.RLIMIT_CORE)[1] != 0, "needs core dumps to be allowed")
+    path = write_direct(TABLE, tmp_path / "t.parquet")
+
+    def allow_dumps():
+        resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
+
+    with subprocess.Popen([program, "cat", "-o", keys.file(), path], stdout=subprocess.PIPE,
+                          cwd=tmp_path, preexec_fn=allow_dumps) as process:
+        process.stdout.read(1)
+        process.send_signal(signal.SIGQUIT)
+        _, ending = os.waitpid(process.pid, 0)
+    assert os.WTERMSIG(ending) == signal.SIGQUIT and not os.WCOREDUMP(ending)
 
 
 def test_the_cache_holds_only_what_the_server_sent(run, keys, tmp_path):

@@ -8,6 +8,7 @@ import re
 import pytest
 
 from encrypted import KEY, data_keys, people, rows_of, write_direct, write_wrapped
+from support.servers import Mock, Reply
 
 TABLE = people(200)
 ROWS = TABLE.to_pylist()
@@ -42,8 +43,9 @@ def test_a_bad_key_file_is_named_and_not_quoted(refusal, keys, direct, text, wor
 
 @pytest.mark.parametrize("option", ["key_file", "key_command"])
 def test_a_key_typed_as_an_option_is_not_quoted(refusal, direct, option):
-    said = refusal(direct, "count.txt", f"{option}=hex:{HEX}")
-    assert f"-o {option}: it must be" in said and HEX not in said
+    for typed in (f"hex:{HEX}", f"footer=hex:{HEX}", HEX):
+        said = refusal(direct, "count.txt", f"{option}={typed}")
+        assert f"-o {option}: " in said and HEX not in said
 
 
 def test_a_key_file_may_be_a_pipe(run, direct):
@@ -154,6 +156,24 @@ def test_missing_key_material_is_named(refusal, keys, tmp_path):
     (tmp_path / "_KEY_MATERIAL_FOR_t.parquet.json").unlink()
     assert "_KEY_MATERIAL_FOR_t.parquet.json: No such file" in refusal(
         path, "count.txt", keys.command())
+    assert not (keys.folder / "unwrap.log").exists()
+
+
+def test_key_material_beside_a_name_like_a_glob(cat, keys, tmp_path):
+    path = write_wrapped(TABLE, tmp_path / "a[1]/t[1].parquet", internal_key_material=False)
+    assert cat(path, "count.txt", keys.command()) == b"200\n"
+
+
+def test_key_material_that_is_refused_drops_no_file(cat, refusal, keys, tmp_path):
+    write_wrapped(TABLE, tmp_path / "0.parquet", tmp_path / "1.parquet",
+                  internal_key_material=False)
+    write_wrapped(TABLE, tmp_path / "signed/1.parquet", internal_key_material=False,
+                  plaintext_footer=True)
+    with Mock(tmp_path) as server:
+        server.intercept = lambda mock, request: (
+            Reply(401) if "_FOR_1" in request.path else mock.respond(request))
+        assert "401" in refusal(server.url, "_all/count.txt", keys.command(), "skip_bad_files")
+        assert cat(f"{server.url}/signed/1.parquet", "count.txt") == b"200\n"
 
 
 def test_aad_prefixes(cat, refusal, keys, tmp_path):

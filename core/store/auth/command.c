@@ -112,11 +112,11 @@ static pq_status run(char *const *arguments, int directory_fd, int input, uint64
     return PQ_OK;
 }
 
-pq_status pq_command_output(const char *line, pq_bytes input, int directory_fd, uint64_t timeout_ms,
-                            const pq_cancel *cancel, pq_buffer *output, pq_error *err)
+pq_status pq_command_output(pq_command_line command, const pq_cancel *cancel, pq_buffer *output,
+                            pq_error *err)
 {
     PQ_AUTO_BUFFER pq_buffer words = {0};
-    if (!pq_command_split(line, &words) || !words.size)
+    if (!pq_command_split(command.line, &words) || !words.size)
         return pq_fail(err, PQ_INVALID, "the command is empty, or has a quote that is not closed");
     PQ_AUTO_FREE char **arguments = pq_alloc(words.size + 1, sizeof(char *));
     char *text = (char *)words.data;
@@ -124,12 +124,13 @@ pq_status pq_command_output(const char *line, pq_bytes input, int directory_fd, 
         arguments[count++] = text + at;
 
     /* Unlike a pipe, a file in memory takes all of the input at once, read or not. */
+    pq_bytes input = command.input;
     int fd = memfd_create("input", MFD_CLOEXEC);
     pq_status status =
         fd >= 0 && (!input.size || pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size)
-            ? run(arguments, directory_fd, fd, timeout_ms, cancel, output, err)
+            ? run(arguments, command.directory_fd, fd, command.timeout_ms, cancel, output, err)
             : pq_fail_errno(err, errno, "cannot pass it its input");
     if (fd >= 0)
         close(fd);
-    return status == PQ_OK ? PQ_OK : pq_fail_at(err, "%s", text);
+    return status == PQ_OK || command.may_be_secret ? status : pq_fail_at(err, "%s", text);
 }

@@ -8,8 +8,14 @@
  * word to `words` with a NUL after it. False if a quote is not closed. */
 bool pq_command_split(const char *line, pq_buffer *words);
 
-/* Fails unless the command exits with status 0 in time. An error names only the program. It runs in
- * the directory that `directory_fd` has open, or in ours if that is -1. It reads `input`. */
-PQ_CHECKED pq_status pq_command_output(const char *line, pq_bytes input, int directory_fd,
-                                       uint64_t timeout_ms, const pq_cancel *cancel,
+typedef struct {
+    const char *line;
+    pq_bytes input;
+    int directory_fd; /* where it runs; -1 for our own directory */
+    uint64_t timeout_ms;
+    bool may_be_secret; /* so an error does not name even its program */
+} pq_command_line;
+
+/* Fails unless the command exits with status 0 in time. An error names only the program. */
+PQ_CHECKED pq_status pq_command_output(pq_command_line command, const pq_cancel *cancel,
                                        pq_buffer *output, pq_error *err);

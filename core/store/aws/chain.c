@@ -64,9 +64,10 @@ static pq_status from_process(const pq_aws_search *search, const pq_aws_profile 
     if (!command)
         return PQ_OK;
     PQ_AUTO_BUFFER pq_buffer output = {0};
-    if (pq_command_output(command, (pq_bytes){0}, profile->spec->directory_fd,
-                          pq_http_timeout_ms(search->http), search->cancel, &output,
-                          err) != PQ_OK ||
+    pq_command_line line = {.line = command,
+                            .directory_fd = profile->spec->directory_fd,
+                            .timeout_ms = pq_http_timeout_ms(search->http)};
+    if (pq_command_output(line, search->cancel, &output, err) != PQ_OK ||
         pq_aws_process_keys_parse(pq_buffer_bytes(&output), time(NULL), out, err) != PQ_OK)
         return pq_fail_at(err, "the profile %s: credential_process", profile->name);
     pq_credential_advise(*out, "the keys came from the credential_process of the profile %s",

@@ -47,9 +47,9 @@ pq_status pq_azure_use_az_command(pq_azure_search *search, pq_credential **out, 
     if (is_logged_out(search->chain->directory))
         return PQ_OK;
     PQ_AUTO_BUFFER pq_buffer output = {0};
-    uint64_t timeout_ms = pq_http_timeout_ms(search->chain->http);
-    pq_status status =
-        pq_command_output(COMMAND, (pq_bytes){0}, -1, timeout_ms, search->cancel, &output, err);
+    pq_command_line line = {
+        .line = COMMAND, .directory_fd = -1, .timeout_ms = pq_http_timeout_ms(search->chain->http)};
+    pq_status status = pq_command_output(line, search->cancel, &output, err);
     if (status == PQ_OK)
         status = pq_azure_az_token_parse(pq_buffer_bytes(&output), time(NULL), out, err);
     if (status == PQ_CANCELLED)

@@ -35,10 +35,8 @@ pq_scratch *pq_scratch_new(const pq_runtime *runtime, pq_disk_cache *cache)
     pq_scratch *scratch = pq_shared_new(sizeof *scratch, destroy);
     scratch->cache = cache;
     scratch->fd = -1;
-    if (runtime->settings.keyring) {
-        scratch->key.size = sizeof scratch->key.bytes;
-        arc4random_buf(scratch->key.bytes, scratch->key.size);
-    }
+    if (runtime->settings.keyring)
+        scratch->key = pq_aes_key_random();
     return scratch;
 }
 

@@ -19,6 +19,17 @@ static void gcm_decrypts_only_what_its_tag_covers(void **state)
         assert_false(pq_gcm_decrypt(&KEY, (pq_bytes){0}, message, plain));
 }
 
+/* That of test case 1, which has no bytes at all. */
+static void gmac_is_the_tag_of_nothing_encrypted(void **state)
+{
+    uint8_t empty[PQ_TAG_BYTES], other[PQ_TAG_BYTES];
+    pq_gmac(&KEY, (pq_bytes){0}, empty);
+    pq_gmac(&KEY, pq_bytes_of("x"), other);
+    assert_memory_equal(empty, "\x58\xe2\xfc\xce\xfa\x7e\x30\x61\x36\x7f\x1d\x57\xa4\xe7\x45\x5a",
+                        sizeof empty);
+    assert_memory_not_equal(empty, other, sizeof empty);
+}
+
 static void ctr_starts_at_any_byte(void **state)
 {
     uint8_t whole[sizeof ZEROS], part[sizeof ZEROS];
@@ -46,6 +57,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gcm_decrypts_only_what_its_tag_covers),
+        cmocka_unit_test(gmac_is_the_tag_of_nothing_encrypted),
         cmocka_unit_test(ctr_starts_at_any_byte),
         cmocka_unit_test(ctr_goes_on_past_64_gib),
     };

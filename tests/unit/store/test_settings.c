@@ -85,12 +85,14 @@ static void a_command_that_fails_or_hangs_is_an_error(void **state)
     (void)state;
     pq_error err;
     PQ_AUTO_BUFFER pq_buffer output = {0};
-    assert_fails(pq_command_output("sh -c 'exit 3'", (pq_bytes){0}, -1, 60000, NULL, &output, &err),
-                 PQ_IO, "status 3");
-    assert_fails(pq_command_output("sleep 600", (pq_bytes){0}, -1, 10, NULL, &output, &err), PQ_IO,
-                 "in time");
-    assert_fails(pq_command_output("yes", (pq_bytes){0}, -1, 60000, NULL, &output, &err), PQ_IO,
-                 "1 MiB");
+    assert_fails(
+        pq_command_output((pq_command_line){"sh -c 'exit 3'", {0}, -1, 60000}, NULL, &output, &err),
+        PQ_IO, "status 3");
+    assert_fails(
+        pq_command_output((pq_command_line){"sleep 600", {0}, -1, 10}, NULL, &output, &err), PQ_IO,
+        "in time");
+    assert_fails(pq_command_output((pq_command_line){"yes", {0}, -1, 60000}, NULL, &output, &err),
+                 PQ_IO, "1 MiB");
 }
 
 static pq_status parse_keys(const char *rest, time_t now, time_t *renew_at, pq_error *err)
