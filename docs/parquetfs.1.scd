@@ -403,6 +403,9 @@ temporary files are encrypted.
 *aad_prefix*=_TEXT_
 	The AAD prefix, for files whose writer did not store it.
 
+*trust_footer*
+	Reads a signed plaintext footer even if none of the keys confirms it.
+
 *decrypt*
 	Lets *export* write what it decrypts, and *allow_other* show it. Without
 	this they refuse an encrypted file.

@@ -8,7 +8,7 @@ _parquetfs_options=(
     memory= max_page= threads= cache_dir= cache_size= nocache
     noprune schema= skip_bad_files table_format= external_paths warehouse= catalog_prefix=
     timeout= header_file= ca_file= endpoint= region= profile= no_sign_request share_machine_role
-    key_file= key_command= aad_prefix= decrypt
+    key_file= key_command= aad_prefix= trust_footer decrypt
     codec= row_group_size= page_size= bloom=
 )
 

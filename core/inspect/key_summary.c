@@ -1,9 +1,8 @@
 #include "inspect/key_summary.h"
 
-#include "base/log.h"
 #include "inspect/human.h"
 
-enum { ID_WIDTH = 100 };
+enum { ID_WIDTH = 400 };
 
 static void note_text(pq_few_texts *texts, const char *text, pq_arena *arena)
 {
@@ -23,6 +22,7 @@ void pq_key_summary_add(pq_key_summary *summary, const pq_file_key *key, pq_aren
     summary->encrypted++;
     summary->locked += pq_file_key_is_locked(key);
     summary->by_footer_key += key->is_of_footer;
+    summary->without_id += !*key->id;
     if (*key->id)
         note_text(&summary->ids, key->id, arena);
 }
@@ -37,20 +37,22 @@ void pq_encryption_summary_add(pq_encryption_summary *summary, const pq_file_key
     summary->ctr_files += keys->encryption.has_ctr_pages;
 }
 
-static void add_ids(const pq_few_texts *ids, pq_buffer *out)
+static void add_ids(const pq_key_summary *summary, pq_buffer *out)
 {
+    const pq_few_texts *ids = &summary->ids;
     for (size_t i = 0; i < ids->count; i++) {
         pq_buffer_add_text(out, i ? ", " : "");
         pq_human_clip(out, pq_bytes_of(ids->items[i]), ID_WIDTH);
     }
-    pq_buffer_add_text(out, ids->has_more ? " and more" : "");
+    pq_buffer_add_text(out,
+                       ids->has_more || (ids->count && summary->without_id) ? " and others" : "");
 }
 
 void pq_word_keys(const pq_key_summary *summary, int64_t count, pq_buffer *out)
 {
     if (!summary->encrypted)
         return;
-    add_ids(&summary->ids, out);
+    add_ids(summary, out);
     if (summary->by_footer_key == summary->encrypted)
         pq_buffer_add_text(out, summary->ids.count ? " (the footer's)" : "the footer's");
     else if (!summary->ids.count)
@@ -83,7 +85,7 @@ void pq_word_encryption(const pq_encryption_summary *summary, int64_t files, pq_
                               "AES_GCM_V1 or AES_GCM_CTR_V1", "AES_GCM_CTR_V1"));
 
     PQ_AUTO_BUFFER pq_buffer ids = {0};
-    add_ids(&footers->ids, &ids);
+    add_ids(footers, &ids);
     pq_human_paragraph(
         out, "  ", "%s %s%s%s%s", count == 1 ? "the footer is" : "the footers are",
         by_share(summary->signed_footers, count, "encrypted", "encrypted or signed", "signed"),

@@ -13,7 +13,7 @@ typedef struct {
 /* The keys of some chunks, or of some footers. Zeroed, nothing is encrypted. */
 typedef struct {
     int64_t encrypted, locked; /* how many are */
-    int64_t by_footer_key;
+    int64_t by_footer_key, without_id;
     pq_few_texts ids;
 } pq_key_summary;
 

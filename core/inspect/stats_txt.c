@@ -312,7 +312,7 @@ static void write_notes(const pq_summary *s, pq_buffer *out)
         {repeated, "nulls   ", "Within a list or map, empty and null ones count as nulls too."},
         {locked, "LOCKED  ",
          "Its key is missing or wrong: see -o key_file. Reading the column says which. "
-         "select/-NAME/ leaves it out."},
+         "select/-COLUMN/ leaves it out."},
         {s->encryption.ctr_files > 0, "CTR     ",
          "Pages are not authenticated, so a change to one that has no CRC may go unnoticed."},
         {s->skipped_files > 0, "files   ",

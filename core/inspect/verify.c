@@ -185,6 +185,10 @@ pq_status pq_verify(const pq_file *file, const pq_verify_listener *listener,
         listener->fault(listener->context, message);
     }
 
+    if (footer->keys && footer->keys->encryption.has_ctr_pages)
+        pq_log_add_once(file->runtime->log, "pages under AES_GCM_CTR_V1 have no tag, so a change "
+                                            "to one that has no CRC may not be found");
+
     PQ_AUTO_FREE window *w = pq_alloc(1, sizeof *w);
     w->file = file;
     w->listener = listener;

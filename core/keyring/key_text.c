@@ -1,5 +1,6 @@
 #include "keyring/key_text.h"
 
+#include <ctype.h>
 #include <openssl/crypto.h>
 #include <uthash.h>
 
@@ -65,11 +66,16 @@ pq_status pq_key_text_decode(pq_bytes text, pq_buffer *out, pq_error *err)
     return PQ_OK;
 }
 
+static bool is_quote(uint8_t byte)
+{
+    return byte == '"' || byte == '\'';
+}
+
 static pq_bytes unquote(pq_bytes text)
 {
     text = pq_bytes_trim(text);
-    bool is_quoted = text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
-                     text.data[text.size - 1] == text.data[0];
+    bool is_quoted =
+        text.size >= 2 && is_quote(text.data[0]) && text.data[text.size - 1] == text.data[0];
     return is_quoted ? (pq_bytes){text.data + 1, text.size - 2} : text;
 }
 
@@ -114,15 +120,35 @@ static void add_key(pq_key_file *file, pq_bytes name, pq_aes_key key)
     pq_array_push(&found->keys, key);
 }
 
+/* Where a comment starts, at a # after a blank and outside any quotes; or the end. */
+static size_t find_comment(pq_bytes value)
+{
+    bool is_quoted = value.size && is_quote(value.data[0]);
+    const uint8_t *closing =
+        is_quoted ? memrchr(value.data, value.data[0], value.size) : value.data;
+    for (size_t at = (size_t)(closing - value.data) + 1; at < value.size; at++)
+        if (value.data[at] == '#' && isblank(value.data[at - 1]))
+            return at;
+    return value.size;
+}
+
 /* A name may hold an =, and so may a key. They part at the first that a key's form follows. */
 static pq_status read_line(pq_key_file *file, pq_bytes line, pq_error *err)
 {
     for (size_t at = 1; at < line.size; at++) {
         if (line.data[at] != '=')
             continue;
-        pq_bytes value = {line.data + at + 1, line.size - at - 1};
-        if (!pq_key_text_has_form(unquote(value)))
+        pq_bytes whole = pq_bytes_trim((pq_bytes){line.data + at + 1, line.size - at - 1});
+        pq_bytes front = whole;
+        pq_take(&front, front.size && is_quote(front.data[0]), &(pq_bytes){0});
+        const form *named = take_form(&front);
+        if (!named)
             continue;
+        pq_bytes value = {whole.data, find_comment(whole)};
+        if (value.size < whole.size && named->decode == decode_text && !is_quote(whole.data[0]))
+            return pq_fail(
+                err, PQ_INVALID,
+                "the # could start a comment or be part of the key: write \"text:KEY\" in quotes");
         pq_aes_key key;
         PQ_TRY(pq_key_text_parse(value, &key, err));
         add_key(file, unquote((pq_bytes){line.data, at}), key);
@@ -145,6 +171,11 @@ pq_status pq_key_file_parse(pq_bytes text, pq_key_file **out, pq_error *err)
         return pq_fail(err, PQ_INVALID, "it has no line of NAME = KEY");
     *out = PQ_STEAL(file);
     return PQ_OK;
+}
+
+size_t pq_key_file_name_count(const pq_key_file *file)
+{
+    return HASH_COUNT(file->by_name);
 }
 
 const pq_aes_key *pq_key_file_find(const pq_key_file *file, const char *name, size_t *count)

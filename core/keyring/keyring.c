@@ -68,6 +68,17 @@ pq_status pq_keyring_check_allowed(const pq_keyring *keyring, pq_error *err)
     return PQ_OK;
 }
 
+bool pq_keyring_trusts_footers(const pq_keyring *keyring)
+{
+    return keyring && keyring->options.trusts_footers;
+}
+
+bool pq_keyring_may_have_more(const pq_keyring *keyring, size_t entries)
+{
+    return keyring &&
+           (keyring->options.key_command || pq_key_file_name_count(keyring->file) > entries);
+}
+
 pq_bytes pq_keyring_aad_prefix(const pq_keyring *keyring)
 {
     return keyring ? pq_buffer_bytes(&keyring->aad_prefix) : (pq_bytes){0};
@@ -164,16 +175,17 @@ static pq_status try_command(pq_keyring *keyring, const pq_wanted_key *wanted,
 }
 
 /* `*tried` is the last name under which the file had a key. */
-static pq_status try_file(const pq_keyring *keyring, const pq_wanted_key *wanted,
-                          const char **tried)
+static pq_status try_file(const pq_keyring *keyring, pq_wanted_key *wanted, const char **tried)
 {
     for (size_t i = 0; i <= wanted->name_count; i++) {
         const char *name = i ? wanted->names[i - 1] : wanted->material->id;
         size_t count;
         const pq_aes_key *keys = pq_key_file_find(keyring->file, name, &count);
         for (size_t n = 0; n < count; n++, *tried = name)
-            if (opens(wanted, &keys[n]))
+            if (opens(wanted, &keys[n])) {
+                wanted->entry = keys;
                 return PQ_OK;
+            }
     }
     return *tried ? PQ_DENIED : PQ_NOT_FOUND;
 }
@@ -192,7 +204,7 @@ static pq_status fail_wrong_key(const pq_keyring *keyring, const pq_key_material
     return pq_fail(err, PQ_DENIED, "%s", pq_buffer_text(&words));
 }
 
-pq_status pq_keyring_find(pq_keyring *keyring, const pq_wanted_key *wanted, const pq_cancel *cancel,
+pq_status pq_keyring_find(pq_keyring *keyring, pq_wanted_key *wanted, const pq_cancel *cancel,
                           pq_error *err)
 {
     const pq_key_material *material = wanted->material;
@@ -204,11 +216,13 @@ pq_status pq_keyring_find(pq_keyring *keyring, const pq_wanted_key *wanted, cons
         tried = NULL;
         status = try_command(keyring, wanted, cancel, err);
     }
+    const char *quote = *name == '#' ? "'" : ""; /* or the line would be a comment */
     if (status == PQ_NOT_FOUND)
-        return pq_fail(err, status,
-                       "its key is missing: put the line \"%.200s = hex:KEY\" in -o key_file, or "
-                       "use -o key_command",
-                       name);
+        return pq_fail(
+            err, status,
+            "its key is missing: put the line \"%s%.400s%s = hex:KEY\" in -o key_file, or "
+            "use -o key_command",
+            quote, name, quote);
     if (status == PQ_DENIED)
         return fail_wrong_key(keyring, material, name, tried, err);
     return status == PQ_REFUSED ? pq_fail_at(err, "the key for %.200s is missing", name) : status;

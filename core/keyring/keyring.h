@@ -9,6 +9,7 @@
 typedef struct {
     const char *key_file, *key_command, *aad_prefix;
     unsigned timeout_seconds; /* of the command: 60 */
+    bool trusts_footers;      /* whose signatures cannot be confirmed */
     const char *refusal;      /* why no file may be decrypted after all */
 } pq_keyring_options;
 
@@ -21,6 +22,7 @@ PQ_CHECKED pq_status pq_keyring_open(const pq_keyring_options *options, pq_keyri
 void pq_keyring_close(pq_keyring *keyring);
 
 PQ_CHECKED pq_status pq_keyring_check_allowed(const pq_keyring *keyring, pq_error *err);
+bool pq_keyring_trusts_footers(const pq_keyring *keyring);
 pq_bytes pq_keyring_aad_prefix(const pq_keyring *keyring); /* empty if none was given */
 
 typedef struct {
@@ -31,9 +33,15 @@ typedef struct {
     /* Whether a key decrypts what it should. Each one that is a candidate is tried. */
     bool (*fits)(void *context, const pq_aes_key *key);
     void *context;
+
+    const void
+        *entry; /* is set to stand for the name in the key file that gave the key, if one did */
 } pq_wanted_key;
 
 /* Succeeds when `fits` has said yes. PQ_NOT_FOUND if there was no key to try, PQ_DENIED if none
  * fits, and PQ_REFUSED if the command failed. It runs once for a key, whether or not it fails. */
-PQ_CHECKED pq_status pq_keyring_find(pq_keyring *keyring, const pq_wanted_key *wanted,
+PQ_CHECKED pq_status pq_keyring_find(pq_keyring *keyring, pq_wanted_key *wanted,
                                      const pq_cancel *cancel, pq_error *err);
+
+/* Whether the user may have any key besides those of so many different entries. */
+bool pq_keyring_may_have_more(const pq_keyring *keyring, size_t entries);

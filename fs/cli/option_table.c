@@ -201,6 +201,7 @@ static const option table[] = {
     {"key_file", read_name, AT(keys.key_file)},
     {"key_command", read_name, AT(keys.key_command)},
     {"aad_prefix", read_name, AT(keys.aad_prefix)},
+    {"trust_footer", NULL, AT(keys.trusts_footers)},
     {"decrypt", NULL, AT(may_decrypt)},
 
     {"codec", read_choice, AT(tree.writer.codec), .choices = codecs},

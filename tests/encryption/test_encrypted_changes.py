@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from encrypted import pa, people, write_direct, write_wrapped
+from encrypted import data_keys, pa, people, write_direct, write_wrapped
 from support.servers import Mock, Reply
 
 LAYOUT = {"max_rows_per_page": 1000, "write_page_index": True, "use_dictionary": False,
@@ -48,11 +48,26 @@ def test_a_changed_plaintext_footer(refusal, keys, tmp_path):
     assert "the footer's signature cannot be confirmed" in refusal(path, "schema.txt", keys.file())
 
 
-def test_a_signature_that_cannot_be_checked_is_told(run, refusal, keys, tmp_path):
-    path = write_wrapped(people(10), tmp_path / "t.parquet", plaintext_footer=True)
-    done = run("cat", "-o", keys.command("kf"), path, "data.jsonl")
-    assert done.stdout.count(b"\n") == 10 and b"signature is not checked" in done.stderr
-    assert "kf, given as footer, does not fit" in refusal(path, "count.txt", keys.file())
+def test_a_key_of_both_the_footer_and_a_column_must_fit_both(refusal, keys, tmp_path):
+    path = write_wrapped(people(10), tmp_path / "t.parquet", plaintext_footer=True,
+                         double_wrapping=False)
+    option = keys.file(f"pii = hex:{data_keys(path)['pii']}")
+    path.write_bytes(path.read_bytes().replace(b'"masterKeyID":"kf",', b'"masterKeyID":"pii",')
+                     .replace(b'"kmsInstanceID":"DEFAULT"', b'"kmsInstanceID":"DEFAUL"'))
+    assert "the key for pii does not fit" in refusal(path, "schema.txt", option)
+
+
+def test_a_change_cannot_hide_the_key_that_signs_the_footer(run, refusal, keys, tmp_path):
+    path = write_wrapped(people(10), tmp_path / "t.parquet", plaintext_footer=True,
+                         double_wrapping=False)
+    found = data_keys(path)
+    path.write_bytes(path.read_bytes().replace(b'"kf"', b'"kg"').replace(b"\x02id", b"\x02no"))
+    every_key = keys.file("\n".join(f"{name} = hex:{key}" for name, key in found.items()))
+    for option in (every_key, keys.command("kg")):
+        assert "signature cannot be confirmed" in refusal(path, "schema.txt", option)
+        done = run("cat", "-o", option, "-o", "trust_footer", path, "select/no/data.jsonl")
+        assert done.stdout.count(b"\n") == 10 and b"signature is not checked" in done.stderr
+    assert "kg, given as footer, does not fit" in refusal(path, "count.txt", keys.file())
 
     path = write_direct(people(10), path, plaintext_footer=True, aad_prefix=b"x",
                         store_aad_prefix=False)
@@ -80,6 +95,11 @@ def test_a_large_page_that_changes_after_its_tag_was_checked(run, keys, tmp_path
                    "columns/text/values.txt", status=1)
     assert b"the file was changed" in done.stderr
     assert "\n".join(texts).encode().startswith(done.stdout)
+
+
+def test_verify_says_what_it_cannot_find_under_ctr(run, keys, tmp_path):
+    path = write_direct(people(10), tmp_path / "t.parquet", encryption_algorithm="AES_GCM_CTR_V1")
+    assert b"have no tag" in run("verify", "-o", keys.file(), path).stderr
 
 
 def test_the_file_that_pyarrow_mislabels(refusal, keys, tmp_path):

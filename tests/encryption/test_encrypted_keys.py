@@ -24,6 +24,7 @@ def direct(tmp_path):
     f"footer=hex:{HEX}", f"\ufeff# ours\r\n\r\n  footer\t=  HEX: {HEX.upper()} \r\n",
     f"footer = base64:{BASE64}", f"footer = base64:{BASE64.rstrip('=')}",
     f"\"footer\" = 'text:{KEY}'", f"footer = hex:{KEY.encode().hex(':')}",
+    f"footer = hex:{HEX}  # it's ours", f'footer = "text:{KEY}" # ours',
     f"a=b = hex:{HEX}\nfooter = text:{KEY[::-1]}\nfooter = text:{KEY}"])
 def test_a_key_file_as_people_write_it(cat, keys, direct, text):
     assert cat(direct, "count.txt", keys.file(text)) == b"200\n"
@@ -34,6 +35,7 @@ def test_a_key_file_as_people_write_it(cat, keys, direct, text):
     (BASE64, "line 1: expected"), (f"footer = hex:{HEX}0", "is not hex"),
     (f"footer = base64:{BASE64}!", "is not base64"), (f"footer = text:{KEY}!", "has 17 bytes"),
     ("# none", "no line"), (f"footer = text:{KEY}".encode("utf-16"), "UTF-16"),
+    (f"footer = text:{KEY} # prod1", "could start a comment"),
     (f"mine = text:{KEY}", 'put the line "footer = hex:KEY"'),
     (f"footer = text:{KEY}{KEY}", "it is the wrong key")])
 def test_a_bad_key_file_is_named_and_not_quoted(refusal, keys, direct, text, words):
@@ -62,11 +64,10 @@ def test_a_column_is_named_in_any_usual_way(cat, keys, data, name):
     assert rows_of(found) == [{"list": [1.5]}]
 
 
-def test_the_data_keys_of_wrapped_material(cat, keys, tmp_path):
+def test_a_signed_file_needs_only_the_data_key_of_a_column(cat, keys, tmp_path):
     path = write_wrapped(TABLE, tmp_path / "t.parquet", double_wrapping=False,
                          plaintext_footer=True)
-    found = data_keys(path)
-    option = keys.file(f"kf = hex:{found['kf']}\npay = hex:{found['payroll']}")
+    option = keys.file(f"pay = hex:{data_keys(path)['payroll']}")
     assert rows_of(cat(path, "select/id,pay/data.jsonl", option)) == (
         TABLE.select(["id", "pay"]).to_pylist())
 

@@ -26,7 +26,7 @@ static bool key_material(pq_bytes text, pq_error *err)
 static const fuzz_parser parsers[] = {
     {key_file,
      "# keys\r\nfooter = text:0123456789012345\n'a=b'=\"HEX:00112233445566778899aabbccddeeff\"\n"
-     "footer = base64:q83vEjRWeJCrze8SNFZ4kA==\n"},
+     "footer = base64:q83vEjRWeJCrze8SNFZ4kA== # old\n"},
     {key_material, "kc1"},
     {key_material,
      "{\"keyMaterialType\":\"PKMT1\",\"internalStorage\":false,\"keyReference\":\"k\"}"},

@@ -34,7 +34,7 @@ def test_sound_files_pass(run, data):
     rows += 6 * len(encrypted)
     done = run("verify", "-o", f"key_file={data}/encrypted/keys.txt", data)
     assert done.stdout.decode().startswith(f"{data}: OK ({len(files)} files, {rows:,} rows, ")
-    assert done.stderr == b""
+    assert done.stderr.count(b"\n") == 1 and b"AES_GCM_CTR_V1" in done.stderr
 
 
 def test_false_statistics_are_found(run, tmp_path):

@@ -22,7 +22,7 @@ OTHERS = """sizes streamers listers max_measure ttl allow_other allow_root auto_
     fsname debug memory max_page threads cache_dir cache_size nocache skip_bad_files timeout
     header_file ca_file endpoint region profile no_sign_request codec row_group_size page_size
     bloom table_format external_paths share_machine_role warehouse catalog_prefix key_file
-    key_command aad_prefix decrypt""".split()
+    key_command aad_prefix trust_footer decrypt""".split()
 
 
 @pytest.fixture(scope="module")
