@@ -27,8 +27,7 @@ enum { PQ_GCM_POSITION = 2 * PQ_AES_BLOCK_BYTES };
  * than that, or if the tag is wrong: `out` must not be used then. */
 bool pq_gcm_decrypt(const pq_aes_key *key, pq_bytes aad, pq_bytes in, uint8_t *out);
 
-/* The tag of bytes that are not encrypted. It has no nonce, so it must stay as secret as its key.
- */
+/* The tag of bytes that are not encrypted. It has no nonce, so it must be kept secret. */
 void pq_gmac(const pq_aes_key *key, pq_bytes bytes, uint8_t *tag);
 
 /* Checks the tag of a ciphertext that comes in pieces. The last call frees the check. */

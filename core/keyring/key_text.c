@@ -123,12 +123,13 @@ static void add_key(pq_key_file *file, pq_bytes name, pq_aes_key key)
 /* Where a comment starts, at a # after a blank and outside any quotes; or the end. */
 static size_t find_comment(pq_bytes value)
 {
-    bool is_quoted = value.size && is_quote(value.data[0]);
-    const uint8_t *closing =
-        is_quoted ? memrchr(value.data, value.data[0], value.size) : value.data;
-    for (size_t at = (size_t)(closing - value.data) + 1; at < value.size; at++)
-        if (value.data[at] == '#' && isblank(value.data[at - 1]))
+    for (size_t at = 1; at < value.size; at++) {
+        if (value.data[at] != '#' || !isblank(value.data[at - 1]))
+            continue;
+        pq_bytes before = pq_bytes_trim((pq_bytes){value.data, at});
+        if (!is_quote(value.data[0]) || unquote(before).size < before.size)
             return at;
+    }
     return value.size;
 }
 
@@ -173,9 +174,18 @@ pq_status pq_key_file_parse(pq_bytes text, pq_key_file **out, pq_error *err)
     return PQ_OK;
 }
 
-size_t pq_key_file_name_count(const pq_key_file *file)
+bool pq_key_file_has_other(const pq_key_file *file, const pq_aes_key *keys, size_t count)
 {
-    return HASH_COUNT(file->by_name);
+    for (const named_keys *named = file->by_name; named; named = named->hh.next) {
+        PQ_EACH (own, &named->keys) {
+            size_t at = 0;
+            while (at < count && memcmp(&keys[at], own, sizeof *own) != 0)
+                at++;
+            if (at == count)
+                return true;
+        }
+    }
+    return false;
 }
 
 const pq_aes_key *pq_key_file_find(const pq_key_file *file, const char *name, size_t *count)

@@ -18,7 +18,8 @@ typedef struct pq_key_file pq_key_file;
 
 PQ_CHECKED pq_status pq_key_file_parse(pq_bytes text, pq_key_file **out, pq_error *err);
 
-size_t pq_key_file_name_count(const pq_key_file *file);
+/* Whether it has a key that is none of these, under any name. */
+bool pq_key_file_has_other(const pq_key_file *file, const pq_aes_key *keys, size_t count);
 
 /* Gives the keys that have this name, and how many they are. `file` may be NULL. */
 const pq_aes_key *pq_key_file_find(const pq_key_file *file, const char *name, size_t *count);

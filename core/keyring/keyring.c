@@ -73,10 +73,10 @@ bool pq_keyring_trusts_footers(const pq_keyring *keyring)
     return keyring && keyring->options.trusts_footers;
 }
 
-bool pq_keyring_may_have_more(const pq_keyring *keyring, size_t entries)
+bool pq_keyring_may_have_other(const pq_keyring *keyring, const pq_aes_key *keys, size_t count)
 {
     return keyring &&
-           (keyring->options.key_command || pq_key_file_name_count(keyring->file) > entries);
+           (keyring->options.key_command || pq_key_file_has_other(keyring->file, keys, count));
 }
 
 pq_bytes pq_keyring_aad_prefix(const pq_keyring *keyring)
@@ -183,7 +183,7 @@ static pq_status try_file(const pq_keyring *keyring, pq_wanted_key *wanted, cons
         const pq_aes_key *keys = pq_key_file_find(keyring->file, name, &count);
         for (size_t n = 0; n < count; n++, *tried = name)
             if (opens(wanted, &keys[n])) {
-                wanted->entry = keys;
+                wanted->taken = &keys[n];
                 return PQ_OK;
             }
     }

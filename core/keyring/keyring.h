@@ -34,8 +34,7 @@ typedef struct {
     bool (*fits)(void *context, const pq_aes_key *key);
     void *context;
 
-    const void
-        *entry; /* is set to stand for the name in the key file that gave the key, if one did */
+    const pq_aes_key *taken; /* is set to the key file's key that fits, if one does */
 } pq_wanted_key;
 
 /* Succeeds when `fits` has said yes. PQ_NOT_FOUND if there was no key to try, PQ_DENIED if none
@@ -43,5 +42,5 @@ typedef struct {
 PQ_CHECKED pq_status pq_keyring_find(pq_keyring *keyring, pq_wanted_key *wanted,
                                      const pq_cancel *cancel, pq_error *err);
 
-/* Whether the user may have any key besides those of so many different entries. */
-bool pq_keyring_may_have_more(const pq_keyring *keyring, size_t entries);
+/* Whether the user may have any key besides these of the key file. */
+bool pq_keyring_may_have_other(const pq_keyring *keyring, const pq_aes_key *keys, size_t count);

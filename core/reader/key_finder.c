@@ -16,7 +16,7 @@ static pq_keyring *keyring_of(const pq_key_finder *self)
 void pq_key_finder_free(pq_key_finder *self)
 {
     json_decref(self->beside);
-    pq_array_free(&self->entries);
+    pq_array_free(&self->taken);
 }
 
 static pq_status look_beside(pq_key_finder *self, pq_error *err)
@@ -85,8 +85,8 @@ static pq_status search(pq_key_finder *self, const pq_key_material *material,
     bool is_lost = pq_key_material_reference(material) != NULL;
     pq_wanted_key wanted = {material, names->items, names->count, fits, t, NULL};
     pq_status status = pq_keyring_find(keyring_of(self), &wanted, self->site->cancel, err);
-    if (wanted.entry)
-        pq_array_push(&self->entries, (uintptr_t)wanted.entry);
+    if (wanted.taken)
+        pq_array_push(&self->taken, *wanted.taken);
     if (status == PQ_OK || status == PQ_CANCELLED || !is_lost)
         return status;
     return pq_fail(err, PQ_DENIED,
@@ -166,25 +166,8 @@ pq_status pq_key_finder_find_column(pq_key_finder *self, const pq_footer *footer
     return status;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    uintptr_t first = *(const uintptr_t *)a, second = *(const uintptr_t *)b;
-    return (first > second) - (first < second);
-}
-
-static size_t count_different_entries(pq_key_finder *self)
-{
-    uintptr_t *entries = self->entries.items;
-    size_t different = 0;
-    if (self->entries.count)
-        qsort(entries, self->entries.count, sizeof *entries, by_value);
-    for (size_t i = 0; i < self->entries.count; i++)
-        different += !i || entries[i] != entries[i - 1];
-    return different;
-}
-
-bool pq_key_finder_may_have_footer_key(pq_key_finder *self)
+bool pq_key_finder_may_have_footer_key(const pq_key_finder *self)
 {
     return self->has_tried_footer ||
-           pq_keyring_may_have_more(keyring_of(self), count_different_entries(self));
+           pq_keyring_may_have_other(keyring_of(self), self->taken.items, self->taken.count);
 }

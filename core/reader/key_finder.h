@@ -16,8 +16,8 @@ typedef struct {
     json_t *beside;        /* the file of key material, */
     pq_error beside_fault; /* or why it cannot be had */
 
-    bool has_tried_footer;       /* with some key */
-    PQ_ARRAY(uintptr_t) entries; /* of the key file, that gave a key */
+    bool has_tried_footer;      /* with some key */
+    PQ_ARRAY(pq_aes_key) taken; /* the key file's keys that have fitted */
 } pq_key_finder;
 
 void pq_key_finder_free(pq_key_finder *self);
@@ -33,4 +33,4 @@ PQ_CHECKED pq_status pq_key_finder_find_column(pq_key_finder *self, const pq_foo
                                                const pq_chunk_crypto *crypto, pq_error *err);
 
 /* After those: whether the user gave a key for the footer, or any that no column has taken. */
-bool pq_key_finder_may_have_footer_key(pq_key_finder *self);
+bool pq_key_finder_may_have_footer_key(const pq_key_finder *self);

@@ -14,8 +14,7 @@ static pq_status know(pq_page_opening *self, uint64_t bytes, pq_error *err)
                               &self->owner, &self->known, err);
 }
 
-/* Asks for all of the body, and keeps some whole blocks of its start, which will be wanted again.
- */
+/* Asks for all of the body, and keeps its first blocks, which will be wanted again. */
 static pq_status begin_whole_pass(pq_page_opening *self, uint64_t bytes, pq_error *err)
 {
     pq_chunk_stay_ahead(self->chunk, self->body.offset, bytes);

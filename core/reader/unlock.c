@@ -75,8 +75,8 @@ static pq_status find_signing_key(unlocking *self, pq_error *err)
 }
 
 /* A plaintext footer is meant to be read without its key too. But a change to it can also change
- * the id of that key, so it is taken on trust only if the user plainly has none that could be it.
- */
+ * the id of that key, so it is trusted only if the user has no key to spare. The file may well be
+ * sound, so -o skip_bad_files must not leave it out. */
 static pq_status check_signed(unlocking *self, pq_error *err)
 {
     const pq_file_key *key = &self->keys->footer;
@@ -84,7 +84,7 @@ static pq_status check_signed(unlocking *self, pq_error *err)
         return PQ_OK;
     if (!pq_keyring_trusts_footers(self->keyring) &&
         pq_key_finder_may_have_footer_key(&self->finder))
-        return pq_fail(err, key->fault,
+        return pq_fail(err, PQ_REFUSED,
                        "the footer's signature cannot be confirmed: %s (-o trust_footer reads it "
                        "all the same)",
                        key->why);

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "cli/operand.h"
 
@@ -34,6 +35,14 @@ static pq_status open_source(pq_command *command, pq_error *err)
                         err);
 }
 
+/* One would hold keys and rows. The limit also holds for -o key_command, but not where dumps go to
+ * a pipe. */
+static void forbid_core_dumps(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+}
+
 int pq_command_run(const pq_options *options, const char *const *operands, size_t operand_count,
                    bool open_tree, const pq_cancel *cancel, pq_command_body *body)
 {
@@ -44,7 +53,7 @@ int pq_command_run(const pq_options *options, const char *const *operands, size_
     if (pq_keyring_open(&own.keys, &own.settings.keyring, &err) != PQ_OK)
         return pq_print_error(&err);
     if (own.settings.keyring)
-        prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold keys and rows */
+        forbid_core_dumps();
     pq_command command = {
         .options = &own,
         .source = operands[0],

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from encrypted import data_keys, pa, people, write_direct, write_wrapped
+from encrypted import data_keys, pa, people, pq, write_direct, write_wrapped
 from support.servers import Mock, Reply
 
 LAYOUT = {"max_rows_per_page": 1000, "write_page_index": True, "use_dictionary": False,
@@ -67,6 +67,9 @@ def test_a_change_cannot_hide_the_key_that_signs_the_footer(run, refusal, keys, 
         assert "signature cannot be confirmed" in refusal(path, "schema.txt", option)
         done = run("cat", "-o", option, "-o", "trust_footer", path, "select/no/data.jsonl")
         assert done.stdout.count(b"\n") == 10 and b"signature is not checked" in done.stderr
+    one_name = keys.file(f"pii = hex:{found['pii']}\npii = hex:{found['kf']}")
+    pq.write_table(people(10), tmp_path / "plain.parquet")
+    assert "cannot be confirmed" in refusal(tmp_path, "_all/count.txt", one_name, "skip_bad_files")
     assert "kg, given as footer, does not fit" in refusal(path, "count.txt", keys.file())
 
     path = write_direct(people(10), path, plaintext_footer=True, aad_prefix=b"x",

@@ -24,7 +24,7 @@ def direct(tmp_path):
     f"footer=hex:{HEX}", f"\ufeff# ours\r\n\r\n  footer\t=  HEX: {HEX.upper()} \r\n",
     f"footer = base64:{BASE64}", f"footer = base64:{BASE64.rstrip('=')}",
     f"\"footer\" = 'text:{KEY}'", f"footer = hex:{KEY.encode().hex(':')}",
-    f"footer = hex:{HEX}  # it's ours", f'footer = "text:{KEY}" # ours',
+    f"footer = hex:{HEX}  # it's ours", f'footer = "text:{KEY}" # a "b"',
     f"a=b = hex:{HEX}\nfooter = text:{KEY[::-1]}\nfooter = text:{KEY}"])
 def test_a_key_file_as_people_write_it(cat, keys, direct, text):
     assert cat(direct, "count.txt", keys.file(text)) == b"200\n"
@@ -67,7 +67,8 @@ def test_a_column_is_named_in_any_usual_way(cat, keys, data, name):
 def test_a_signed_file_needs_only_the_data_key_of_a_column(cat, keys, tmp_path):
     path = write_wrapped(TABLE, tmp_path / "t.parquet", double_wrapping=False,
                          plaintext_footer=True)
-    option = keys.file(f"pay = hex:{data_keys(path)['payroll']}")
+    key = data_keys(path)["payroll"]
+    option = keys.file(f"pay = hex:{key}\npayroll = hex:{key}")
     assert rows_of(cat(path, "select/id,pay/data.jsonl", option)) == (
         TABLE.select(["id", "pay"]).to_pylist())
 
