@@ -164,8 +164,8 @@ PQ_CHECKED pq_status pq_footer_chunk(const pq_footer *footer, size_t group, uint
 pq_bytes pq_footer_decrypted_metadata(const pq_footer *footer, size_t group, uint32_t leaf);
 
 /* These two are for unlocking a footer that is not yet shared. The second retains `keys`. */
-pq_chunk_crypto pq_footer_chunk_crypto(const pq_footer *footer, size_t group, uint32_t leaf);
-void pq_footer_set_keys(pq_footer *footer, const pq_file_keys *keys, size_t stored_bytes);
+pq_chunk_crypto pq_footer_chunk_crypto(const pq_footer *public, size_t group, uint32_t leaf);
+void pq_footer_set_keys(pq_footer *public, const pq_file_keys *keys, size_t stored_bytes);
 
 /* Whether this writer made the file, in a version before the one given or in none that it names. */
 bool pq_creator_before(const pq_creator *creator, const char *name, unsigned major, unsigned minor,

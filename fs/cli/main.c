@@ -32,8 +32,7 @@ static const char help[] =
     "      memory=256M cache_size=2G nocache ttl=SECONDS max_measure=1G allow_other\n"
     "      endpoint=URL region=NAME profile=NAME no_sign_request header_file=PATH\n"
     "      schema=first skip_bad_files codec=zstd bloom=COLUMN:COLUMN\n"
-    "      table_format=none external_paths warehouse=NAME\n"
-    "      key_file=PATH key_command=COMMAND aad_prefix=TEXT decrypt\n";
+    "      table_format=none external_paths warehouse=NAME key_file=PATH decrypt\n";
 
 typedef struct {
     const char *name, *usage;

@@ -118,7 +118,8 @@ static pq_status lookup_in_mirror(pq_node *parent, const char *name, bool strict
     if (!pq_kind_named(name, PQ_IN_DATASET | PQ_HAS_COLUMNS))
         return PQ_NOT_FOUND;
     return pq_fail(err, PQ_NOT_FOUND,
-                   "this is a directory of files; for all of them, put _all/ before %s", name);
+                   "this is a directory of files; for all of them, start the path with _all/%s",
+                   name);
 }
 
 /* The root's .rgignore is another file once the root is a table. */

@@ -18,6 +18,8 @@ def follow(data, tmp_path, mountpoint, program):
     for name in FILES:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(data / "sample.parquet", tmp_path / name)
+    shutil.copy(data / "encrypted/tiny.gcm.parquet", tmp_path / "encrypted.parquet")
+    shutil.copy(data / "encrypted/keys.txt", tmp_path)
 
     def follow(commands):
         assert len(commands) >= 5

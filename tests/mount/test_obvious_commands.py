@@ -96,7 +96,7 @@ def test_a_real_name_wins(here, run):
     ("lake/gone.parquet/head.csv", "lake/gone.parquet: No such file"),
     ("lake/data.parquet", "lake/data.parquet: No such file"),
     ("head.csv", "head.csv: No such file"),
-    ("lake/head.csv", "put _all/ before head.csv"),
+    ("lake/head.csv", "start the path with _all/head.csv"),
     (f"{A}/haed.csv", "haed.csv: no such file"),
     (f"{A}/where/y=1", "no column"),
     (f"{A}/columns", "parquetfs ls lists it"),
