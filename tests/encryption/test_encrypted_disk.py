@@ -1,4 +1,5 @@
 """Nothing decrypted reaches the disk, or other users, unasked."""
+import contextlib
 import os
 import resource
 import signal
@@ -20,8 +21,12 @@ def cached_files():
 
 
 def scratch_bytes(process):
-    links = Path(f"/proc/{process.pid}/fd").iterdir()
-    return [link.read_bytes() for link in links if os.readlink(link).endswith("(deleted)")]
+    contents = []
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # A scan that has ended closes its files.
+            if os.readlink(link).endswith("(deleted)"):
+                contents.append(link.read_bytes())
+    return contents
 
 
 @pytest.mark.parametrize("name", ["sort/ssn/data.jsonl", "group/ssn/data.jsonl", "data.parquet"])
