@@ -105,6 +105,20 @@ static pq_bytes read_since(const uint8_t *start, const pq_thrift *t)
     return (pq_bytes){start, t->status == PQ_OK ? (size_t)(t->at - start) : 0};
 }
 
+/* One damaged byte can end the struct early, and what came before may pass for a whole footer.
+ * A wrong num_rows alone is a writer's mistake, and bytes left over alone do no harm. */
+static pq_status check_rows(const pq_footer *self, bool has_groups, pq_error *err)
+{
+    bool has_left_over = self->trailing_bytes && !self->encryption_algorithm.data;
+    if (!has_groups && (self->stated_rows != 0 || has_left_over))
+        return pq_fail(err, PQ_CORRUPT, "the footer has no list of row groups");
+    if (has_left_over && self->stated_rows >= 0 && (uint64_t)self->stated_rows != self->rows)
+        return pq_fail(err, PQ_CORRUPT,
+                       "the footer ends early: it states %lld rows, and its row groups have %llu",
+                       (long long)self->stated_rows, (unsigned long long)self->rows);
+    return PQ_OK;
+}
+
 static pq_status read_footer(footer *f, pq_cache *schemas, pq_error *err)
 {
     pq_file_schema *own = pq_shared_new(sizeof *own, destroy_schema);
@@ -139,8 +153,7 @@ static pq_status read_footer(footer *f, pq_cache *schemas, pq_error *err)
     f->public.trailing_bytes = (size_t)(t.end - t.at);
     if (!source.root)
         return pq_fail(err, PQ_CORRUPT, "the footer has no schema");
-    if (!has_groups && f->public.stated_rows != 0)
-        return pq_fail(err, PQ_CORRUPT, "the footer has no list of row groups");
+    PQ_TRY(check_rows(&f->public, has_groups, err));
     f->public.key_values = (pq_pairs){f->key_values.items, f->key_values.count};
     f->public.creator = pq_creator_parse(f->public.created_by);
     PQ_TRY(pq_footer_set_schema(&f->public, &source, schemas, err));

@@ -48,6 +48,15 @@ def test_a_changed_plaintext_footer(refusal, keys, tmp_path):
     assert "the footer's signature cannot be confirmed" in refusal(path, "schema.txt", keys.file())
 
 
+def test_a_signed_footer_that_ends_early_is_refused_without_keys(cat, refusal, tmp_path):
+    path = write_direct(people(10), tmp_path / "t.parquet", plaintext_footer=True)
+    assert int(cat(path, "count.txt")) == 10
+    content, rows_and_one_group = path.read_bytes(), b"\x16\x14\x19\x1c"
+    assert content.count(rows_and_one_group) == 1
+    path.write_bytes(content.replace(rows_and_one_group + b"\x19", b"\x16\x14\x19\x0c\x00"))
+    assert "the footer ends early" in refusal(path, "count.txt")
+
+
 def test_a_key_of_both_the_footer_and_a_column_must_fit_both(refusal, keys, tmp_path):
     path = write_wrapped(people(10), tmp_path / "t.parquet", plaintext_footer=True,
                          double_wrapping=False)

@@ -163,6 +163,22 @@ static void lost_row_groups_are_not_an_empty_table(void **state)
     assert_ok(sketch_footer("{2:[" ROOT(0) "] 3:0L 4:[]}", &footer, &err));
 }
 
+static void a_footer_that_ends_early_is_not_a_shorter_table(void **state)
+{
+    pq_error err;
+    PQ_AUTO pq_footer *miscounted = NULL, *padded = NULL, *is_signed = NULL;
+    assert_fails(sketch_footer("{" SCHEMA "3:5L 4:[]} <00>", &padded, &err), PQ_CORRUPT,
+                 "ends early");
+    assert_fails(sketch_footer("{" SCHEMA "3:5L 4:[{1:[{}] 3:2L}]} <00>", &padded, &err),
+                 PQ_CORRUPT, "it states 5 rows, and its row groups have 2");
+    assert_fails(sketch_footer("{" SCHEMA "3:0L} <00>", &padded, &err), PQ_CORRUPT, "no list");
+
+    assert_ok(sketch_footer("{" SCHEMA "3:5L 4:[{1:[{}] 3:2L}]}", &miscounted, &err));
+    assert_ok(sketch_footer("{" SCHEMA "3:2L 4:[{1:[{}] 3:2L}]} <00>", &padded, &err));
+    assert_ok(sketch_footer("{" SCHEMA "3:5L 4:[{1:[{}] 3:2L}] 8:{1:{}}} <00>", &is_signed, &err));
+    assert_true(miscounted->rows == 2 && padded->rows == 2 && is_signed->rows == 2);
+}
+
 static void column_orders_are_known_or_not(void **state)
 {
     const struct {
@@ -227,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_claim_of_many_rows_costs_nothing_until_it_overflows),
         cmocka_unit_test(a_footer_cannot_claim_more_chunks_than_it_could_hold),
         cmocka_unit_test(lost_row_groups_are_not_an_empty_table),
+        cmocka_unit_test(a_footer_that_ends_early_is_not_a_shorter_table),
         cmocka_unit_test(column_orders_are_known_or_not),
         cmocka_unit_test(created_by_is_parsed_loosely),
     };
