@@ -5,8 +5,7 @@
 #include "store/auth/command.h"
 #include "store/path.h"
 #include "store/settings_file.h"
-
-enum { DEFAULT_TIMEOUT_SECONDS = 60 };
+#include "store/store.h"
 
 struct pq_keyring {
     pq_keyring_options options;
@@ -105,7 +104,7 @@ static pq_status run_command(void *context, void **object, size_t *bytes, pq_err
     const question *asked = context;
     const pq_keyring_options *options = &asked->keyring->options;
     uint64_t seconds =
-        options->timeout_seconds ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
+        options->timeout_seconds ? options->timeout_seconds : PQ_USUAL_TIMEOUT_SECONDS;
     PQ_AUTO answer *given = pq_shared_new(sizeof *given, destroy_answer);
     PQ_AUTO_BUFFER pq_buffer output = {0};
     /* People type the key itself where the command should be. */

@@ -8,7 +8,7 @@
 /* Any may be NULL or 0. The strings are borrowed for the life of the keyring. */
 typedef struct {
     const char *key_file, *key_command, *aad_prefix;
-    unsigned timeout_seconds; /* of the command: 60 */
+    unsigned timeout_seconds; /* of the command; 0 for the usual */
     bool trusts_footers;      /* whose signatures cannot be confirmed */
     const char *refusal;      /* why no file may be decrypted after all */
 } pq_keyring_options;

@@ -19,6 +19,12 @@ typedef struct {
     uint32_t ordinal; /* not stored: if it is encrypted, its place among the data pages */
 } pq_page_header;
 
+/* Of a v2 page; 0 for the others. */
+static inline uint64_t pq_page_level_bytes(const pq_page_header *header)
+{
+    return (uint64_t)header->rep_bytes + header->def_bytes;
+}
+
 /* Decodes the header at the front of `in`. No number in it is negative, and a page has the inner
  * header that its type calls for. Gives PQ_SHORT if more bytes could complete it. `statistics` may
  * be NULL; its bounds point into `in`. */

@@ -46,14 +46,9 @@ pq_page_header pq_decrypted_header(const pq_chunk *chunk, const pq_page_header *
     return plain;
 }
 
-static uint64_t level_bytes(const pq_page_header *header)
-{
-    return (uint64_t)header->rep_bytes + header->def_bytes;
-}
-
 uint64_t pq_page_frame_needs(const pq_page_header *header)
 {
-    return PQ_MIN(level_bytes(header) + PQ_MODULE_FRONT_BYTES, header->compressed_bytes);
+    return PQ_MIN(pq_page_level_bytes(header) + PQ_MODULE_FRONT_BYTES, header->compressed_bytes);
 }
 
 pq_status pq_encrypted_page_fail(const pq_chunk *chunk, const pq_page_frame *frame, pq_error *err)
@@ -84,7 +79,7 @@ pq_status pq_page_frame_find(const pq_chunk *chunk, const pq_page_header *header
 
     /* Arrow encrypts a v2 page's levels with its values, but parquet-java leaves them in the clear,
      * before the module. */
-    uint64_t levels = level_bytes(header);
+    uint64_t levels = pq_page_level_bytes(header);
     pq_bytes module = start, clear;
     if (levels <= plain_bytes && pq_take(&module, levels, &clear) &&
         pq_module_bytes(module) == header->compressed_bytes - levels)

@@ -39,8 +39,7 @@ bool pq_page_is_large(const pq_chunk *chunk, const pq_page_header *header)
         usual_levels = (!leaf->rep || header->rep_encoding == PQ_RLE) &&
                        (!leaf->def || header->def_encoding == PQ_RLE);
     else if (header->type == PQ_DATA_PAGE_V2)
-        usual_levels =
-            (uint64_t)header->rep_bytes + header->def_bytes < PQ_MIN(body.stored_bytes, body.size);
+        usual_levels = pq_page_level_bytes(header) < PQ_MIN(body.stored_bytes, body.size);
     bool usual_type =
         leaf->type.physical == PQ_BYTE_ARRAY ||
         (leaf->type.physical != PQ_BOOLEAN && leaf->type.width && header->encoding == PQ_PLAIN);

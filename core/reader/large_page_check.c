@@ -154,7 +154,6 @@ pq_status pq_large_page_check(pq_page_opening *self, const pq_page_header *heade
         PQ_TRY(check_stored(self, header, &frame, err));
     if (self->chunk->info.key)
         PQ_TRY(enter_frame(self, &frame, err));
-    PQ_TRY(take_levels(self, (uint64_t)header->rep_bytes + header->def_bytes - frame.clear_bytes,
-                       err));
+    PQ_TRY(take_levels(self, pq_page_level_bytes(header) - frame.clear_bytes, err));
     return is_checked ? PQ_OK : check_codec_checksum(self, err);
 }

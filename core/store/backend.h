@@ -28,11 +28,10 @@ typedef struct {
 struct pq_store {
     const pq_backend *backend;
     pq_runtime *runtime;
-    pq_disk_cache *disk_cache; /* set for the backend */
-    char *name;                /* of the root, fit for messages; freed for the backend */
-    char *address;             /* NULL, or the same with its account; likewise */
-    char *source;              /* as it was opened, or NULL; likewise */
-    pq_store_options options;  /* and with what */
+    char *name;               /* of the root, fit for messages; freed for the backend */
+    char *address;            /* NULL, or the same with its account; likewise */
+    char *source;             /* as it was opened, or NULL; likewise */
+    pq_store_options options; /* and with what; a catalog's bucket has only disk_cache */
     pq_source_glob glob;
     bool may_hide_names; /* see pq_io_profile */
     _Atomic uint64_t bytes_asked;

@@ -21,7 +21,6 @@ static pq_status open_literally(pq_runtime *runtime, const char *source,
     PQ_AUTO_FREE char *text = is_remote ? pq_source_url(source) : pq_source_local_path(source);
     PQ_TRY(is_remote ? pq_remote_open(runtime, text, options, cancel, out, err)
                      : pq_local_open(runtime, text, options, out, err));
-    (*out)->disk_cache = options->disk_cache;
     (*out)->source = pq_strdup(source);
     (*out)->options = *options;
     return PQ_OK;
@@ -111,7 +110,7 @@ void pq_store_close(pq_store *store)
 
 pq_disk_cache *pq_store_disk_cache(const pq_store *store)
 {
-    return store->disk_cache;
+    return store->options.disk_cache;
 }
 
 pq_io_profile pq_store_io(const pq_store *store)

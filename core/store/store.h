@@ -12,13 +12,15 @@
 #include "store/auth/credential.h"
 #include "store/disk_cache.h"
 
+enum { PQ_USUAL_TIMEOUT_SECONDS = 60 };
+
 /* A zero or NULL means the default. The strings are borrowed for the life of the store. */
 typedef struct {
     const char *header_file, *ca_file;
     const char *endpoint, *region, *profile;
     const char *warehouse, *catalog_prefix;
     bool no_sign_request;
-    unsigned timeout_seconds;  /* 60 */
+    unsigned timeout_seconds;
     pq_disk_cache *disk_cache; /* borrowed; NULL for none */
     const char *mountpoint;    /* an existing directory that a local store must never enter */
     bool public_only;          /* a local store refuses what not every user may read */

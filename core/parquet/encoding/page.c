@@ -25,7 +25,7 @@ static pq_status take_v2_levels(pq_page *page, const pq_field *leaf, pq_bytes *b
                                 pq_error *err)
 {
     const pq_page_header *header = &page->header;
-    uint64_t level_bytes = (uint64_t)header->rep_bytes + header->def_bytes;
+    uint64_t level_bytes = pq_page_level_bytes(header);
     pq_bytes rep, def;
     if (level_bytes > *size || !pq_take(body, header->rep_bytes, &rep) ||
         !pq_take(body, header->def_bytes, &def))

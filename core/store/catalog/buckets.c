@@ -206,7 +206,7 @@ pq_store *pq_table_bucket_get(pq_catalog *catalog, const char *path, pq_version 
     found = pq_alloc(1, sizeof *found);
     found->base = (pq_store){.backend = &backend,
                              .runtime = catalog->base.runtime,
-                             .disk_cache = catalog->options.disk_cache,
+                             .options.disk_cache = catalog->options.disk_cache,
                              .name = pq_strdup(bucket)};
     found->catalog = catalog;
     found->table_path = pq_strdup(path);

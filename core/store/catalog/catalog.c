@@ -134,7 +134,7 @@ pq_status pq_catalog_open(pq_runtime *runtime, const char *source, const pq_stor
     pq_catalog *catalog = pq_alloc(1, sizeof *catalog);
     catalog->base = (pq_store){.backend = &backend,
                                .runtime = runtime,
-                               .disk_cache = options->disk_cache,
+                               .options = *options,
                                .name = pq_source_public_name(source)};
     catalog->opened.tv_sec = time(NULL);
     catalog->known = pq_cache_new(KNOWN_BYTES);

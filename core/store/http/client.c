@@ -23,7 +23,6 @@ enum {
     FIRST_BACKOFF_MS = 40,
     LONGEST_BACKOFF_MS = 2000,
     LEAST_STALL_MS = 1000,
-    USUAL_TIMEOUT_SECONDS = 60,
 };
 
 struct pq_http {
@@ -97,7 +96,8 @@ pq_status pq_http_new(pq_runtime *runtime, const pq_store_options *options,
             ? service->credentials
             : pq_credential_loader_of_none("the request had the Authorization of -o header_file"),
         runtime->log);
-    unsigned seconds = options->timeout_seconds ? options->timeout_seconds : USUAL_TIMEOUT_SECONDS;
+    unsigned seconds =
+        options->timeout_seconds ? options->timeout_seconds : PQ_USUAL_TIMEOUT_SECONDS;
     http->timeout_ms = (uint64_t)seconds * 1000;
     http->final_urls = pq_cache_new(FINAL_URL_CACHE_BYTES);
     *out = PQ_STEAL(http);
